@@ -1,0 +1,1 @@
+"""Find the stored page that a photo, scan or screenshot shows."""

@@ -1,0 +1,25 @@
+"""Failures, each with the exit code that the command line ends on."""
+
+
+class EsdocimgError(Exception):
+    """A failure whose message is written for the user."""
+
+    exit_code = 4
+
+
+class UsageError(EsdocimgError):
+    """The arguments cannot work."""
+
+    exit_code = 2
+
+
+class UnreadableError(EsdocimgError):
+    """One file or picture cannot be read. The message gives the cause; the caller adds the name."""
+
+    exit_code = 3
+
+
+class StoreError(EsdocimgError):
+    """The store is missing, unreachable, not ours, or refused the request."""
+
+    exit_code = 4

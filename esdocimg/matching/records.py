@@ -1,0 +1,38 @@
+"""What a search returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+Verdict = Literal["match", "similar", "unconfirmed"]
+Signal = Literal["spots", "lines", "profiles"]
+Corners = tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A stored page that a picture may show."""
+
+    path: str
+    page: int
+    """Counted from 1."""
+    score: float
+    """From 0 to 1; hits come in falling order of it."""
+    verdict: Verdict
+    corners: Corners | None
+    """The picture's four corners, clockwise from its top left, as (x, y) fractions of the page."""
+    color: float
+    """The Tanimoto similarity of the colour keys."""
+    id: str
+    source: str
+    tags: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Finding:
+    hits: tuple[Hit, ...]
+    ambiguous: bool = False
+    """The picture shows only what several pages share."""
+    reason: str | None = None
+    """Why there was nothing to go on, for a picture that could not be searched."""
