@@ -1,0 +1,78 @@
+"""Tell a file's format by its first bytes."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import PurePath
+from typing import BinaryIO
+
+from esdocimg.errors import EsdocimgError, UnreadableError
+
+HEAD_BYTES = 1024
+
+SIGNATURES = {
+    name: re.compile(pattern, re.DOTALL)
+    for name, pattern in {
+        "JPEG": rb"\xff\xd8\xff",
+        "PNG": rb"\x89PNG\r\n\x1a\n",
+        "TIFF": rb"II[*+]\0|MM\0[*+]",
+        "GIF": rb"GIF8[79]a",
+        "WebP": rb"RIFF....WEBP",
+        "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
+        "JPEG 2000": rb"\0\0\0\x0cjP  \r\n\x87\n|\xff\x4f\xff\x51",
+        "AVIF": rb"....ftyp(avi[fs]|m[is]f1(....){1,6}avi[fs])",
+        "HEIC": rb"....ftyp(he[iv][cxms]|m[is]f1)",
+        # Mail and web servers leave lines before the header. One in mid-line belongs to an archive or to prose.
+        "PDF": rb"(.*[\r\n])?(\xef\xbb\xbf)?\s*%PDF-\d",
+    }.items()
+}
+
+PICTURE_SUFFIX = re.compile(r"\.(pdf|jpe?g|jpe|jfif|png|tiff?|gif|webp|bmp|jp[2fx]|j2[kc]|avif|hei[cf])", re.IGNORECASE)
+APPLE_DOUBLE = b"\0\x05\x16\x07"  # The "._scan.pdf" that macOS leaves beside "scan.pdf" on a shared drive.
+
+
+class NotPictureError(UnreadableError):
+    """The file is of another kind, and does not claim to be a picture."""
+
+
+def open_file(path: str) -> BinaryIO:
+    """Open a regular file, without blocking if it turns out to be a pipe or a device."""
+    if not stat.S_ISREG(os.stat(path).st_mode):  # noqa: PTH116
+        raise NotPictureError("not a regular file")
+    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0)))
+
+
+def format_of(file: BinaryIO, path: str = "") -> str:
+    """A key of SIGNATURES. The name only decides whether unknown content is damage or another kind of file."""
+    file.seek(0)
+    head = file.read(HEAD_BYTES)
+    file.seek(0)
+    for name, signature in SIGNATURES.items():
+        if signature.match(head):
+            return name
+    suffix = PurePath(path).suffix
+    if not PICTURE_SUFFIX.fullmatch(suffix) or head.startswith(APPLE_DOUBLE):
+        raise NotPictureError("not a PDF or a picture in a known format" if head else "the file is empty")
+    if b"%PDF-" in head:
+        return "PDF"
+    raise UnreadableError(f"named {suffix}, but the content is not a PDF or a picture" if head else "the file is empty")
+
+
+@contextmanager
+def explained(kind: str = "file") -> Iterator[None]:
+    """Turn whatever the system or a decoder raises into an UnreadableError that names the cause."""
+    try:
+        yield
+    except EsdocimgError:
+        raise
+    except MemoryError as error:
+        raise UnreadableError("not enough memory to read it") from error
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:
+            raise UnreadableError(os.strerror(error.errno).lower()) from error
+        detail = " ".join(str(error).split()) or type(error).__name__
+        raise UnreadableError(f"damaged or truncated {kind}: {detail}") from error

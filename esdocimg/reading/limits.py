@@ -1,0 +1,32 @@
+"""The most that one file may ask for. Each lies above real use."""
+
+from esdocimg.errors import UnreadableError
+
+MAX_PIXELS = 300_000_000
+"""In one raster page: more than A3 at 1,200 dpi."""
+
+MAX_SIDE = 32_000
+"""A longer page is shrunk to this, since much of OpenCV holds coordinates in 16 bits."""
+
+MAX_PAGES = 20_000
+
+PAGE_SECONDS = 120.0
+"""For a child process to open a file or to finish one page."""
+
+FILE_SECONDS = 7200.0
+"""For all the pages of one file, summed over the workers."""
+
+CHILD_BYTES = 4 << 30
+"""The memory of one child process, where the system can cap it."""
+
+
+def check_pixels(width: int, height: int) -> None:
+    if width < 1 or height < 1:
+        raise UnreadableError("the picture has no pixels")
+    if width * height > MAX_PIXELS:
+        raise UnreadableError(f"{width} x {height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels")
+
+
+def check_pages(count: int) -> None:
+    if count > MAX_PAGES:
+        raise UnreadableError(f"over the limit of {MAX_PAGES:,} pages; split the file")

@@ -1,0 +1,81 @@
+"""Render PDF pages with PDFium, which is not thread-safe."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from typing import BinaryIO
+
+import pypdfium2 as pdfium
+
+from esdocimg.arrays import Rgb
+from esdocimg.errors import UnreadableError
+from esdocimg.reading.limits import MAX_SIDE
+
+TAIL_BYTES = 1 << 16
+PAGES_PER_OPENING = 200  # PDFium keeps every object that it has parsed until the document is closed.
+
+
+class PdfDecoder:
+    def __init__(self, file: BinaryIO, password: str | None) -> None:
+        if _is_cut_short(file):
+            raise UnreadableError("truncated PDF: its end is missing")
+        self._file = file
+        self._password: str | None = None
+        self.locked = False
+        if not self._open():
+            if not password:
+                raise UnreadableError("the PDF is locked and needs a password")
+            self._password, self.locked = password, True
+            if not self._open():
+                raise UnreadableError("the PDF is locked and the password is wrong")
+        self.pages = len(self._pdf)
+
+    def render(self, index: int, pixels: int) -> Rgb:
+        """The page as a viewer shows it: cropped, rotated, with annotations and form fields."""
+        if self._rendered == PAGES_PER_OPENING:
+            self.close()
+            self._open()
+        self._rendered += 1
+        page = self._pdf[index]
+        try:
+            width, height = page.get_size()
+            scale = min(math.sqrt(pixels / (width * height)), MAX_SIDE / max(width, height))
+            # The bitmap's buffer belongs to Python, so the array outlives the page without a copy.
+            return page.render(scale=scale, rev_byteorder=True).to_numpy()
+        finally:
+            page.close()
+
+    def close(self) -> None:
+        self._pdf.close()
+
+    def _open(self) -> bool:
+        """False if the password does not open it."""
+        try:
+            self._pdf = pdfium.PdfDocument(self._file, password=self._password)
+        except pdfium.PdfiumError as error:
+            if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD:
+                return False
+            if error.err_code == pdfium.raw.FPDF_ERR_SECURITY:
+                raise UnreadableError("the PDF is locked by a certificate or a rights management scheme") from error
+            raise UnreadableError("damaged PDF: no pages can be found in it") from error
+        if self._pdf.init_forms():
+            pdfium.raw.FPDF_RemoveFormFieldHighlight(self._pdf.formenv)
+        self._rendered = 0
+        return True
+
+
+def _is_cut_short(file: BinaryIO) -> bool:
+    """Whether objects follow the last trailer. PDFium would repair such a file and show lost pages as blank."""
+    end = file.seek(0, os.SEEK_END)
+    while end:  # Step back over padding.
+        start = file.seek(max(0, end - TAIL_BYTES))
+        tail = file.read(end - start)
+        trailer = max(tail.rfind(b"startxref"), tail.rfind(b"%%EOF"))
+        if re.search(rb"\d\s+obj\b|endobj", tail[trailer + 1 :]):
+            return True
+        if trailer >= 0:
+            return False
+        end = start and start + len(b"startxref")
+    return True

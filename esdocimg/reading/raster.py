@@ -1,0 +1,92 @@
+"""Decode raster files with Pillow."""
+
+from __future__ import annotations
+
+import importlib
+import itertools
+import warnings
+from typing import Any, BinaryIO
+
+import cv2
+import numpy as np
+
+from esdocimg.arrays import Rgb
+from esdocimg.reading.formats import NotPictureError
+from esdocimg.reading.limits import check_pages, check_pixels
+from esdocimg.reading.pixels import from_array, from_image
+
+# Naming the class skips the import of other plugins, Pillow's own pixel limit, and a phone JPEG's extra frames.
+PLUGINS = {
+    "JPEG": ("PIL.JpegImagePlugin", "JpegImageFile"),
+    "PNG": ("PIL.PngImagePlugin", "PngImageFile"),
+    "TIFF": ("PIL.TiffImagePlugin", "TiffImageFile"),
+    "GIF": ("PIL.GifImagePlugin", "GifImageFile"),
+    "WebP": ("PIL.WebPImagePlugin", "WebPImageFile"),
+    "BMP": ("PIL.BmpImagePlugin", "BmpImageFile"),
+    "JPEG 2000": ("PIL.Jpeg2KImagePlugin", "Jpeg2KImageFile"),
+    "AVIF": ("PIL.AvifImagePlugin", "AvifImageFile"),
+    "HEIC": ("pillow_heif", "HeifImageFile"),
+}
+
+LEAST_DRAFT = 0.55
+"""A JPEG is decoded at a half, a quarter or an eighth if that leaves this share of the area asked for."""
+
+SUBFILE_TYPE, THUMBNAIL_OR_MASK = 254, 0b101
+
+warnings.filterwarnings("ignore", "(Possibly c|C)orrupt EXIF|Truncated File Read|Metadata Warning", module=r"PIL\.")
+
+
+class RasterDecoder:
+    """Every image of a TIFF or HEIC file is a page. Of an animation, only the first frame is."""
+
+    locked = False
+
+    def __init__(self, file: BinaryIO, kind: str) -> None:
+        module, name = PLUGINS[kind]
+        self._file, self._kind = file, kind
+        self._image = getattr(importlib.import_module(module), name)(file)
+        if kind == "TIFF":
+            self._frames = _tiff_pages(self._image)
+        else:
+            self._frames = list(range(self._image.n_frames if kind == "HEIC" else 1))
+        self.pages = len(self._frames)
+
+    def render(self, index: int, pixels: int) -> Rgb:
+        image, frame = self._image, self._frames[index]
+        if image.tell() != frame:
+            image.seek(frame)
+        width, height = image.size
+        check_pixels(width, height)
+        if self._kind == "JPEG":
+            step = next((step for step in (8, 4, 2) if width * height / step**2 >= LEAST_DRAFT * pixels), 1)
+            image.draft(None, (max(1, width // step), max(1, height // step)))
+        deep_color = image.mode in ("RGB", "RGBA") and any(";16" in str(tile.args) for tile in image.tile[:1])
+        page = from_image(image, pixels)
+        if deep_color and self._kind in ("PNG", "TIFF") and np.ptp(page) < 128:
+            return self._render_deep(frame, pixels)
+        return page
+
+    def close(self) -> None:
+        del self._image
+
+    def _render_deep(self, frame: int, pixels: int) -> Rgb:
+        """Pillow keeps only the upper byte of 16-bit colour, which is too little if the range is partly used."""
+        self._file.seek(0)
+        content = np.frombuffer(self._file.read(), np.uint8)
+        _, (bgr,) = cv2.imdecodemulti(content, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR, range=(frame, frame + 1))
+        return from_array(bgr[..., ::-1], pixels)
+
+
+def _tiff_pages(image: Any) -> list[int]:
+    frames = []
+    for frame in itertools.count():
+        try:
+            image.seek(frame)
+        except EOFError:
+            break
+        check_pages(frame + 1)
+        if not image.tag_v2.get(SUBFILE_TYPE, 0) & THUMBNAIL_OR_MASK:
+            frames.append(frame)
+    if not frames:
+        raise NotPictureError("holds only a thumbnail that can be read, as a camera's raw file does")
+    return frames
