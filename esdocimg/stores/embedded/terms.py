@@ -1,0 +1,103 @@
+"""The tantivy index, which leads from terms to catalog rows and stores nothing else."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import tantivy
+from tantivy import Occur, Query
+
+from esdocimg.describing.record import Description
+from esdocimg.stores.protocol import Ask
+
+FOLDER = "terms"
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_integer_field("row", indexed=True, fast=True)
+    builder.add_text_field("filters", tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("words", tokenizer_name="whitespace", index_option="basic")
+    # A long gram seldom comes twice on a page, so counts are not worth their byte each.
+    builder.add_text_field("lines", tokenizer_name="grams", index_option="basic")
+    builder.add_text_field("profiles", tokenizer_name="grams", index_option="basic")
+    return builder.build()
+
+
+SCHEMA = _schema()
+
+
+def create(folder: Path) -> None:
+    (folder / FOLDER).mkdir()
+    tantivy.Index(SCHEMA, str(folder / FOLDER))
+
+
+def open_index(folder: Path, ngram: int) -> tantivy.Index:
+    index = tantivy.Index.open(str(folder / FOLDER))
+    index.config_reader(reload_policy="manual")
+    index.register_tokenizer("grams", tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.ngram(ngram, ngram)).build())
+    return index
+
+
+def state(folder: Path) -> bytes:
+    """Changes with every commit and merge."""
+    return (folder / FOLDER / "meta.json").read_bytes()
+
+
+def segment_sizes(folder: Path) -> list[tuple[int, int]]:
+    """Each segment's documents, and how many of them are deleted."""
+    segments = json.loads(state(folder))["segments"]
+    return [(segment["max_doc"], (segment["deletes"] or {}).get("num_deleted_docs", 0)) for segment in segments]
+
+
+def document(row: int, filters: Sequence[str], page: Description) -> tantivy.Document:
+    result = tantivy.Document()
+    result.add_integer("row", row)
+    result.add_text("words", " ".join(page.words))
+    for field, values in (("filters", filters), ("lines", page.lines), ("profiles", (page.rows, page.columns))):
+        for value in values:
+            result.add_text(field, value)
+    return result
+
+
+def rows_after(row: int) -> Query:
+    return Query.range_query(SCHEMA, "row", tantivy.FieldType.Integer, lower_bound=row + 1)
+
+
+def restriction(filters: Sequence[str], rows: Sequence[int] | None) -> list[tuple[Occur, Query]]:
+    """Clauses that admit only pages with all the filters, and among `rows`, without adding to their scores."""
+    queries = [Query.term_query(SCHEMA, "filters", value, "basic") for value in filters]
+    if rows is not None:
+        queries.append(Query.term_set_query(SCHEMA, "row", rows))
+    return [(Occur.Must, Query.const_score_query(query, 0.0)) for query in queries]
+
+
+def ranking(searcher: tantivy.Searcher, ask: Ask) -> Query:
+    """BM25 for symbols, and the sum of the idf for words, whose number says nothing about a page."""
+    field, pages = ask.field, searcher.num_docs
+    clauses = []
+    for term in ask.terms:
+        # Most terms occur nowhere, and looking one up costs far less than making a query of it.
+        if found := searcher.doc_freq(field, term):
+            query = Query.term_query(SCHEMA, field, term, "basic")
+            if field == "words":
+                query = Query.const_score_query(query, math.log((pages + 1) / (min(found, pages) + 0.5)))
+            clauses.append((Occur.Should, query))
+    return Query.boolean_query(clauses)
+
+
+def best_rows(searcher: tantivy.Searcher, query: Query, top: int) -> dict[int, float]:
+    """The scores of the best `top` rows and of all that tie with the last, since segment order must not pick."""
+    limit = top + 64
+    while True:
+        hits = searcher.search(query, limit, count=False).hits
+        scores = [round(score, 3) for score, _ in hits]  # the order of summing shows in the last digits
+        if len(hits) < limit or scores[-1] < scores[top - 1]:
+            break
+        limit *= 16
+    kept = [address for score, (_, address) in zip(scores, hits, strict=True) if score >= scores[:top][-1]]
+    rows = searcher.fast_field_values("row", kept)
+    return {int(row): score for row, score in zip(rows, scores, strict=False) if row is not None}

@@ -1,0 +1,77 @@
+"""Short, plain keys for users' text, which may be of any length and hold any code point."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+
+from esdocimg.stores.protocol import FileRecord, Scope
+
+_SEPARATOR = re.compile(r"/")
+_WINDOWS_SEPARATOR = re.compile(r"[/\\]")
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:[/\\]|\\\\")
+
+
+def key(*parts: object) -> str:
+    """96 bits in hexadecimal."""
+    return hashlib.blake2b(json.dumps(parts).encode(), digest_size=12).hexdigest()
+
+
+def file_key(file: FileRecord) -> str:
+    return key(file.source, file.path)
+
+
+def content_key(file: FileRecord) -> str:
+    return key(file.source, file.path, file.digest)
+
+
+def page_id(content: str, page: int) -> str:
+    """The same in every store. A changed file gets new ids, so its old pages can stay until the new ones are whole."""
+    return f"{content}{page:06d}"
+
+
+def path_parts(path: str) -> list[str]:
+    """Split by the rules of the machine that the path is from, since a cluster may be fed by several kinds."""
+    parts = (_WINDOWS_SEPARATOR if _WINDOWS_PATH.match(path) else _SEPARATOR).split(path)
+    return parts[:1] + [part for part in parts[1:] if part]
+
+
+def _folder_keys(path: str) -> list[str]:
+    keys = [""]
+    for part in path_parts(path):
+        keys.append(key(keys[-1], part))
+    return keys[1:]
+
+
+def source_key(source: str) -> str:
+    return key("source", source)
+
+
+def file_filters(file: FileRecord) -> list[str]:
+    """What a file's pages can be filtered by: its source, its tags, its path and every folder above it."""
+    return [source_key(file.source), *(key("tag", tag) for tag in dict.fromkeys(file.tags)), *_folder_keys(file.path)]
+
+
+def scope_filters(scope: Scope, source: str | None = None) -> list[str]:
+    """The `file_filters` that a page in the scope has."""
+    filters = [key("tag", tag) for tag in dict.fromkeys(scope.tags)]
+    if scope.under is not None:
+        filters.append(_folder_keys(scope.under)[-1])
+    if source is not None:
+        filters.append(source_key(source))
+    return filters
+
+
+def dump_record(file: FileRecord) -> bytes:
+    return json.dumps([file.source, file.path, file.stamp, file.digest, file.pages, file.tags]).encode()
+
+
+def load_record(record: bytes, *, complete: bool = True) -> FileRecord:
+    source, path, stamp, digest, pages, tags = json.loads(record)
+    return FileRecord(source, path, stamp, digest, pages, tuple(tags), complete)
+
+
+def path_order(path: str) -> bytes:
+    """Sorts as the path's code points do."""
+    return path.encode(errors="surrogatepass")
