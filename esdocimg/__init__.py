@@ -1,1 +1,41 @@
-"""Find the stored page that a photo, scan or screenshot shows."""
+"""Find the stored page that a photo, scan or screenshot shows.
+
+The names below load on first use, so that importing the package costs nothing.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from esdocimg.errors import EsdocimgError as EsdocimgError
+    from esdocimg.errors import StoreError as StoreError
+    from esdocimg.errors import UnreadableError as UnreadableError
+    from esdocimg.errors import UsageError as UsageError
+    from esdocimg.library import Library as Library
+    from esdocimg.matching.records import Hit as Hit
+    from esdocimg.results import ColorHit as ColorHit
+    from esdocimg.results import Inspection as Inspection
+    from esdocimg.results import SearchResult as SearchResult
+    from esdocimg.results import Status as Status
+    from esdocimg.stores import Connection as Connection
+    from esdocimg.stores import Layout as Layout
+
+_EXPORTS = {
+    "errors": ("EsdocimgError", "StoreError", "UnreadableError", "UsageError"),
+    "library": ("Library",),
+    "matching.records": ("Hit",),
+    "results": ("ColorHit", "Inspection", "SearchResult", "Status"),
+    "stores": ("Connection", "Layout"),
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

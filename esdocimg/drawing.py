@@ -1,0 +1,121 @@
+"""Draw a search's answer, and save drawings without harming other files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
+
+from esdocimg.arrays import Array, Rgb
+from esdocimg.errors import UsageError
+from esdocimg.matching.records import Corners
+from esdocimg.results import SearchResult
+
+MARK = "Made by esdocimg"
+"""Stands in the first MARK_BYTES of every file that a later run may replace."""
+MARK_BYTES = 1024
+
+FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
+
+PANEL = 900
+MARGIN = 32
+HEADER = 84
+OVERHANG = 0.3
+"""How much of an outline beyond the page's edges is shown, as a fraction of the page."""
+BACKGROUND, INK = "#e9ecef", "#212529"
+COLORS = {"match": "#12914b", "similar": "#d97706", "unconfirmed": "#6b7280"}
+
+
+def draw_result(picture: Rgb, result: SearchResult, page: Rgb | None) -> Image.Image:
+    """The picture beside its best page. A dot marks the same corner of the picture and of its outline."""
+    hit = result.hits[0] if result.hits else None
+    color = COLORS["similar" if result.ambiguous else hit.verdict if hit else "unconfirmed"]
+    corners = hit.corners if hit else None
+    panels = [_panel(picture, corners and ((0, 0), (1, 0), (1, 1), (0, 1)), color)]
+    if page is not None:
+        panels.append(_panel(page, corners, color))
+    width = max(PANEL, sum(panel.width for panel in panels))
+    height = max(panel.height for panel in panels)
+    sheet = Image.new("RGB", (width, HEADER + height), BACKGROUND)
+    left = 0
+    for panel in panels:
+        sheet.paste(panel, (left, HEADER + (height - panel.height) // 2))
+        left += panel.width
+    draw = ImageDraw.Draw(sheet)
+    draw.rectangle((0, 0, width, HEADER), color)
+    draw.text((MARGIN, HEADER / 2), _caption(result), "white", ImageFont.load_default(32), anchor="lm")
+    return sheet
+
+
+def _caption(result: SearchResult) -> str:
+    if not result.hits:
+        return "Nothing to go on" if result.reason else "Not found"
+    hit = result.hits[0]
+    name = Path(hit.path).name
+    # Pillow's own font has little beyond ASCII.
+    page = f"page {hit.page} of {name}" if name.isascii() and name.isprintable() else f"page {hit.page}"
+    if result.ambiguous:
+        return f"Ambiguous. One of several is {page}"
+    lead = {"match": "Found:", "similar": "Similar, but not the same:", "unconfirmed": "Not found. The nearest is"}
+    return f"{lead[hit.verdict]} {page}"
+
+
+def _panel(picture: Rgb, corners: Corners | None, color: str) -> Image.Image:
+    """The picture with an outline on it, given in fractions of it, and room for what sticks out."""
+    size = np.array(picture.shape[1::-1])
+    shown: Array = np.clip([(0, 0), (1, 1), *(corners or ())], -OVERHANG, 1 + OVERHANG) * size
+    low, extent = shown.min(axis=0), np.ptp(shown, axis=0)
+    scale = PANEL / extent.max()
+    origin = MARGIN - low * scale
+    panel = Image.new("RGB", _whole(extent * scale + 2 * MARGIN), BACKGROUND)
+    panel.paste(Image.fromarray(picture).resize(_whole(size * scale), Image.Resampling.LANCZOS), _whole(origin))
+    if corners:
+        points = [tuple(origin + np.array(corner) * size * scale) for corner in corners]
+        draw = ImageDraw.Draw(panel)
+        draw.line([*points, *points[:2]], color, width=5, joint="curve")
+        draw.circle(points[0], 12, color, "white", width=2)
+    return panel
+
+
+def _whole(pair: Array) -> tuple[int, int]:
+    return max(1, round(pair[0])), max(1, round(pair[1]))
+
+
+def check_output(path: Path, inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
+    """Refuse a path that holds an input, or anything but an earlier output."""
+    try:
+        if not path.parent.is_dir():
+            raise UsageError(f"Cannot write {path}: there is no folder {path.parent}.")
+        if not path.exists():
+            return
+        if any(Path(given).exists() and path.samefile(given) for given in inputs):
+            raise UsageError(f"{path} is an input, and will not be overwritten. Choose another name.")
+        if not (path.is_file() and _is_ours(path)):
+            raise UsageError(f"{path} is already there and was not made by esdocimg. Choose another name.")
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _is_ours(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(MARK_BYTES)
+    return not head or MARK.encode() in head
+
+
+def check_drawing(path: Path, inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise UsageError(f"Cannot draw into {path}: end the name with .png or .jpg.")
+    check_output(path, inputs)
+
+
+def save_drawing(drawing: Image.Image, path: Path) -> None:
+    check_drawing(path)
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("Comment", MARK)
+    try:
+        drawing.save(path, FORMATS[path.suffix.lower()], pnginfo=notes, comment=MARK, quality=90)
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror or error}.") from error

@@ -1,0 +1,104 @@
+"""What a Library returns. `to_json` gives a record as the command line's `--json` prints it."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from esdocimg.matching.records import Hit
+
+DIGITS = 5
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """The answer for one picture, or for one page of a picture that has several."""
+
+    query: str | None
+    """The picture's path as it was given, or None for bytes, an image or an array."""
+    hits: tuple[Hit, ...] = ()
+    """Best first."""
+    ambiguous: bool = False
+    """The picture shows only what several pages share."""
+    reason: str | None = None
+    """Why there was nothing to go on, as in a blank picture."""
+    error: str | None = None
+    """Why the picture could not be read."""
+    query_page: int | None = None
+    """Counted from 1. None for a picture of one page."""
+
+    @property
+    def confirmed(self) -> bool:
+        """Whether the library holds what the picture shows, on one page or on several."""
+        return bool(self.hits) and self.hits[0].verdict == "match"
+
+    @property
+    def match(self) -> Hit | None:
+        """The one page that the picture shows, if there is one."""
+        return self.hits[0] if self.confirmed and not self.ambiguous else None
+
+    def to_json(self) -> dict[str, Any]:
+        notes = {name: getattr(self, name) for name in ("query_page", "ambiguous", "reason", "error")}
+        hits = [_hit_json(hit) for hit in self.hits]
+        return {"query": self.query, "hits": hits} | {name: note for name, note in notes.items() if note}
+
+
+def _hit_json(hit: Hit) -> dict[str, Any]:
+    return asdict(hit) | {
+        "score": _rounded(hit.score),
+        "corners": hit.corners and [[_rounded(x), _rounded(y)] for x, y in hit.corners],
+        "color": _rounded(hit.color),
+        "tags": list(hit.tags),
+    }
+
+
+def _rounded(value: float) -> float:
+    return round(float(value), DIGITS)
+
+
+@dataclass(frozen=True)
+class ColorHit:
+    """A stored page in colours like a picture's."""
+
+    path: str
+    page: int
+    color: float
+    """The Tanimoto similarity, over the feature set that was asked for."""
+    id: str
+    source: str
+    tags: tuple[str, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"color": _rounded(self.color), "tags": list(self.tags)}
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """A picture's symbol strings and colour key, as they would be stored."""
+
+    lines: tuple[str, ...]
+    rows: str
+    columns: str
+    color: tuple[float, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"lines": list(self.lines), "color": list(self.color)}
+
+
+@dataclass(frozen=True)
+class Status:
+    """What a library holds."""
+
+    files: int
+    pages: int
+    blank_pages: int
+    bytes: int | None
+    """None where the server does not tell."""
+    tags: dict[str, int]
+    sources: dict[str, int]
+    """The number of pages with each tag, and from each source."""
+    store: str
+    index: str
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
