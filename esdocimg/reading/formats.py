@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import re
 import stat
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PurePath
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from esdocimg.errors import EsdocimgError, UnreadableError
+from esdocimg.reading.paths import reach
 
 HEAD_BYTES = 1024
 
@@ -31,8 +34,24 @@ SIGNATURES = {
     }.items()
 }
 
+# Naming the class skips the import of other plugins, Pillow's own pixel limit, and a phone JPEG's extra frames.
+PLUGINS = {
+    "JPEG": ("PIL.JpegImagePlugin", "JpegImageFile"),
+    "PNG": ("PIL.PngImagePlugin", "PngImageFile"),
+    "TIFF": ("PIL.TiffImagePlugin", "TiffImageFile"),
+    "GIF": ("PIL.GifImagePlugin", "GifImageFile"),
+    "WebP": ("PIL.WebPImagePlugin", "WebPImageFile"),
+    "BMP": ("PIL.BmpImagePlugin", "BmpImageFile"),
+    "JPEG 2000": ("PIL.Jpeg2KImagePlugin", "Jpeg2KImageFile"),
+    "AVIF": ("PIL.AvifImagePlugin", "AvifImageFile"),
+    "HEIC": ("pillow_heif", "HeifImageFile"),
+}
+
 PICTURE_SUFFIX = re.compile(r"\.(pdf|jpe?g|jpe|jfif|png|tiff?|gif|webp|bmp|jp[2fx]|j2[kc]|avif|hei[cf])", re.IGNORECASE)
 APPLE_DOUBLE = b"\0\x05\x16\x07"  # The "._scan.pdf" that macOS leaves beside "scan.pdf" on a shared drive.
+
+# Cameras often write faulty metadata, which does not spoil the pixels.
+warnings.filterwarnings("ignore", "(Possibly c|C)orrupt EXIF|Truncated File Read|Metadata Warning", module=r"PIL\.")
 
 
 class NotPictureError(UnreadableError):
@@ -41,9 +60,12 @@ class NotPictureError(UnreadableError):
 
 def open_file(path: str) -> BinaryIO:
     """Open a regular file, without blocking if it turns out to be a pipe or a device."""
-    if not stat.S_ISREG(os.stat(path).st_mode):  # noqa: PTH116
-        raise NotPictureError("not a regular file")
-    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0)))
+    with reach(path) as (name, parent):
+        mode = os.stat(name, dir_fd=parent).st_mode
+        if not stat.S_ISREG(mode):
+            raise NotPictureError("a folder, not a file" if stat.S_ISDIR(mode) else "not a regular file")
+        no_wait = getattr(os, "O_NONBLOCK", 0)
+        return open(name, "rb", opener=lambda name, flags: os.open(name, flags | no_wait, dir_fd=parent))
 
 
 def format_of(file: BinaryIO, path: str = "") -> str:
@@ -60,6 +82,12 @@ def format_of(file: BinaryIO, path: str = "") -> str:
     if b"%PDF-" in head:
         return "PDF"
     raise UnreadableError(f"named {suffix}, but the content is not a PDF or a picture" if head else "the file is empty")
+
+
+def plugin(kind: str) -> Any:
+    """The Pillow class that opens a raster format."""
+    module, name = PLUGINS[kind]
+    return getattr(importlib.import_module(module), name)
 
 
 @contextmanager

@@ -10,11 +10,11 @@ MAX_SIDE = 32_000
 
 MAX_PAGES = 20_000
 
-PAGE_SECONDS = 120.0
+PAGE_SECONDS = 60.0
 """For a child process to open a file or to finish one page."""
 
 FILE_SECONDS = 7200.0
-"""For all the pages of one file, summed over the workers."""
+"""For indexing all the pages of one file."""
 
 CHILD_BYTES = 4 << 30
 """The memory of one child process, where the system can cap it."""

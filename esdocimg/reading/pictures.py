@@ -11,9 +11,8 @@ from PIL import Image
 
 from esdocimg.arrays import Array, Rgb
 from esdocimg.errors import UnreadableError
-from esdocimg.reading.documents import open_document
 from esdocimg.reading.formats import explained
-from esdocimg.reading.pixels import from_array, from_image
+from esdocimg.reading.guarded import open_guarded
 
 Picture: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | Array
 
@@ -23,7 +22,7 @@ def read_pictures(picture: Picture, pixels: int, *, password: str | None = None)
     if isinstance(picture, np.ndarray | Image.Image):
         yield read_page(picture, 1, pixels)
         return
-    with open_document(os.fspath(picture), password) as document:
+    with open_guarded(os.fspath(picture), password) as document:
         for number in range(1, document.pages + 1):
             yield document.read(number, pixels)
 
@@ -31,9 +30,11 @@ def read_pictures(picture: Picture, pixels: int, *, password: str | None = None)
 def read_page(picture: Picture, number: int, pixels: int, *, password: str | None = None) -> Rgb:
     """One page, counted from 1."""
     if isinstance(picture, np.ndarray | Image.Image):
+        from esdocimg.reading.pixels import from_array, from_image
+
         if number != 1:
             raise UnreadableError(f"there is no page {number}: the last is 1")
         with explained("picture"):
             return from_array(picture, pixels) if isinstance(picture, np.ndarray) else from_image(picture, pixels)
-    with open_document(os.fspath(picture), password) as document:
+    with open_guarded(os.fspath(picture), password) as document:
         return document.read(number, pixels)

@@ -2,38 +2,21 @@
 
 from __future__ import annotations
 
-import importlib
 import itertools
-import warnings
 from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
 
 from esdocimg.arrays import Rgb
-from esdocimg.reading.formats import NotPictureError
+from esdocimg.reading.formats import NotPictureError, plugin
 from esdocimg.reading.limits import check_pages, check_pixels
 from esdocimg.reading.pixels import from_array, from_image
-
-# Naming the class skips the import of other plugins, Pillow's own pixel limit, and a phone JPEG's extra frames.
-PLUGINS = {
-    "JPEG": ("PIL.JpegImagePlugin", "JpegImageFile"),
-    "PNG": ("PIL.PngImagePlugin", "PngImageFile"),
-    "TIFF": ("PIL.TiffImagePlugin", "TiffImageFile"),
-    "GIF": ("PIL.GifImagePlugin", "GifImageFile"),
-    "WebP": ("PIL.WebPImagePlugin", "WebPImageFile"),
-    "BMP": ("PIL.BmpImagePlugin", "BmpImageFile"),
-    "JPEG 2000": ("PIL.Jpeg2KImagePlugin", "Jpeg2KImageFile"),
-    "AVIF": ("PIL.AvifImagePlugin", "AvifImageFile"),
-    "HEIC": ("pillow_heif", "HeifImageFile"),
-}
 
 LEAST_DRAFT = 0.55
 """A JPEG is decoded at a half, a quarter or an eighth if that leaves this share of the area asked for."""
 
 SUBFILE_TYPE, THUMBNAIL_OR_MASK = 254, 0b101
-
-warnings.filterwarnings("ignore", "(Possibly c|C)orrupt EXIF|Truncated File Read|Metadata Warning", module=r"PIL\.")
 
 
 class RasterDecoder:
@@ -42,9 +25,8 @@ class RasterDecoder:
     locked = False
 
     def __init__(self, file: BinaryIO, kind: str) -> None:
-        module, name = PLUGINS[kind]
         self._file, self._kind = file, kind
-        self._image = getattr(importlib.import_module(module), name)(file)
+        self._image = plugin(kind)(file)
         if kind == "TIFF":
             self._frames = _tiff_pages(self._image)
         else:

@@ -1,0 +1,41 @@
+"""Hold a file's pages, which come in any order, until all are described."""
+
+from __future__ import annotations
+
+import pickle
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+
+from esdocimg.describing.record import Description
+from esdocimg.errors import StoreError
+
+MEMORY_BYTES = 2 << 20
+
+
+class Spool:
+    """Past MEMORY_BYTES it uses a file that is private and has no name, so that even a kill leaves nothing behind."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(MEMORY_BYTES)  # noqa: SIM115
+        self._offsets: dict[int, int] = {}
+
+    def __len__(self) -> int:
+        return len(self._offsets)
+
+    def add(self, number: int, page: Description) -> None:
+        try:
+            self._offsets[number] = self._file.tell()
+            pickle.dump(page, self._file)
+            self._file.flush()
+        except OSError as error:
+            raise StoreError(f"Cannot write a temporary file: {error.strerror}. Free space, or set TMPDIR.") from error
+
+    def __iter__(self) -> Iterator[Description]:
+        for number in sorted(self._offsets):
+            self._file.seek(self._offsets[number])
+            yield pickle.load(self._file)
+
+    def close(self) -> None:
+        with suppress(OSError):  # A full disk fails the flush again.
+            self._file.close()

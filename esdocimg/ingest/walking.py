@@ -1,0 +1,116 @@
+"""List what is in the given files and folders. Paths are plain strings, since there may be millions."""
+
+# ruff: noqa: PTH100, PTH118, PTH120
+
+from __future__ import annotations
+
+import os
+import stat
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from esdocimg.errors import UsageError
+from esdocimg.ingest.stamps import stamp_of
+from esdocimg.reading.paths import scan_folder, stat_path
+from esdocimg.stores.embedded.folder import MARKER
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+SYSTEM_FOLDERS = {"@eaDir", "#recycle", "#snapshot", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+"""Thumbnails, deleted files and old versions, as file servers keep them."""
+
+
+class Entry(NamedTuple):
+    kind: Literal["file", "folder", "skipped", "dangling", "failed"]
+    path: str
+    detail: str = ""
+    """A file's stamp, or else the reason."""
+
+
+def stored_path(path: str | os.PathLike[str]) -> str:
+    """The form in which a path is stored: absolute, with links left as they were spelled."""
+    if not os.fspath(path) or "\0" in os.fspath(path):
+        raise UsageError(f"{os.fspath(path)!r} is not a path.")
+    return os.path.abspath(path)
+
+
+def stored_paths(paths: Paths) -> list[str]:
+    """Each once, and a folder before what is in it."""
+    return sorted(set(map(stored_path, [paths] if isinstance(paths, str | os.PathLike) else paths)))
+
+
+def lineage(path: str) -> Iterator[str]:
+    """The path, and then every folder above it."""
+    yield path
+    while (parent := os.path.dirname(path)) != path:
+        yield (path := parent)
+
+
+def walk(roots: list[str], follow_links: bool = False) -> Iterator[Entry]:
+    """Every path once. A root is always entered, even if it is hidden or a link."""
+    given = set(roots)
+    entered: set[tuple[int, int]] = set()
+    todo = deque((root, False) for root in reversed(roots))
+    while todo:
+        path, linked = todo.pop()
+        try:
+            status = stat_path(path)
+            if not stat.S_ISDIR(status.st_mode):
+                yield _file(path, status)
+                continue
+            identity = status.st_dev, status.st_ino
+            if linked and (identity in entered or _leads_above(path, roots)):
+                yield Entry("skipped", path, "a link to a folder that is covered already, or that lies above this one")
+                continue
+            if follow_links:
+                entered.add(identity)
+            with scan_folder(path) as listing:
+                children = sorted(listing, key=lambda child: child.name)
+                if any(child.name == MARKER for child in children):
+                    yield Entry("skipped", path, "an esdocimg store")
+                    continue
+                yield Entry("folder", path)
+                for child in children:
+                    if (below := os.path.join(path, child.name)) in given:
+                        continue
+                    if entry := _classify(below, child, follow_links):
+                        yield entry
+                    elif child.is_symlink():
+                        todo.appendleft((below, True))  # Last, so that a folder's own name wins.
+                    else:
+                        todo.append((below, linked))
+        except OSError as error:
+            yield Entry("failed", path, _cause(error))
+
+
+def _classify(path: str, child: os.DirEntry[str], follow_links: bool) -> Entry | None:
+    """None for a folder to enter."""
+    try:
+        status = child.stat()
+    except OSError as error:
+        if child.is_symlink():
+            return Entry("dangling", path, "a link that leads nowhere")
+        return Entry("skipped" if isinstance(error, FileNotFoundError) else "failed", path, _cause(error))
+    if child.is_symlink() and not follow_links:
+        return Entry("skipped", path, "a link; name it, or use --follow-links")
+    if not stat.S_ISDIR(status.st_mode):
+        return _file(path, status)
+    if child.name.startswith(".") or child.name in SYSTEM_FOLDERS:
+        return Entry("skipped", path, "a hidden or system folder; name it to index it")
+    return None
+
+
+def _file(path: str, status: os.stat_result) -> Entry:
+    if stat.S_ISREG(status.st_mode):
+        return Entry("file", path, stamp_of(status))
+    return Entry("skipped", path, "not a regular file")
+
+
+def _leads_above(link: str, roots: list[str]) -> bool:
+    target = os.path.realpath(link)
+    return any(target in lineage(os.path.realpath(root)) for root in roots)
+
+
+def _cause(error: OSError) -> str:
+    return (error.strerror or str(error)).lower()

@@ -1,0 +1,85 @@
+"""The work that is done in child processes."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from esdocimg.describing.record import PAGE_PIXELS, Description
+from esdocimg.errors import UnreadableError
+from esdocimg.ingest.stamps import DIGEST, stamp_of
+from esdocimg.reading.documents import Document, open_content
+from esdocimg.reading.formats import explained
+
+HASH_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Examined:
+    stamp: str
+    digest: str
+    pages: int = 0
+    locked: bool = False
+    error: UnreadableError | None = None
+    """Why it does not open. That is no obstacle if the store has the same content under another name."""
+
+
+class _LastFile:
+    """Stays open, since a worker's next pages are usually from the same file."""
+
+    def __init__(self) -> None:
+        self._key: tuple[str, str] | None = None
+        self._opened = ExitStack()
+
+    def document(self, path: str, stamp: str, password: str | None) -> Document:
+        if self._key != (path, stamp):
+            self._key = None
+            self._opened.close()
+            self.file = self._opened.enter_context(open_content(path))
+            _require_stamp(self.file, stamp)
+            self._document = self._opened.enter_context(closing(Document(self.file, path, password)))
+            self._key = path, stamp
+        return self._document
+
+
+_last = _LastFile()
+
+
+def examine(path: str, password: str | None) -> Iterator[Examined | None]:
+    """Hash and open a file. Each None is a sign of life."""
+    digest = hashlib.new(DIGEST)
+    with open_content(path) as file, explained():
+        stamp = stamp_of(os.fstat(file.fileno()))
+        while block := file.read(HASH_BYTES):
+            digest.update(block)
+            if len(block) == HASH_BYTES:
+                yield None
+        _require_stamp(file, stamp)
+    try:
+        document = _last.document(path, stamp, password)
+    except UnreadableError as error:
+        yield Examined(stamp, digest.hexdigest(), error=error)
+    else:
+        yield Examined(stamp, digest.hexdigest(), document.pages, document.locked)
+
+
+def describe_pages(path: str, stamp: str, password: str | None, numbers: range) -> Iterator[tuple[int, Description]]:
+    from esdocimg.describing.page import describe
+
+    document = _last.document(path, stamp, password)
+    for number in numbers:
+        try:
+            page = document.read(number, PAGE_PIXELS)
+        finally:
+            _require_stamp(_last.file, stamp)
+        yield number, describe(page)
+
+
+def _require_stamp(file: BinaryIO, stamp: str) -> None:
+    with explained():
+        if stamp_of(os.fstat(file.fileno())) != stamp:
+            raise UnreadableError("the file changed while it was being read")

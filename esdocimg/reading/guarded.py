@@ -1,0 +1,127 @@
+"""Open a file for a caller who must outlive it: in a child process, unless it is plainly harmless."""
+
+from __future__ import annotations
+
+import atexit
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from PIL import Image
+
+from esdocimg.arrays import Rgb
+from esdocimg.reading import limits
+from esdocimg.reading.child import Child, Work, too_slow
+from esdocimg.reading.documents import Document, open_content, open_document
+from esdocimg.reading.formats import explained, format_of, plugin
+
+HARMLESS_BYTES = 32 << 20
+HARMLESS_PIXELS = 64_000_000
+HARMLESS_SCANS = 64  # Each scan of a progressive JPEG is a pass over all its pixels; real files have about ten.
+IDLE_CHILDREN = 4
+
+_idle: list[Child] = []
+
+
+class RemoteDocument:
+    def __init__(self, child: Child, content: str | bytes, password: str | None) -> None:
+        self._child = child
+        self.pages: int = _call(child, _open, content, password)
+
+    def read(self, number: int, pixels: int) -> Rgb:
+        return _call(self._child, _read, number, pixels)
+
+
+@contextmanager
+def open_guarded(content: str | bytes, password: str | None) -> Iterator[Document | RemoteDocument]:
+    if _is_harmless(content):
+        with open_document(content) as document:
+            yield document
+        return
+    if isinstance(content, str):
+        content = os.path.join(os.getcwd(), content)  # noqa: PTH109, PTH118 (the child may have started elsewhere)
+    child = _borrow()
+    try:
+        yield RemoteDocument(child, content, password)
+    finally:
+        if child.alive and len(_idle) < IDLE_CHILDREN:
+            _call(child, _close)
+            _idle.append(child)
+        else:
+            child.kill()
+
+
+def _is_harmless(content: str | bytes) -> bool:
+    """Whether it is an everyday JPEG or PNG, whose time and memory its header bounds."""
+    with open_content(content) as file, explained():
+        kind = format_of(file, content if isinstance(content, str) else "")
+        if kind not in ("JPEG", "PNG") or file.seek(0, os.SEEK_END) > HARMLESS_BYTES:
+            return False
+        file.seek(0)
+        with explained(kind):
+            image: Image.Image = plugin(kind)(file)
+        limits.check_pixels(*image.size)
+        if image.info.get("progressive") and file.read().count(b"\xff\xda") > HARMLESS_SCANS:
+            return False
+        return image.width * image.height <= HARMLESS_PIXELS
+
+
+def _borrow() -> Child:
+    while True:
+        try:
+            child = _idle.pop()
+        except IndexError:
+            return Child(SimpleQueue())
+        if child.alive:
+            return child
+        child.kill()
+
+
+def _call(child: Child, work: Work, *arguments: object) -> Any:
+    value = None
+    try:
+        child.send(work, *arguments)
+        while (reply := child.replies.get(timeout=limits.PAGE_SECONDS)).kind == "value":
+            value = reply.value
+    except Empty:
+        child.kill()
+        raise too_slow() from None
+    except BaseException:
+        child.kill()
+        raise
+    if reply.kind != "done":
+        raise reply.value
+    return value
+
+
+@atexit.register
+def _dismiss() -> None:
+    while _idle:
+        _idle.pop().kill()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)
+
+
+# The rest runs in the child.
+
+_opened = ExitStack()
+_document: list[Document] = []
+
+
+def _open(content: str | bytes, password: str | None) -> Iterator[int]:
+    _document.append(_opened.enter_context(open_document(content, password)))
+    yield _document[0].pages
+
+
+def _read(number: int, pixels: int) -> Iterator[Rgb]:
+    yield _document[0].read(number, pixels)
+
+
+def _close() -> Iterator[None]:
+    _document.clear()
+    _opened.close()
+    yield None
