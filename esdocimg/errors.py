@@ -23,3 +23,7 @@ class StoreError(EsdocimgError):
     """The store is missing, unreachable, not ours, or refused the request."""
 
     exit_code = 4
+
+
+class MissingIndexError(StoreError):
+    """The store was reached, or is a folder yet to be made, and has no index of that name."""
