@@ -8,23 +8,28 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from esdocimg.errors import EsdocimgError as EsdocimgError
+    from esdocimg.errors import MissingIndexError as MissingIndexError
     from esdocimg.errors import StoreError as StoreError
     from esdocimg.errors import UnreadableError as UnreadableError
     from esdocimg.errors import UsageError as UsageError
+    from esdocimg.ingest import Outcome as Outcome
+    from esdocimg.ingest import Progress as Progress
     from esdocimg.library import Library as Library
     from esdocimg.matching.records import Hit as Hit
     from esdocimg.results import ColorHit as ColorHit
     from esdocimg.results import Inspection as Inspection
     from esdocimg.results import SearchResult as SearchResult
     from esdocimg.results import Status as Status
+    from esdocimg.results import Summary as Summary
     from esdocimg.stores import Connection as Connection
     from esdocimg.stores import Layout as Layout
 
 _EXPORTS = {
-    "errors": ("EsdocimgError", "StoreError", "UnreadableError", "UsageError"),
+    "errors": ("EsdocimgError", "MissingIndexError", "StoreError", "UnreadableError", "UsageError"),
+    "ingest": ("Outcome", "Progress"),
     "library": ("Library",),
     "matching.records": ("Hit",),
-    "results": ("ColorHit", "Inspection", "SearchResult", "Status"),
+    "results": ("ColorHit", "Inspection", "SearchResult", "Status", "Summary"),
     "stores": ("Connection", "Layout"),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -9,44 +9,48 @@ from typing import Any
 
 from esdocimg.stores import Connection, Location, is_server
 
-PREFIX = "ESDOCIMG_"
-SOURCE_PREFIX = "ESDOCIMG_FROM_"
-"""For the server that `copy` reads, where it is another than the one it writes."""
-
 _SETTINGS = ("api_key", "user", "password", "ca_file", "fingerprint")
 
 
-def variable(name: str, prefix: str = PREFIX) -> str | None:
+def variable(name: str) -> str | None:
     """An empty variable counts as unset."""
-    return os.environ.get(prefix + name.upper()) or None
+    return os.environ.get(f"ESDOCIMG_{name.upper()}") or None
 
 
-def host_of(location: Location) -> str | None:
-    """A server's host and port, or None for a folder."""
-    if not is_server(location):
-        return None
-    return re.split("[/?#]", str(location).partition("://")[2])[0].rpartition("@")[2].lower()
+def located(location: Location, given: Connection) -> tuple[Location, Connection]:
+    """The store that was named, or else the environment's."""
+    if location or given.cloud_id:
+        return location, given
+    return variable("store"), replace(given, cloud_id=variable("cloud_id"))
 
 
-def is_other_server(location: Location, given: Connection) -> bool:
-    """Whether the environment names one server, to which its credentials belong, and this is another."""
-    home = host_of(variable("store")) or variable("cloud_id")
-    return home is not None and is_server(location, given) and home != (given.cloud_id or host_of(location))
+def server_of(location: Location, given: Connection) -> str | None:
+    """What tells one server from another: its Cloud ID, or its scheme, host and port. None for a folder."""
+    if given.cloud_id or not is_server(location):
+        return given.cloud_id
+    scheme, _, rest = str(location).lower().removeprefix("opensearch+").partition("://")
+    return f"{scheme}://{re.split('[/?#]', rest)[0].rpartition('@')[2]}"
 
 
-def completed(given: Connection, prefix: str = PREFIX) -> Connection:
+def home_server() -> str | None:
+    return server_of(*located(None, Connection()))
+
+
+def may_log_in(server: str | None) -> bool:
+    """Where the environment names a server, its credentials are for that one alone."""
+    return server is not None and home_server() in (None, server)
+
+
+def completed(given: Connection, prefix: str = "") -> Connection:
     """Fill in what `given` leaves open. One that names a user takes no API key, and the other way round."""
     taken: tuple[str, ...] = ("api_key",) if given.user else ("user", "password") if given.api_key else ()
     taken += ("ca_file", "fingerprint") if given.ca_file or given.fingerprint else ()
     missing = [name for name in _SETTINGS if getattr(given, name) is None and name not in taken]
-    settings: dict[str, Any] = {name: variable(name, prefix) for name in missing}
+    settings: dict[str, Any] = {name: variable(prefix + name) for name in missing}
     return replace(given, **settings)
 
 
 def resolve(location: Location, given: Connection) -> tuple[Location, Connection]:
     """The store to use and how to reach it. Arguments come before the environment."""
-    if not location and given.cloud_id is None:
-        location, given = variable("store"), replace(given, cloud_id=variable("cloud_id"))
-    if not is_server(location, given) or is_other_server(location, given):
-        return location, given
-    return location, completed(given)
+    location, given = located(location, given)
+    return location, completed(given) if may_log_in(server_of(location, given)) else given

@@ -4,24 +4,29 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from functools import partial
 from itertools import islice
+from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING, Self
 
 from esdocimg import environment, stores
-from esdocimg.errors import UsageError
+from esdocimg.errors import MissingIndexError, UsageError
 from esdocimg.matching.records import Signal
-from esdocimg.results import ColorHit, Inspection, SearchResult, Status
+from esdocimg.results import ColorHit, Inspection, SearchResult, Status, Summary
 from esdocimg.stores import Connection, Layout, Location, Store
 from esdocimg.stores.protocol import ColorFilter, Scope, Scored
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from esdocimg.ingest import Outcome, Progress
     from esdocimg.kibana import Installed
     from esdocimg.reading import Picture
 
 AnyPath = str | os.PathLike[str]
+Paths = AnyPath | Iterable[AnyPath]
 Tags = str | Iterable[str]
 
 FETCH_BATCH = 500
@@ -30,9 +35,9 @@ FETCH_BATCH = 500
 class Library:
     """The pages in one index of a store.
 
-    `store` is a folder, `http(s)://…` for Elasticsearch or `opensearch+http(s)://…`. What is left out comes from the
-    ESDOCIMG_* variables, as on the command line. The store opens on first use, and only `index`, `watch`, `setup` and
-    being the target of `copy` create it. Several threads may search at once.
+    `store` is a folder, `http(s)://…` for Elasticsearch or `opensearch+http(s)://…`. An argument that is left out comes
+    from the ESDOCIMG_* variables, as on the command line. The store opens on first use, and only `index`, `setup` and
+    a `copy` into it create it. Several threads may search at once.
 
     A picture is a path, a file's bytes, a Pillow image, or a grey, RGB or RGBA array. Failures raise UsageError,
     UnreadableError or StoreError.
@@ -41,8 +46,10 @@ class Library:
     def __init__(
         self, store: Location = None, *, index: str | None = None, connection: Connection | None = None
     ) -> None:
-        self._location, self._connection = environment.resolve(store, connection or Connection())
+        settle = environment.resolve if connection is None else environment.located
+        self._location, self._connection = settle(store, connection or Connection())
         self.index_name = index or environment.variable("index") or stores.DEFAULT_INDEX
+        self._opener = partial(stores.open_store, self._location, index=self.index_name, connection=self._connection)
         self._store: Store | None = None
         self._lock = threading.Lock()
 
@@ -57,10 +64,17 @@ class Library:
     def _open(self, *, create: bool) -> Store:
         with self._lock:
             if self._store is None:
-                self._store = stores.open_store(
-                    self._location, index=self.index_name, create=create, connection=self._connection
-                )
+                self._store = self._opener(create=create)
             return self._store
+
+    def _to_write(self, dry_run: bool) -> Store | None:
+        """The store, made if need be. A dry run makes none."""
+        try:
+            return self._open(create=not dry_run)
+        except MissingIndexError:
+            if dry_run:
+                return None
+            raise
 
     def close(self) -> None:
         with self._lock:
@@ -74,6 +88,77 @@ class Library:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def index(
+        self,
+        paths: Paths,
+        *,
+        tags: Tags = (),
+        untag: Tags = (),
+        source: str | None = None,
+        dry_run: bool = False,
+        prune: bool = False,
+        watch: threading.Event | None = None,
+        password: str | None = None,
+        store_locked: bool = False,
+        follow_links: bool = False,
+        workers: int | None = None,
+        on_outcome: Callable[[Outcome], None] | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> Summary:
+        """Add files and folders, doing only what changed. A bad file is among the Summary's `failures`, not raised.
+
+        With `watch`, it goes on following them until that event is set.
+        """
+        from esdocimg import ingest
+
+        if watch is None:
+            run = partial(ingest.index_paths, self._to_write(dry_run))
+        elif dry_run or prune:
+            raise UsageError("--watch cannot go with --dry-run or --prune. Run those once, without it.")
+        else:
+            run = partial(ingest.watch, self._open(create=True), stop=watch)
+        outcomes = run(
+            paths,
+            tags=tags,
+            untag=untag,
+            source=_source(source),
+            dry_run=dry_run,
+            prune=prune,
+            password=password,
+            store_locked=store_locked,
+            follow_links=follow_links,
+            workers=workers,
+            progress=on_progress,
+        )
+        return _summed(outcomes, on_outcome)
+
+    def remove(
+        self,
+        paths: Paths,
+        *,
+        source: str | None = None,
+        dry_run: bool = False,
+        on_outcome: Callable[[Outcome], None] | None = None,
+    ) -> Summary:
+        """Take the pages of files and folders out of the store. The files themselves are not touched."""
+        from esdocimg.ingest import remove_paths
+
+        return _summed(remove_paths(self.store, paths, source=_source(source), dry_run=dry_run), on_outcome)
+
+    def copy(
+        self,
+        target: Library,
+        *,
+        dry_run: bool = False,
+        on_outcome: Callable[[Outcome], None] | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> Summary:
+        """Give `target` the files that it lacks or has in another version, without reading the originals."""
+        from esdocimg.ingest import copy_store
+
+        outcomes = copy_store(self.store, target._to_write(dry_run), dry_run=dry_run, progress=on_progress)
+        return _summed(outcomes, on_outcome)
+
     def search(
         self,
         picture: Picture,
@@ -83,16 +168,37 @@ class Library:
         under: AnyPath | None = None,
         by: Signal | None = None,
         min_color: float | None = None,
-        page: int | None = None,
+        page: int = 1,
         password: str | None = None,
     ) -> SearchResult:
-        """Which stored page is this? Of a picture with several pages it takes `page`, or else the first.
+        """Which stored page is this? Of a picture with several pages it takes just `page`.
 
         Only pages that have all `tags`, lie `under` a path and reach a colour similarity of `min_color` are searched.
         """
         from esdocimg.query import Query
 
         return Query(top, _scope(tags, under), by, min_color, password).one_page(self.store, picture, page)
+
+    def search_all(
+        self,
+        pictures: Iterable[Picture],
+        *,
+        top: int = 5,
+        tags: Tags = (),
+        under: AnyPath | None = None,
+        by: Signal | None = None,
+        min_color: float | None = None,
+        password: str | None = None,
+        workers: int | None = None,
+    ) -> Generator[SearchResult, None, None]:
+        """Search for every page of every picture, in order, on all cores. An unreadable one gets an `error`."""
+        from esdocimg.batch import search_all
+        from esdocimg.query import Query
+
+        if isinstance(pictures, str | bytes | os.PathLike):
+            pictures = [pictures]
+        query = Query(top, _scope(tags, under), by, min_color, password)
+        return search_all(self.store, self._opener, query, pictures, workers)
 
     def draw(self, picture: Picture, result: SearchResult, *, password: str | None = None) -> Image:
         """The picture beside the best page of its result, with its outline on the page."""
@@ -150,13 +256,45 @@ class Library:
         """Whether there is any page to search."""
         return bool(self.store.browse(_scope(tags, under), None, 1))
 
+    def setup(self, layout: Layout | None = None, *, alias: str | None = None) -> list[str]:
+        """Make the index if it is missing, and point `alias` at it. Gives a sentence for each step."""
+        return stores.set_up(
+            self._location, index=self.index_name, connection=self._connection, layout=layout, alias=alias
+        )
 
-def _tuple(tags: Tags) -> tuple[str, ...]:
-    return (tags,) if isinstance(tags, str) else tuple(tags)
+    def setup_kibana(
+        self, url: str, *, index: str | None = None, space: str | None = None, replace: bool = False
+    ) -> Installed:
+        """Import a data view, a saved search and a dashboard for this index, or for an alias given as `index`."""
+        from esdocimg.kibana import install_objects
+
+        login = {name: getattr(self._connection, name) for name in ("api_key", "user", "password", "ca_file")}
+        return install_objects(url, index or self.index_name, space=space, replace=replace, **login)
+
+    def tear_down(self) -> list[str]:
+        """Delete the index, with its pages and its template. Gives a sentence for each step."""
+        self.close()
+        return stores.tear_down(self._location, index=self.index_name, connection=self._connection)
+
+
+def _source(source: str | None) -> str | None:
+    return environment.variable("source") if source is None else source
+
+
+def _summed(outcomes: Generator[Outcome, None, None], on_outcome: Callable[[Outcome], None] | None) -> Summary:
+    summary = Summary()
+    with closing(outcomes):  # Closing commits the files that are finished, also on Ctrl-C.
+        for outcome in outcomes:
+            summary.add(outcome)
+            if on_outcome:
+                on_outcome(outcome)
+    return summary
 
 
 def _scope(tags: Tags, under: AnyPath | None, color: ColorFilter | None = None) -> Scope:
-    return Scope(_tuple(tags), None if under is None else os.path.abspath(under), color)
+    if under is not None and not PureWindowsPath(under).drive:  # A cluster may hold another system's paths.
+        under = os.path.abspath(under)  # noqa: PTH100 (stored paths keep their links)
+    return Scope((tags,) if isinstance(tags, str) else tuple(tags), None if under is None else os.fspath(under), color)
 
 
 def _color_hits(store: Store, ranked: Iterator[Scored]) -> Iterator[ColorHit]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import get_args
 
@@ -12,7 +13,8 @@ from esdocimg.describing.colors import FEATURE_SETS, color_key
 from esdocimg.describing.record import QUERY_PIXELS
 from esdocimg.errors import UnreadableError, UsageError
 from esdocimg.matching.records import Signal
-from esdocimg.reading import Picture, read_page, read_pictures
+from esdocimg.reading import Picture, read_page
+from esdocimg.reading.guarded import open_guarded
 from esdocimg.results import SearchResult
 from esdocimg.stores.protocol import ColorFilter, Scope, Store
 
@@ -34,38 +36,45 @@ class Query:
         if self.min_color is not None:
             check_color(self.min_color)
 
-    def one_page(self, store: Store, picture: Picture, page: int | None) -> SearchResult:
-        pixels = read_page(picture, 1 if page is None else page, QUERY_PIXELS, password=self.password)
-        return replace(self._answer(store, pixels), query=name_of(picture), query_page=page)
+    def one_page(self, store: Store, picture: Picture, page: int) -> SearchResult:
+        with closing(self._from_page(store, picture, page)) as results:
+            return next(results)
 
     def every_page(self, store: Store, picture: Picture) -> Iterator[SearchResult]:
         """A result for each page, ending on one with an `error` if the rest cannot be read."""
-        number, held = 1, None
+        last = None
         try:
-            for pixels in read_pictures(picture, QUERY_PIXELS, password=self.password):
-                if held:  # A page is numbered only once it is known not to be alone.
-                    yield replace(held, query_page=number - 1)
-                held = replace(self._answer(store, pixels), query=name_of(picture))
-                number += 1
+            for last in self._from_page(store, picture, 1):
+                yield last
         except UnreadableError as error:
-            if held:
-                yield replace(held, query_page=number - 1)
-            held = SearchResult(name_of(picture), error=str(error))
-            number += 1
-        if held:
-            yield replace(held, query_page=number - 1 if number > 2 else None)
+            yield failure(picture, error, last)
 
-    def _answer(self, store: Store, pixels: Rgb) -> SearchResult:
+    def _from_page(self, store: Store, picture: Picture, first: int) -> Generator[SearchResult, None, None]:
+        if not isinstance(picture, str | bytes | os.PathLike):
+            yield self._answer(store, read_page(picture, first, QUERY_PIXELS), None, None)
+            return
+        with open_guarded(os.fspath(picture), self.password) as document:
+            for number in range(first, max(first, document.pages) + 1):
+                pixels = document.read(number, QUERY_PIXELS)
+                yield self._answer(store, pixels, _name(picture), number if document.pages > 1 else None)
+
+    def _answer(self, store: Store, pixels: Rgb, name: str | None, page: int | None) -> SearchResult:
         from esdocimg.matching.search import search
 
         scope = self.scope
         if self.min_color is not None:
             scope = replace(scope, color=ColorFilter(color_key(pixels), self.min_color))
         finding = search(store, pixels, top=self.top, scope=scope, by=self.by)
-        return SearchResult(None, finding.hits, finding.ambiguous, finding.reason)
+        return SearchResult(name, finding.hits, finding.ambiguous, finding.reason, query_page=page)
 
 
-def name_of(picture: Picture) -> str | None:
+def failure(picture: Picture, error: UnreadableError, last: SearchResult | None) -> SearchResult:
+    """The result for a picture that could be read no further than `last`."""
+    page = last.query_page + 1 if last and last.query_page else None
+    return SearchResult(_name(picture), error=str(error), query_page=page)
+
+
+def _name(picture: Picture) -> str | None:
     return os.fspath(picture) if isinstance(picture, str | os.PathLike) else None
 
 

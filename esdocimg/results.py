@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from esdocimg.matching.records import Hit
+
+if TYPE_CHECKING:
+    from esdocimg.ingest import Outcome
 
 DIGITS = 5
 
@@ -102,3 +106,22 @@ class Status:
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
+
+
+@dataclass
+class Summary:
+    """What `index`, `remove` or `copy` did, or in a dry run would do."""
+
+    files: Counter[str] = field(default_factory=Counter)
+    pages: Counter[str] = field(default_factory=Counter)
+    """Both by status: added, updated, unchanged, moved, removed, skipped or failed."""
+    blank_pages: int = 0
+    """Among those that were written."""
+    failures: list[Outcome] = field(default_factory=list)
+
+    def add(self, outcome: Outcome) -> None:
+        self.files[outcome.status] += 1
+        self.pages[outcome.status] += outcome.pages
+        self.blank_pages += outcome.blank
+        if outcome.status == "failed":
+            self.failures.append(outcome)

@@ -1,0 +1,18 @@
+"""The command line. It parses, calls the Library and prints; each command imports what it needs as it runs."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+
+BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and give its exit code."""
+    for name in BLAS_THREADS:  # The matrices are small, and the cores are better spent on pictures.
+        os.environ.setdefault(name, "1")
+    from esdocimg.cli.app import run
+
+    return run(sys.argv[1:] if arguments is None else arguments)

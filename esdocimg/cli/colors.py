@@ -1,0 +1,56 @@
+from itertools import chain
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from esdocimg.cli import options
+from esdocimg.cli.options import option
+from esdocimg.cli.output import UNCONFIRMED, note, say_json, say_table
+
+if TYPE_CHECKING:
+    from esdocimg.library import Library
+
+
+@options.with_library
+def colors(
+    library: "Library",
+    picture: options.OnePicture,
+    features: options.Features = "F7",
+    threshold: options.Threshold = 0.75,
+    top: Annotated[int, option("--top", "The most pages to list.", "N", show_default=True)] = 20,
+    every: Annotated[bool, option("--all", "List every page from the threshold up.")] = False,
+    tags: options.Tags = None,
+    under: options.Under = None,
+    page: options.Page = 1,
+    password_file: options.PasswordFile = None,
+    as_json: options.Json = False,
+) -> None:
+    """List stored pages in colours like a picture's.
+
+    It suits scans and screenshots. A camera shifts colours too far.
+
+    \b
+    Example:
+      esdocimg colors slide.png --threshold 0.9 --all
+    """
+    with options.reading(picture) as given:
+        hits = library.colors(
+            given,
+            features=features,
+            threshold=threshold,
+            top=None if every else top,
+            tags=tags or (),
+            under=under,
+            page=page,
+            password=options.pdf_password(password_file),
+        )
+    first = next(hits, None)
+    if first is None:
+        note(f"No stored page has a colour similarity of {threshold:g} or more. Try a lower --threshold.")
+        raise typer.Exit(UNCONFIRMED)
+    hits = chain([first], hits)
+    if as_json:
+        for hit in hits:
+            say_json(hit.to_json())
+    else:
+        say_table(("Similarity", "Page", "File"), ((f"{h.color:.3f}", str(h.page), h.path) for h in hits), (10, 5))
