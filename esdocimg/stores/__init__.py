@@ -4,13 +4,28 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from esdocimg.errors import UsageError
 from esdocimg.stores.options import Connection, Layout
 from esdocimg.stores.protocol import Store
 
-__all__ = ["DEFAULT_INDEX", "Connection", "Layout", "Store", "default_folder", "is_server", "open_store"]
+if TYPE_CHECKING:
+    from esdocimg.stores.server.client import Client
+
+__all__ = [
+    "DEFAULT_INDEX",
+    "Connection",
+    "Layout",
+    "Store",
+    "default_folder",
+    "is_server",
+    "open_store",
+    "set_up",
+    "tear_down",
+]
 
 DEFAULT_INDEX = "esdocimg"
 
@@ -43,9 +58,62 @@ def open_store(
     A missing index is a StoreError unless `create` is set; it is then made with `layout`.
     """
     _check_name(index)
-    from esdocimg.stores.embedded import EmbeddedStore
+    if not is_server(location, connection):
+        from esdocimg.stores.embedded import EmbeddedStore
 
-    return EmbeddedStore(_folder(location), index, create=create, layout=layout or Layout())
+        return EmbeddedStore(_folder(location), index, create=create, layout=layout or Layout())
+    from esdocimg.stores.server.store import ServerStore
+
+    with ExitStack() as on_failure:
+        client = on_failure.enter_context(_client(location, connection))
+        store = ServerStore(client, index, create=create, layout=layout or Layout())
+        on_failure.pop_all()
+    return store
+
+
+def set_up(
+    location: Location = None,
+    *,
+    index: str = DEFAULT_INDEX,
+    connection: Connection | None = None,
+    layout: Layout | None = None,
+    alias: str | None = None,
+) -> list[str]:
+    """Make the index if it is missing, and on a server its template; move `alias` to it. Tells what was done."""
+    _check_name(index)
+    if not is_server(location, connection):
+        if alias is not None:
+            raise UsageError("The embedded store has no aliases: they need a server.")
+        with closing(open_store(location, index=index, create=True, layout=layout)) as store:
+            return [f"The {store.place} is ready."]
+    from esdocimg.stores.server import indices
+
+    if alias is not None:
+        _check_name(alias)
+    with _client(location, connection) as client:
+        return indices.set_up(client, index, layout or Layout(), alias)
+
+
+def tear_down(
+    location: Location = None, *, index: str = DEFAULT_INDEX, connection: Connection | None = None
+) -> list[str]:
+    """Delete the index with all its pages, and on a server its template and aliases. Tells what was done."""
+    _check_name(index)
+    if not is_server(location, connection):
+        from esdocimg.stores.embedded.folder import remove_folder
+
+        remove_folder(_folder(location), index)
+        return [f"Removed the index '{index}' in {_folder(location)}."]
+    from esdocimg.stores.server import indices
+
+    with _client(location, connection) as client:
+        return indices.tear_down(client, index)
+
+
+def _client(location: Location, connection: Connection | None) -> closing[Client]:
+    from esdocimg.stores.server.client import Client
+
+    return closing(Client(os.fspath(location) if location else None, connection or Connection()))
 
 
 def _folder(location: Location) -> Path:

@@ -87,13 +87,14 @@ class Totals:
     bytes: int | None
     tags: dict[str, int]
     sources: dict[str, int]
+    """Like `tags`, it counts pages."""
 
 
 class Writer(Protocol):
     """Leaving its context commits, also on an exception; a `put` that did not finish never counts as complete."""
 
     def put(self, file: FileRecord, pages: Iterable[Description]) -> None:
-        """Replace the file's pages by these, streaming them."""
+        """Replace the file's pages by these `file.pages`, streaming them. If `pages` raises, the old ones stay."""
 
     def remove(self, file: FileRecord) -> None: ...
 
@@ -103,6 +104,10 @@ class Writer(Protocol):
 
 class Store(Protocol):
     """Reading is safe from several threads, and sees what other processes commit."""
+
+    @property
+    def place(self) -> str:
+        """Names the store in messages. It holds no secret."""
 
     @property
     def ngram(self) -> int: ...
@@ -117,7 +122,7 @@ class Store(Protocol):
         """Pages that pass `scope.color`, most similar first, scored by Tanimoto similarity; all if `top` is None."""
 
     def browse(self, scope: Scope, after: str | None, count: int) -> list[str]:
-        """Page ids in order of path and page, from the one after the id `after`."""
+        """Page ids in order of path and page, from the one after the id `after`; none if that page is gone."""
 
     def files(self, source: str | None = None, under: str | None = None) -> Iterator[FileRecord]: ...
 

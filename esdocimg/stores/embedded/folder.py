@@ -94,8 +94,10 @@ def _create(root: Path, folder: Path, layout: Layout) -> None:
 
 
 def remove_folder(root: Path, index: str) -> None:
-    """Delete an index that `open_folder` accepted."""
+    """Delete an index that is ours and has no writer."""
+    ngram = open_folder(root, index, create=False, layout=Layout())
     with failures(root):
+        terms.lock(terms.open_index(root / index, ngram), root / index).wait_merging_threads()
         bin_ = Path(tempfile.mkdtemp(prefix=".old-", dir=root))
         (root / index).rename(bin_ / index)
         shutil.rmtree(bin_)

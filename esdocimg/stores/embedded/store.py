@@ -36,6 +36,7 @@ class EmbeddedStore:
     def __init__(self, root: Path, index: str, *, create: bool, layout: Layout) -> None:
         self.ngram = open_folder(root, index, create=create, layout=layout)
         self._folder = root / index
+        self.place = f"index '{index}' in {root}"
         self._lock = threading.Lock()
         with failures(self._folder):
             self._state = terms.state(self._folder)
@@ -106,7 +107,7 @@ class EmbeddedStore:
         key = np.array(scope.color.key)[features]
         shared = colors @ key
         union = (colors * colors).sum(axis=1) + key @ key - shared
-        similarity = np.divide(shared, union, out=np.ones(len(rows)), where=union > 0)
+        similarity = np.divide(shared, union, out=np.ones(len(rows)), where=union > 0).round(6)
         passing = np.flatnonzero(similarity >= scope.color.threshold)
         return [(rows[at][0], Scored(rows[at][1], float(similarity[at]))) for at in passing]
 

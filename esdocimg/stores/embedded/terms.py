@@ -11,9 +11,11 @@ import tantivy
 from tantivy import Occur, Query
 
 from esdocimg.describing.record import Description
+from esdocimg.errors import StoreError
 from esdocimg.stores.protocol import Ask
 
 FOLDER = "terms"
+HEAP_BYTES = 128_000_000
 
 
 def _schema() -> tantivy.Schema:
@@ -40,6 +42,18 @@ def open_index(folder: Path, ngram: int) -> tantivy.Index:
     index.config_reader(reload_policy="manual")
     index.register_tokenizer("grams", tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.ngram(ngram, ngram)).build())
     return index
+
+
+def lock(index: tantivy.Index, folder: Path) -> tantivy.IndexWriter:
+    """The one writer. The operating system holds its lock, and frees it when the process dies."""
+    try:
+        return index.writer(HEAP_BYTES, num_threads=1)
+    except ValueError as error:
+        if "LockBusy" not in str(error):
+            raise
+        raise StoreError(
+            f"Another esdocimg is writing to {folder}. Run this again when it has finished; searching works meanwhile."
+        ) from None
 
 
 def state(folder: Path) -> bytes:

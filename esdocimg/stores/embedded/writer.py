@@ -20,7 +20,6 @@ from esdocimg.stores.embedded import catalog, terms
 from esdocimg.stores.embedded.folder import failures
 from esdocimg.stores.protocol import FileRecord
 
-HEAP_BYTES = 128_000_000
 DEAD_SHARE = 0.2
 """The term index is rebuilt once this share of its documents are deleted ones."""
 
@@ -42,25 +41,12 @@ class EmbeddedWriter:
         self._folder = folder
         self._failure: StoreError | None = None
         with failures(folder):
-            self._index = terms.open_index(folder, ngram)
-            self._terms = self._lock()
+            self._terms = terms.lock(terms.open_index(folder, ngram), folder)
             self._database = catalog.connect(folder)
             self._indexed: int = self._database.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence").fetchone()[
                 0
             ]
             self._terms.delete_documents_by_query(terms.rows_after(self._indexed))
-
-    def _lock(self) -> tantivy.IndexWriter:
-        """The operating system holds tantivy's lock, and frees it when the process dies."""
-        try:
-            return self._index.writer(HEAP_BYTES, num_threads=1)
-        except ValueError as error:
-            if "LockBusy" not in str(error):
-                raise
-            raise StoreError(
-                f"Another esdocimg is writing to {self._folder}. Run this again when it has finished; "
-                "searching works meanwhile."
-            ) from None
 
     @contextmanager
     def _step(self) -> Iterator[sqlite3.Connection]:
@@ -159,7 +145,7 @@ class EmbeddedWriter:
         self.commit()
 
     def tidy(self) -> None:
-        """Give back the space of deleted pages' terms, and let merges finish."""
+        """Give back the space of deleted pages, and let merges finish."""
         with failures(self._folder):
             sizes = terms.segment_sizes(self._folder)
             if sum(dead for _, dead in sizes) > DEAD_SHARE * sum(size for size, _ in sizes):
@@ -167,6 +153,7 @@ class EmbeddedWriter:
                 self._indexed = 0
                 self._index_new_rows()
                 self._terms.commit()
+            self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             self._terms.garbage_collect_files()
             self._terms.wait_merging_threads()
 

@@ -1,0 +1,164 @@
+"""Send requests, wait out passing failures, and never hand back part of an answer."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+import elastic_transport
+
+from esdocimg.errors import StoreError
+from esdocimg.stores.options import Connection
+from esdocimg.stores.server.address import resolve
+from esdocimg.stores.server.refusals import RefusedError, refusal, shortfall
+
+Json = dict[str, Any]
+T = TypeVar("T")
+
+READ_TRIES = 3
+"""Someone is waiting for a search, so outside a writer only this many of the connection's waits are made."""
+
+
+def encode(body: Json) -> bytes:
+    return json.dumps(body, separators=(",", ":")).encode()
+
+
+class Client:
+    """Elasticsearch is reached by its official client, and OpenSearch by the bare transport under that."""
+
+    def __init__(self, location: str | None, connection: Connection) -> None:
+        self._address = address = resolve(location, connection)
+        self._connection = connection
+        self.url = address.url
+        self.patient = False
+        self._headers = {"accept": "application/json"}
+        if address.authorization:
+            self._headers["authorization"] = address.authorization
+        nodes = [node.replace(request_timeout=connection.timeout) for node in address.nodes]
+        # The transport only moves on to the next node: it would not wait between tries.
+        options: Json = {"max_retries": len(nodes) - 1, "retry_on_status": (), "default_mimetype": "text/*"}
+        if address.opensearch:
+            self._transport = elastic_transport.Transport(nodes, meta_header=False, **options)
+        else:
+            from elasticsearch import Elasticsearch
+
+            self._official = Elasticsearch(nodes, request_timeout=connection.timeout, **options)
+            self._transport = self._official.transport
+
+    def _exchange(self, method: str, path: str, params: Json, headers: Json, body: bytes | None) -> tuple[int, Any]:
+        if self._address.opensearch:
+            target = f"{path}?{urlencode(params)}" if params else path
+            meta, reply = self._transport.perform_request(method, target, headers=headers, body=body)
+            return meta.status, reply
+        from elasticsearch import ApiError, UnsupportedProductError
+
+        try:
+            return 200, self._official.perform_request(method, path, params=params, headers=headers, body=body).body
+        except UnsupportedProductError:
+            raise StoreError(
+                f"The server at {self.url} is not Elasticsearch. For OpenSearch, begin the URL with opensearch+."
+            ) from None
+        except ApiError as error:
+            return error.meta.status, error.body
+
+    def send(self, method: str, path: str, body: Json | Sequence[bytes] | None = None, **params: str) -> Json:
+        """One try. A sequence is sent as lines of NDJSON."""
+        headers, data = dict(self._headers), None
+        if isinstance(body, dict):
+            headers["content-type"], data = "application/json", encode(body)
+        elif body is not None:
+            headers["content-type"], data = "application/x-ndjson", b"\n".join([*body, b""])
+        try:
+            status, reply = self._exchange(method, path, params, headers, data)
+        except elastic_transport.SerializationError:
+            status, reply = 200, None
+        except elastic_transport.TransportError as error:
+            raise self._unreachable(error) from None
+        if not 200 <= status < 300:
+            raise self.refusal(status, reply.get("error") if isinstance(reply, dict) else None)
+        if not isinstance(reply, dict):
+            raise StoreError(f"What answers at {self.url} is not Elasticsearch or OpenSearch. Check the URL.")
+        return reply
+
+    def _unreachable(self, error: elastic_transport.TransportError) -> RefusedError:
+        if isinstance(error, elastic_transport.ConnectionTimeout):
+            seconds = self._connection.timeout
+            return RefusedError(f"The server at {self.url} timed out: no answer in {seconds:g} s.", passing=True)
+        if isinstance(error, elastic_transport.TlsError) and "EOF" not in error.message:  # EOF: the line dropped
+            return RefusedError(
+                f"No trusted TLS connection to {self.url} could be made ({error.message}). "
+                "If the server has its own certificate authority, give that CA's file or the fingerprint."
+            )
+        cause = error.message.rpartition(">: ")[2]
+        return RefusedError(f"The connection to {self.url} failed or was dropped ({cause}).", passing=True)
+
+    def refusal(self, status: int, error: Any) -> RefusedError:
+        """A gateway may quote the credentials that it turned down."""
+        return refusal(self.url, status, self._without_secrets(error))
+
+    def _without_secrets(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: part if name == "type" else self._without_secrets(part) for name, part in value.items()}
+        if isinstance(value, str):
+            for secret in self._address.secrets:
+                value = value.replace(secret, "***")
+        return value
+
+    def persist(self, attempt: Callable[[], T]) -> T:
+        """Try until it works, fails for good, or the waits run out. Every request made here is safe to repeat."""
+        for wait in self._connection.waits[: None if self.patient else READ_TRIES]:
+            try:
+                return attempt()
+            except RefusedError as error:
+                if not error.passing:
+                    raise
+            time.sleep(wait)
+        return attempt()
+
+    def pause(self) -> None:
+        """Make the shortest wait."""
+        time.sleep(min(self._connection.waits, default=0))
+
+    def request(self, method: str, path: str, body: Json | None = None, **params: str) -> Json:
+        return self.persist(lambda: self.send(method, path, body, **params))
+
+    def find(self, path: str) -> Json | None:
+        """GET, with None for what is not there."""
+        try:
+            return self.request("GET", path)
+        except RefusedError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def _whole(self, reply: Json) -> Json:
+        if "error" in reply:
+            raise self.refusal(reply.get("status", 500), reply["error"])
+        if error := shortfall(self.url, reply):
+            raise error
+        return reply
+
+    def search(self, index: str, body: Json) -> Json:
+        body = {"track_total_hits": False} | body
+        return self.persist(lambda: self._whole(self.send("POST", f"/{index}/_search", body)))
+
+    def search_many(self, index: str, searches: Sequence[tuple[Json, Json]]) -> list[Json]:
+        """Each search is a header and a body."""
+        lines = [encode(line) for search in searches for line in search]
+        return self.persist(
+            lambda: [self._whole(reply) for reply in self.send("POST", f"/{index}/_msearch", lines)["responses"]]
+        )
+
+    def refresh(self, index: str) -> None:
+        def attempt() -> None:
+            shards = self.send("POST", f"/{index}/_refresh")["_shards"]
+            if shards["failed"]:  # replicas that are not assigned count in the total, but not as failed
+                self._whole({"_shards": shards})
+
+        self.persist(attempt)
+
+    def close(self) -> None:
+        self._transport.close()

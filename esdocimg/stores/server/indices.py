@@ -1,0 +1,176 @@
+"""Find, make and remove indices, templates and aliases, touching none that esdocimg did not make."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from esdocimg.errors import StoreError, UsageError
+from esdocimg.stores.options import Layout, require_format
+from esdocimg.stores.server.client import Client, Json
+from esdocimg.stores.server.refusals import RefusedError
+
+APPLICATION = "esdocimg"
+
+
+@dataclass(frozen=True)
+class Index:
+    name: str
+    """The index itself, also where it was asked for by an alias."""
+    ngram: int
+    layout: Layout
+    """Its `shards` and `replicas` are None where the server does not tell them, as on Serverless."""
+
+
+def template(name: str, layout: Layout) -> Json:
+    """index_templates/esdocimg.json, for this name and layout."""
+    package = Path(__file__).parents[2]
+    # A wheel carries the folder inside the package, and a checkout has it alongside.
+    folder = package / "index_templates"
+    body: Json = json.loads(
+        ((folder if folder.is_dir() else package.parent / folder.name) / "esdocimg.json").read_bytes()
+    )
+    body["index_patterns"] = [name]
+    settings, mappings = body["template"]["settings"], body["template"]["mappings"]
+    similarity = settings["similarity"]
+    for target, key, value in (
+        (settings["analysis"]["tokenizer"]["grams"], "min_gram", layout.ngram),
+        (settings["analysis"]["tokenizer"]["grams"], "max_gram", layout.ngram),
+        (similarity["symbols"], "k1", layout.alpha),
+        (similarity["symbols"], "b", layout.gamma),
+        (settings, "number_of_shards", layout.shards),
+        (settings, "number_of_replicas", layout.replicas),
+    ):
+        if value is not None:
+            target[key] = value
+    # A similarity's script takes no parameters, so its constants are rewritten.
+    for constant, value in (("alpha", layout.alpha), ("beta", layout.beta), ("gamma", layout.gamma)):
+        if value is not None:
+            for script in (similarity["paper"]["weight_script"], similarity["paper"]["script"]):
+                script["source"] = re.sub(_constant(constant), repr(float(value)), script["source"])
+    if layout.beta is not None:
+        for field in ("lines", "profiles"):
+            mappings["properties"][field]["similarity"] = "paper"
+    return body
+
+
+def _constant(name: str) -> str:
+    return rf"(?<=double {name} = )[^;]+"
+
+
+def _require_ours(holder: Json, what: str) -> None:
+    meta = holder.get("_meta", {})
+    if meta.get("application") != APPLICATION:
+        raise StoreError(f"{what} was not made by esdocimg, and was left as it is. Choose another name.")
+    require_format(meta.get("format"), what)
+
+
+def find_index(client: Client, name: str) -> Index | None:
+    """The index that `name` is, or is the alias of."""
+    found = client.find(f"/{name}")
+    if not found:
+        return None
+    for real, body in found.items():
+        if not isinstance(body, dict) or "mappings" not in body:
+            raise StoreError(f"What answers at {client.url} is not Elasticsearch or OpenSearch. Check the URL.")
+        _require_ours(body["mappings"], f"The index '{real}' at {client.url}")
+    if len(found) > 1:
+        raise StoreError(f"The alias '{name}' stands for {len(found)} indices. Point it at one, or name one of them.")
+    settings = body["settings"]["index"]
+    similarity = settings["similarity"]
+    ngram = int(settings["analysis"]["tokenizer"]["grams"]["min_gram"])
+    beta = None
+    if body["mappings"]["properties"]["lines"]["similarity"] == "paper":
+        beta = float(re.findall(_constant("beta"), similarity["paper"]["weight_script"]["source"])[0])
+    shards, replicas = (
+        int(settings[key]) if key in settings else None for key in ("number_of_shards", "number_of_replicas")
+    )
+    alpha, gamma = float(similarity["symbols"]["k1"]), float(similarity["symbols"]["b"])
+    return Index(real, ngram, Layout(ngram, alpha, beta, gamma, shards, replicas))
+
+
+def open_index(client: Client, name: str, *, create: bool, layout: Layout) -> Index:
+    """The index is made from the template's content, so that feeding needs no right to manage templates."""
+    index = find_index(client, name)
+    if index is None and create:
+        try:
+            client.request("PUT", f"/{name}", template(name, layout)["template"])
+        except RefusedError as error:
+            if error.kind != "resource_already_exists_exception":  # another feeder, or an earlier try, made it
+                raise
+        index = find_index(client, name)
+    if index is None:
+        raise StoreError(f"There is no index '{name}' at {client.url}. `esdocimg setup` or `esdocimg index` makes one.")
+    replace(layout, replicas=None).require(asdict(index.layout), f"The index '{name}' at {client.url}")
+    return index
+
+
+def _has_template(client: Client, name: str) -> bool:
+    found = (client.find(f"/_index_template/{name}") or {}).get("index_templates", [])
+    for entry in found:
+        _require_ours(entry["index_template"], f"The index template '{name}' at {client.url}")
+    return bool(found)
+
+
+def set_up(client: Client, name: str, layout: Layout, alias: str | None) -> list[str]:
+    before = find_index(client, name)
+    if before is not None and before.name != name:
+        return set_up(client, before.name, layout, alias)
+    _has_template(client, name)
+    aliased = _alias_target(client, alias, name) if alias is not None else None
+    index = open_index(client, name, create=True, layout=layout)
+    done = [f"{'Found' if before else 'Made'} the index '{name}' at {client.url}."]
+    if layout.replicas is not None and layout.replicas != index.layout.replicas:
+        client.request("PUT", f"/{name}/_settings", {"index": {"number_of_replicas": layout.replicas}})
+        done.append(f"Set its replicas to {layout.replicas}.")
+    client.request(
+        "PUT",
+        f"/_index_template/{name}",
+        template(name, replace(index.layout, shards=layout.shards, replicas=layout.replicas)),
+    )
+    done.append(f"Installed the index template '{name}'.")
+    if alias is not None:
+        _move_alias(client, alias, aliased, name)
+        done.append(f"The alias '{alias}' now stands for '{name}'.")
+    return done
+
+
+def _alias_target(client: Client, alias: str, name: str) -> str | None:
+    index = find_index(client, alias)
+    if alias == name or (index is not None and index.name == alias):
+        raise UsageError(f"'{alias}' is the name of an index, so it cannot be an alias. Choose another alias.")
+    return None if index is None else index.name
+
+
+def _has_pages(client: Client, name: str) -> bool:
+    return bool(client.search(name, {"size": 1, "_source": False})["hits"]["hits"])
+
+
+def _move_alias(client: Client, alias: str, old: str | None, new: str) -> None:
+    actions: list[Json] = [{"add": {"index": new, "alias": alias}}]
+    if old is not None and old != new:
+        if _has_pages(client, old) and not _has_pages(client, new):
+            raise UsageError(
+                f"'{new}' is empty, so the alias '{alias}' stays on '{old}'. Fill it, then run this again."
+            )
+        actions.insert(0, {"remove": {"index": old, "alias": alias}})
+    client.request("POST", "/_aliases", {"actions": actions})
+
+
+def tear_down(client: Client, name: str) -> list[str]:
+    index = find_index(client, name)
+    if index is not None and index.name != name:
+        raise UsageError(f"'{name}' is an alias of '{index.name}'. Name that index to remove it and its aliases.")
+    has_template = _has_template(client, name)
+    if index is None and not has_template:
+        raise StoreError(f"There is no index or template '{name}' at {client.url}.")
+    done = []
+    if index is not None:
+        client.request("DELETE", f"/{name}", ignore_unavailable="true")
+        done.append(f"Removed the index '{name}' at {client.url}.")
+    if has_template:
+        client.request("DELETE", f"/_index_template/{name}")
+        done.append(f"Removed the index template '{name}'.")
+    return done

@@ -1,0 +1,76 @@
+"""Say what a server's error means, and whether waiting may cure it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from esdocimg.errors import StoreError
+
+_REASON_LENGTH = 300
+
+
+class RefusedError(StoreError):
+    """The server answered with an error. `status` is 0 where it did not answer."""
+
+    def __init__(self, message: str, status: int = 0, kind: str = "", passing: bool = False) -> None:
+        super().__init__(message)
+        self.status, self.kind, self.passing = status, kind, passing
+
+
+def _causes(error: Any) -> Iterator[dict[str, Any]]:
+    """An error and those nested in it, outermost first."""
+    if isinstance(error, dict):
+        yield error
+        for shard in error.get("failed_shards", ()):
+            yield from _causes(shard.get("reason"))
+        yield from _causes(error.get("caused_by"))
+
+
+def refusal(url: str, status: int, error: Any) -> RefusedError:
+    """`error` is the `error` member of a reply or of one of its items, or None for a reply from a proxy."""
+    causes = list(_causes(error))
+    kinds = [str(cause.get("type", "")) for cause in causes]
+    reasons = [str(cause["reason"]) for cause in causes if cause.get("reason")]
+    reason = " ".join((reasons[-1] if reasons else error if isinstance(error, str) else "").split())
+    everything = " ".join(kinds + reasons)
+    passing = False
+    if "cluster_block_exception" in kinds and status != 503:
+        meaning = "blocks the index, as a rule by making it read-only when a disk is nearly full. Lift the block"
+    elif status == 401:
+        meaning = "did not accept the credentials, or got none. Check the API key, or the user and password"
+    elif status == 403:
+        meaning = "denied permission. docs/cluster.md gives the role that esdocimg needs"
+    elif status == 406 or "media_type_header_exception" in kinds:
+        meaning = "is not Elasticsearch 8 or 9. For OpenSearch, begin the URL with opensearch+"
+    elif status == 413:
+        meaning = "refuses a request of this size. Raise http.max_content_length, or the limit of the proxy before it"
+    elif "allow_expensive_queries" in everything:
+        meaning = "has search.allow_expensive_queries off, and the colour filter is a script. Other searches work"
+    elif "too_many_clauses" in everything or "too_many_nested_clauses" in everything:
+        meaning = "allows fewer clauses in a query than this one has. Filter by fewer tags"
+    elif status == 429:
+        meaning, passing = "is overloaded. Try again later", True
+    elif "search_phase_execution_exception" in kinds or "unavailable_shards_exception" in kinds:
+        meaning, passing = "has a shard that failed, so the work would be incomplete", status >= 500
+    elif status in (502, 503, 504) or "node_closed_exception" in kinds:
+        meaning, passing = "is unavailable. Try again later", True
+    elif 300 <= status < 400:
+        meaning = "redirects elsewhere. Give the URL of the cluster itself"
+    else:
+        meaning = "refused the request"
+    detail = f"HTTP {status}: {reason[:_REASON_LENGTH]}" if reason else f"HTTP {status}"
+    return RefusedError(f"The server at {url} {meaning} ({detail}).", status, kinds[0] if kinds else "", passing)
+
+
+def shortfall(url: str, reply: dict[str, Any]) -> RefusedError | None:
+    """The error in a search that came back with HTTP 200, but not from every shard."""
+    shards = reply.get("_shards", {})
+    if not (reply.get("timed_out") or shards.get("failed") or shards.get("successful") != shards.get("total")):
+        return None
+    error = {
+        "type": "search_phase_execution_exception",
+        "reason": "timed out" if reply.get("timed_out") else f"{shards['successful']} of {shards['total']} answered",
+        "failed_shards": shards.get("failures", ()),
+    }
+    return refusal(url, 503, error)
