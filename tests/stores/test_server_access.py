@@ -107,11 +107,13 @@ def test_a_cloud_id_names_an_https_server():
     assert (address.url, address.nodes[0].verify_certs) == ("https://search.cloud.test:9243", True)
 
 
-def test_opensearch_under_a_plain_url_is_explained(server, server_url):
+def test_opensearch_under_a_plain_url_is_explained(server, server_url, index_name):
     if not server.opensearch:
         pytest.skip("needs OpenSearch")
-    with pytest.raises(StoreError, match=r"begin the URL with opensearch\+"):
-        open_store(server_url, index="esdocimg-test-absent")
+    for _ in ("missing", "there"):
+        with pytest.raises(StoreError, match=r"begin the URL with opensearch\+"):
+            open_store(server_url, index=index_name, create=True)
+        open_store(f"opensearch+{server_url}", index=index_name, create=True).close()
 
 
 def test_tls_with_a_path_prefix(server_url, kind, index_name, tmp_path):
