@@ -1,0 +1,87 @@
+"""Listen on an address."""
+
+from __future__ import annotations
+
+import os
+import re
+import secrets
+import socket
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import uvicorn
+
+from esdocimg.errors import UsageError
+from esdocimg.library import Library
+from esdocimg.web.app import create_app
+from esdocimg.web.guard import is_loopback
+from esdocimg.web.originals import Originals
+
+_MOST_SEARCHES = 8
+"""At once, if there are as many cores. The others wait, so memory does not grow with the number of clients."""
+
+_FAREWELL_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Listening:
+    url: str
+    """What to open in a browser, with the token if there is one."""
+    server: uvicorn.Server
+    listener: socket.socket
+
+    def run(self) -> None:
+        self.server.run([self.listener])
+
+
+def serve(
+    library: Library,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    allow: Sequence[Path] = (),
+    token: str | None = None,
+    announce: Callable[[str], None] = print,
+) -> None:
+    """Serve until Ctrl-C. Off loopback a token is made up if none is given; `announce` gets the link to open."""
+    with listen(library, host, port, allow, token) as listening, suppress(KeyboardInterrupt):
+        # A token that the operator chose stays out of the logs.
+        announce(listening.url.partition("#")[0] if token else listening.url)
+        listening.run()
+
+
+@contextmanager
+def listen(library: Library, host: str, port: int, allow: Sequence[Path], token: str | None) -> Iterator[Listening]:
+    if token is not None and not re.fullmatch(r"[A-Za-z0-9._~-]{16,}", token):
+        raise UsageError("The token must be 16 or more letters, digits, '.', '_', '~' or '-'.")
+    originals = Originals(allow)
+    library.status()  # A missing store should fail now, not at the first visitor.
+    with _bind(host, port) as listener, ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_SEARCHES)) as searchers:
+        address, port = listener.getsockname()[:2]
+        if token is None and not is_loopback(address):
+            token = secrets.token_urlsafe(24)
+        config = uvicorn.Config(
+            create_app(library, originals, searchers, token),
+            log_level="warning",
+            lifespan="off",
+            ws="none",
+            server_header=False,
+            timeout_graceful_shutdown=_FAREWELL_SECONDS,
+        )
+        name = socket.gethostname() if address in ("0.0.0.0", "::") else f"[{address}]" if ":" in address else address
+        url = f"http://{name}:{port}/" + (f"#token={token}" if token else "")
+        yield Listening(url, uvicorn.Server(config), listener)
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError, TypeError) as error:
+        cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        raise UsageError(f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host.") from error
+    # Connections inherit this. Without it, each reply on a kept connection waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
