@@ -1,0 +1,67 @@
+name: Test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  tests:
+    name: Elasticsearch ${{ matrix.elasticsearch }}, Python ${{ matrix.python }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - {elasticsearch: 8.19.20, python: "3.11"}
+          - {elasticsearch: 9.5.2, python: "3.13"}
+    services:
+      elasticsearch:
+        image: docker.elastic.co/elasticsearch/elasticsearch:${{ matrix.elasticsearch }}
+        ports: ["9200:9200"]
+        env:
+          discovery.type: single-node
+          xpack.security.enabled: "false"
+          cluster.routing.allocation.disk.threshold_enabled: "false"
+          ES_JAVA_OPTS: -Xms1g -Xmx1g
+        options: >-
+          --health-cmd "curl -fs localhost:9200/_cluster/health?wait_for_status=yellow"
+          --health-interval 5s
+          --health-retries 60
+    env:
+      ESDOCIMG_TEST_URL: http://127.0.0.1:9200
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.python }}
+      - run: make lint
+      - run: make test
+
+  compose:
+    name: The Compose stack finds a page
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - name: Start the stack on the pictures of the docs
+        run: docker/up docs/images
+      - name: Search for one of them
+        run: |
+          token=$(sed -n 's/^SEARCH_TOKEN=//p' docker/.env)
+          for _ in $(seq 30); do
+            curl -sS -H "Authorization: Bearer $token" -F picture=@docs/images/search-page.png 127.0.0.1:8000/api/search |
+              jq -en 'input.hits[0].verdict == "match"' && exit 0
+            sleep 5
+          done
+          exit 1
+      - if: failure()
+        run: docker compose --project-directory docker logs

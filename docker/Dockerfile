@@ -1,0 +1,17 @@
+# From the repository's root: docker build -f docker/Dockerfile -t esdocimg .
+
+FROM python:3.13-slim AS build
+WORKDIR /source
+COPY . .
+RUN python -m venv --without-pip /opt/esdocimg \
+    && python -m pip --python /opt/esdocimg/bin/python install --no-cache-dir --only-binary :all: .
+
+FROM python:3.13-slim
+RUN useradd --uid 10001 --user-group --create-home esdocimg \
+    && install -d -m 700 -o esdocimg -g esdocimg /data
+COPY --from=build /opt/esdocimg /opt/esdocimg
+ENV PATH=/opt/esdocimg/bin:$PATH ESDOCIMG_STORE=/data
+USER 10001:10001
+EXPOSE 8000
+ENTRYPOINT ["esdocimg"]
+CMD ["--help"]
