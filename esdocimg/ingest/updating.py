@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from os.path import commonprefix
+from pathlib import PurePath
 
 from esdocimg.describing.record import Description
 from esdocimg.errors import UnreadableError
@@ -33,7 +33,7 @@ NEEDS_CONSENT = "the PDF is locked, and its pages would be readable in the store
 class Job:
     path: str
     stored: FileRecord | None
-    file: Examined = field(default_factory=lambda: Examined("", ""))
+    file: Examined = field(default_factory=Examined)
     spool: Spool = field(default_factory=Spool)
     begun: float | None = None
 
@@ -121,7 +121,8 @@ class Updater:
     def _origin(self, job: Job) -> FileRecord | None:
         """The gone file that this one was. Of several alike, the one with the most of its path, for the tags' sake."""
         gone = islice(self._ledger.with_content(job.file.digest, gone=True), ORIGINS_COMPARED)
-        return max(gone, key=lambda file: len(commonprefix([file.path[::-1], job.path[::-1]])), default=None)
+        parts = set(PurePath(job.path).parts)
+        return max(gone, key=lambda file: len(parts.intersection(PurePath(file.path).parts)), default=None)
 
     def _collect(self, job: Job, number: int, page: Description) -> None:
         job.spool.add(number, page)

@@ -6,25 +6,25 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 from esdocimg.describing.record import PAGE_PIXELS, Description
 from esdocimg.errors import UnreadableError
 from esdocimg.ingest.stamps import DIGEST, stamp_of
 from esdocimg.reading.documents import Document, open_content
-from esdocimg.reading.formats import explained
+from esdocimg.reading.formats import LockedError, explained
 
 HASH_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
 class Examined:
-    stamp: str
-    digest: str
+    stamp: str = ""
+    digest: str = ""
     pages: int = 0
     locked: bool = False
-    error: UnreadableError | None = None
+    error: LockedError | None = None
     """Why it does not open. That is no obstacle if the store has the same content under another name."""
 
 
@@ -50,21 +50,21 @@ _last = _LastFile()
 
 
 def examine(path: str, password: str | None) -> Iterator[Examined | None]:
-    """Hash and open a file. Each None is a sign of life."""
-    digest = hashlib.new(DIGEST)
+    """Open and hash a file. Each None is a sign of life."""
     with open_content(path) as file, explained():
         stamp = stamp_of(os.fstat(file.fileno()))
+        try:
+            document = _last.document(path, stamp, password)
+            examined = Examined(stamp, pages=document.pages, locked=document.locked)
+        except LockedError as error:
+            examined = Examined(stamp, error=error)
+        digest = hashlib.new(DIGEST)
         while block := file.read(HASH_BYTES):
             digest.update(block)
             if len(block) == HASH_BYTES:
                 yield None
         _require_stamp(file, stamp)
-    try:
-        document = _last.document(path, stamp, password)
-    except UnreadableError as error:
-        yield Examined(stamp, digest.hexdigest(), error=error)
-    else:
-        yield Examined(stamp, digest.hexdigest(), document.pages, document.locked)
+    yield replace(examined, digest=digest.hexdigest())
 
 
 def describe_pages(path: str, stamp: str, password: str | None, numbers: range) -> Iterator[tuple[int, Description]]:

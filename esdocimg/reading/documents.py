@@ -10,7 +10,7 @@ from typing import BinaryIO, Protocol
 from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError
 from esdocimg.reading.formats import explained, format_of, open_file
-from esdocimg.reading.limits import check_pages
+from esdocimg.reading.limits import check_bytes, check_pages
 
 
 class Decoder(Protocol):
@@ -28,6 +28,8 @@ class Document:
     def __init__(self, file: BinaryIO, path: str = "", password: str | None = None) -> None:
         with explained():
             self._kind = format_of(file, path)
+            check_bytes(file.seek(0, io.SEEK_END))
+            file.seek(0)
         with explained(self._kind):
             self._decoder = _decoder(file, self._kind, password)
         self.pages = self._decoder.pages

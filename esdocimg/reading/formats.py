@@ -58,6 +58,10 @@ class NotPictureError(UnreadableError):
     """The file is of another kind, and does not claim to be a picture."""
 
 
+class LockedError(UnreadableError):
+    """The file may be sound, but does not open without its password."""
+
+
 def open_file(path: str) -> BinaryIO:
     """Open a regular file, without blocking if it turns out to be a pipe or a device."""
     with reach(path) as (name, parent):

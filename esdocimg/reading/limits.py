@@ -10,6 +10,8 @@ MAX_SIDE = 32_000
 
 MAX_PAGES = 20_000
 
+MAX_BYTES = 32 * 10**9
+
 PAGE_SECONDS = 60.0
 """For a child process to open a file or to finish one page."""
 
@@ -25,6 +27,11 @@ def check_pixels(width: int, height: int) -> None:
         raise UnreadableError("the picture has no pixels")
     if width * height > MAX_PIXELS:
         raise UnreadableError(f"{width} x {height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels")
+
+
+def check_bytes(count: int) -> None:
+    if count > MAX_BYTES:
+        raise UnreadableError(f"over the limit of {MAX_BYTES // 10**9} GB; split the file")
 
 
 def check_pages(count: int) -> None:

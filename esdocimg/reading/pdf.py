@@ -11,6 +11,7 @@ import pypdfium2 as pdfium
 
 from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError
+from esdocimg.reading.formats import LockedError
 from esdocimg.reading.limits import MAX_SIDE
 
 TAIL_BYTES = 1 << 16
@@ -26,10 +27,10 @@ class PdfDecoder:
         self.locked = False
         if not self._open():
             if not password:
-                raise UnreadableError("the PDF is locked and needs a password")
+                raise LockedError("the PDF is locked and needs a password")
             self._password, self.locked = password, True
             if not self._open():
-                raise UnreadableError("the PDF is locked and the password is wrong")
+                raise LockedError("the PDF is locked and the password is wrong")
         self.pages = len(self._pdf)
 
     def render(self, index: int, pixels: int) -> Rgb:

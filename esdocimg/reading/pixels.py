@@ -19,6 +19,7 @@ SLACK = 1.2
 
 STRIP_PIXELS = 8_000_000
 ORIENTATION, X_RESOLUTION, Y_RESOLUTION = 274, 282, 283
+PHOTOMETRIC, WHITE_IS_ZERO = 262, 0
 
 # For each EXIF orientation: whether to transpose, and then OpenCV's code for the flip.
 UPRIGHT = {2: (False, 1), 3: (False, -1), 4: (False, 0), 5: (True, None), 6: (True, 1), 7: (True, -1), 8: (True, 0)}
@@ -32,6 +33,8 @@ def from_image(image: Image.Image, pixels: int) -> Rgb:
     array = _reduced(image, max(1, math.isqrt(image.width * image.height // pixels)))
     if array.dtype != np.uint8:
         array = _to_bytes(array)
+        if getattr(image, "tag_v2", {}).get(PHOTOMETRIC) == WHITE_IS_ZERO:  # Pillow heeds it only up to 8 bits.
+            array = 255 - array
     array = _fitted(array, pixels, tallness)
     if image.mode == "CMYK":
         array = _from_inks(array, image.info.get("icc_profile"))
@@ -55,7 +58,7 @@ def from_array(array: Array, pixels: int) -> Rgb:
     if array.dtype != np.uint8:
         array = _to_bytes(array)
     if array.shape[2:] == (3,):
-        return _fitted(np.ascontiguousarray(array), pixels, 1.0)
+        return _fitted(np.require(array, requirements="CW"), pixels, 1.0)
     return from_image(Image.fromarray(array), pixels)
 
 

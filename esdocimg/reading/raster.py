@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import itertools
-from typing import Any, BinaryIO
+import math
+from contextlib import suppress
+from typing import Any, BinaryIO, Literal
 
 import cv2
 import numpy as np
 
 from esdocimg.arrays import Rgb
+from esdocimg.errors import UnreadableError
 from esdocimg.reading.formats import NotPictureError, plugin
 from esdocimg.reading.limits import check_pages, check_pixels
 from esdocimg.reading.pixels import from_array, from_image
@@ -27,8 +29,9 @@ class RasterDecoder:
     def __init__(self, file: BinaryIO, kind: str) -> None:
         self._file, self._kind = file, kind
         self._image = plugin(kind)(file)
+        check_pixels(*self._image.size)
         if kind == "TIFF":
-            self._frames = _tiff_pages(self._image)
+            self._frames = _tiff_pages(self._image, file)
         else:
             self._frames = list(range(self._image.n_frames if kind == "HEIC" else 1))
         self.pages = len(self._frames)
@@ -42,6 +45,9 @@ class RasterDecoder:
         if self._kind == "JPEG":
             step = next((step for step in (8, 4, 2) if width * height / step**2 >= LEAST_DRAFT * pixels), 1)
             image.draft(None, (max(1, width // step), max(1, height // step)))
+        if self._kind == "JPEG 2000" and width * height >= 4 * pixels:
+            with suppress(OSError, ValueError):  # Not every file has the smaller resolution.
+                return self._render_reduced(int(math.log(width * height / pixels, 4)), pixels)
         deep_color = image.mode in ("RGB", "RGBA") and any(";16" in str(tile.args) for tile in image.tile[:1])
         page = from_image(image, pixels)
         if deep_color and self._kind in ("PNG", "TIFF") and np.ptp(page) < 128:
@@ -51,6 +57,13 @@ class RasterDecoder:
     def close(self) -> None:
         del self._image
 
+    def _render_reduced(self, halvings: int, pixels: int) -> Rgb:
+        self._file.seek(0)
+        image = plugin(self._kind)(self._file)
+        image.reduce = halvings
+        image.load()
+        return from_image(image.copy(), pixels)
+
     def _render_deep(self, frame: int, pixels: int) -> Rgb:
         """Pillow keeps only the upper byte of 16-bit colour, which is too little if the range is partly used."""
         self._file.seek(0)
@@ -59,16 +72,34 @@ class RasterDecoder:
         return from_array(bgr[..., ::-1], pixels)
 
 
-def _tiff_pages(image: Any) -> list[int]:
+def _tiff_pages(image: Any, file: BinaryIO) -> list[int]:
     frames = []
-    for frame in itertools.count():
-        try:
-            image.seek(frame)
-        except EOFError:
-            break
-        check_pages(frame + 1)
+    for frame in range(_count_directories(file)):
+        image.seek(frame)
         if not image.tag_v2.get(SUBFILE_TYPE, 0) & THUMBNAIL_OR_MASK:
             frames.append(frame)
     if not frames:
         raise NotPictureError("holds only a thumbnail that can be read, as a camera's raw file does")
     return frames
+
+
+def _count_directories(file: BinaryIO) -> int:
+    """Follow a TIFF's chain of images. Pillow takes a break in it for the end, which would lose pages unnoticed."""
+    file.seek(0)
+    head = file.read(4)
+    order: Literal["little", "big"] = "little" if head.startswith(b"II") else "big"
+    count_bytes, entry_bytes, offset_bytes = (8, 20, 8) if b"+" in head else (2, 12, 4)
+
+    def number(position: int, size: int) -> int:
+        file.seek(position)
+        if len(content := file.read(size)) < size:
+            raise UnreadableError("truncated TIFF: its end is missing")
+        return int.from_bytes(content, order)
+
+    seen = set()
+    offset = number(offset_bytes, offset_bytes)
+    while offset and offset not in seen:
+        seen.add(offset)
+        check_pages(len(seen))
+        offset = number(offset + count_bytes + entry_bytes * number(offset, count_bytes), offset_bytes)
+    return len(seen)

@@ -1,0 +1,43 @@
+from contextlib import closing
+
+from esdocimg.ingest import copy_store, remove_paths
+from esdocimg.stores import open_store
+from tests.ingest.archive import PLANTED, SOURCE, Archive
+
+
+def statuses(archive, outcomes):
+    return {archive.name(outcome.path): outcome.status for outcome in outcomes}
+
+
+def test_remove_takes_files_and_folders_and_leaves_the_originals(archive):
+    archive.plant({"a": 1, "x/b": 2, "x/y/c": 1, "x2/d": 1})
+    paths = [archive.folder / name for name in ("a", "x", "x/y", "never")]
+    expected = {"a": "removed", "x/b": "removed", "x/y/c": "removed", "never": "failed"}
+    assert statuses(archive, remove_paths(archive.store, paths, source=SOURCE, dry_run=True)) == expected
+    assert len(archive.pages()) == 4
+    assert statuses(archive, remove_paths(archive.store, paths, source=SOURCE)) == expected
+    assert archive.pages() == {"x2/d": 1}
+    assert (archive.folder / "x/b").exists()
+
+
+def test_remove_spares_other_sources_and_names_them(archive):
+    archive.plant({"a": 1}, source="there")
+    (outcome,) = remove_paths(archive.store, archive.folder, source=SOURCE)
+    assert outcome.status == "failed"
+    assert "'there'" in outcome.error
+    assert archive.pages("there") == {"a": 1}
+
+
+def test_copy_to_every_store_and_back(store, tmp_path):
+    with closing(open_store(tmp_path / "laptop", create=True)) as laptop:
+        here, there = Archive(tmp_path / "docs", laptop), Archive(tmp_path / "docs", store)
+        there.plant({"theirs": 1}, source="there")
+        here.plant({"a": 2, "b": 1}, tags=("tax",))
+        assert statuses(here, copy_store(laptop, store, dry_run=True)) == {"a": "added", "b": "added"}
+        assert there.pages() == {}
+        assert statuses(here, copy_store(laptop, store)) == {"a": "added", "b": "added"}
+        here.plant({"b": 3})
+        assert statuses(here, copy_store(laptop, store)) == {"a": "unchanged", "b": "updated"}
+        assert there.files() == here.files()
+        assert there.descriptions("b") == [PLANTED] * 3
+        assert statuses(here, copy_store(store, laptop)) == {"a": "unchanged", "b": "unchanged", "theirs": "added"}
