@@ -20,7 +20,7 @@ from tests.servers.install import NoServerError, installed, is_root
 
 NOBODY = 65534
 START_SECONDS = 300
-QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-BytecodeVerificationRemote", "-XX:-UsePerfData")
+QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData")
 LOGGING = """appender.console.type = Console
 appender.console.name = console
 appender.console.layout.type = PatternLayout

@@ -9,7 +9,7 @@ import pytest
 from esdocimg.describing.colors import FEATURE_SETS, tanimoto
 from esdocimg.describing.record import SPOT_BYTES, Description
 from esdocimg.describing.symbols import DEFAULT_NGRAM
-from esdocimg.errors import StoreError, UnreadableError, UsageError
+from esdocimg.errors import MissingIndexError, StoreError, UnreadableError, UsageError
 from esdocimg.stores import Layout, open_store, set_up, tear_down
 from esdocimg.stores.protocol import MAX_TERMS, Ask, ColorFilter, Scope
 from tests.stores.made_pages import found, grams, make_page, make_pages, places, put, record, then_fail
@@ -215,7 +215,7 @@ def test_threads_search_while_another_opening_writes(store, location, index_name
 
 
 def test_an_index_is_made_only_on_request_and_can_be_removed(location, index_name):
-    with pytest.raises(StoreError, match="There is no index"):
+    with pytest.raises(MissingIndexError, match="There is no index"):
         open_store(location, index=index_name)
     set_up(location, index=index_name, layout=Layout(ngram=4))
     with closing(open_store(location, index=index_name)) as store:

@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from esdocimg.describing.record import FORMAT_VERSION
-from esdocimg.errors import StoreError, UsageError
+from esdocimg.errors import MissingIndexError, StoreError, UsageError
 from esdocimg.stores.embedded import catalog, terms
 from esdocimg.stores.options import Layout, require_format
 
@@ -53,7 +53,7 @@ def open_folder(root: Path, index: str, *, create: bool, layout: Layout) -> int:
         _refuse_foreign(root)
         if not folder.exists():
             if not create:
-                raise StoreError(f"There is no index '{index}' in {root}. `esdocimg index PATH` makes one.")
+                raise MissingIndexError(f"There is no index '{index}' in {root}. `esdocimg index PATH` makes one.")
             _create(root, folder, layout)
         if not (folder / SETTINGS).is_file():
             raise StoreError(f"{folder} is not an esdocimg index. Choose another index name.")

@@ -7,7 +7,7 @@ import re
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from esdocimg.errors import StoreError, UsageError
+from esdocimg.errors import MissingIndexError, StoreError, UsageError
 from esdocimg.stores.options import Layout, require_format
 from esdocimg.stores.server.client import Client, Json
 from esdocimg.stores.server.refusals import RefusedError
@@ -102,7 +102,9 @@ def open_index(client: Client, name: str, *, create: bool, layout: Layout) -> In
                 raise
         index = find_index(client, name)
     if index is None:
-        raise StoreError(f"There is no index '{name}' at {client.url}. `esdocimg setup` or `esdocimg index` makes one.")
+        raise MissingIndexError(
+            f"There is no index '{name}' at {client.url}. `esdocimg setup` or `esdocimg index` makes one."
+        )
     replace(layout, replicas=None).require(asdict(index.layout), f"The index '{name}' at {client.url}")
     return index
 
