@@ -29,7 +29,7 @@ class Description:
     color: tuple[float, ...]
     """The 15-number colour key."""
     spots: bytes
-    """SPOT_BYTES for each spot, of which the first WORD_BYTES are its word."""
+    """SPOT_BYTES for each spot, of which the first WORD_BYTES are its word; then the size of their frame."""
     preview: bytes
     """A readable grey picture of the page, which the pixel check compares with."""
     thumbnail: bytes
@@ -42,5 +42,5 @@ class Description:
     @property
     def words(self) -> list[str]:
         """The distinct spot words, as lower-case hexadecimal."""
-        starts = range(0, len(self.spots), SPOT_BYTES)
+        starts = range(0, len(self.spots) - SPOT_BYTES + 1, SPOT_BYTES)
         return sorted({self.spots[start : start + WORD_BYTES].hex() for start in starts})

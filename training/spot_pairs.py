@@ -1,0 +1,75 @@
+"""Make pairs of patches that show the same spot, on a clean page and in a simulated capture of it.
+
+python -m training.spot_pairs PDF_FOLDER OUT.npy --pages 1500 --seed 1
+"""
+
+import argparse
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from esdocimg.arrays import Array, Grey
+from esdocimg.describing import patches, spots
+from esdocimg.describing.record import PAGE_PIXELS
+from esdocimg.describing.scalespace import ScaleSpace
+from esdocimg.describing.sizes import at_area
+from training.captures import Rng, capture
+from training.corpus import random_pages
+
+LEVELS = 28
+"""Patches are saved as bytes, with this many levels to a standard deviation."""
+SIZE_WEIGHT = 8
+"""Pixels that a unit of log size counts for, in finding a blob's twin."""
+
+
+def pairs(page: Grey, rng: Rng) -> Array:
+    space = ScaleSpace(at_area(page, spots.PAGE_BASE))
+    blobs = spots.prominent(space, spots.PAGE_SPOTS)
+    clean = patches.cut(space, blobs, patches.directions(space, blobs.xy))
+    shrink = len(space.base) / len(page)
+
+    zoom = rng.uniform(0.5, 0.9)
+    frame = (np.array(page.shape[::-1]) * zoom * rng.uniform(0.75, 1, 2)).astype(int)
+    picture, seen = capture(page, (int(frame[0]), int(frame[1])), zoom, rng.uniform(0.1, 1), rng)
+    small = at_area(picture, int(picture.size * min(shrink / zoom * rng.uniform(0.85, 1.4), 1) ** 2))
+    seen = (cv2.resize(seen, small.shape[::-1]) + 0.5) * shrink - 0.5
+    other_space = ScaleSpace(small)
+    others = spots.prominent(other_space, 3 * spots.PAGE_SPOTS)
+    if not len(blobs) or not len(others):
+        return np.empty((0, 2, patches.SIZE), np.int8)
+
+    here, right, below = (
+        cv2.remap(seen, (others.xy + np.float32(step))[None], None, cv2.INTER_LINEAR)[0]
+        for step in ((0, 0), (1, 0), (0, 1))
+    )
+    (a, b), (c, d) = (right - here).T, (below - here).T
+    sigma = others.sigma * np.sqrt(np.abs(a * d - b * c)) + 1e-6
+    ours = np.column_stack([blobs.xy, SIZE_WEIGHT * np.log(blobs.sigma)]).astype(np.float32)
+    theirs = np.column_stack([here, SIZE_WEIGHT * np.log(sigma)]).astype(np.float32)
+    nearest = np.array([match.trainIdx for match in cv2.BFMatcher().match(ours, theirs)])
+    close = np.hypot(*(blobs.xy - here[nearest]).T) < 0.7 * blobs.sigma
+    found = np.flatnonzero(close & (np.abs(np.log(blobs.sigma / sigma[nearest])) < 0.2))
+    if not len(found):
+        return np.empty((0, 2, patches.SIZE), np.int8)
+    twins = others[nearest[found]]
+    captured = patches.cut(other_space, twins, patches.directions(other_space, twins.xy))
+    return np.rint(np.stack([clean[found], captured], axis=1) * LEVELS).clip(-127, 127).astype(np.int8)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--pages", type=int, default=1500)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    cv2.setNumThreads(1)
+    rng = np.random.default_rng(options.seed)
+    pages = islice(random_pages(options.folder, PAGE_PIXELS, rng), options.pages)
+    np.save(options.out, np.concatenate([pairs(page, rng) for page, _ in pages]))
+
+
+if __name__ == "__main__":
+    main()
