@@ -54,8 +54,11 @@ def test_lasting_faults_are_named(proxy, store):
         with pytest.raises(StoreError, match=message):
             found(store, PAGES[0])
         assert rule.fired == (4 if message in PASSING else 1)
+        proxy.heal()
+        rule = proxy.inject(fault, "_bulk")
         with pytest.raises(StoreError, match=message):
             put(store, "/a", PAGES[:1])
+        assert rule.fired == (6 if message in PASSING else 1)
         proxy.heal()
 
 
@@ -104,7 +107,7 @@ def test_a_read_only_index_is_named_at_once(server, proxy, store, index_name):
         proxy.requests.clear()
         with pytest.raises(StoreError, match="read-only"):
             put(store, "/a", PAGES)
-        assert len(proxy.requests) == 1
+        assert sum("_bulk" in request.path for request in proxy.requests) == 1
         server.json("PUT", f"/{index_name}/_settings", {f"index.blocks.{block}": None})
 
 

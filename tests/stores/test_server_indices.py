@@ -103,6 +103,14 @@ def test_an_index_is_rebuilt_behind_an_alias(location, index_name, monkeypatch):
         set_up(location, index=old, alias=new)
 
 
+def test_a_writer_does_not_bring_back_a_removed_index(server, store, location, index_name):
+    with store.writer() as writer:
+        tear_down(location, index=index_name)
+        with pytest.raises(StoreError, match="There is no index"):
+            writer.put(record("/a"), [make_page(1)])
+    assert server.json("GET", f"/{index_name}")["status"] == 404
+
+
 def test_two_feeders_make_one_index_and_keep_their_own_pages(proxy, store, index_name):
     proxy.inject(faults.error(404, "index_not_found_exception"), f"GET /{index_name}$", times=1)
     with closing(open_store(proxy.url, index=index_name, create=True)) as other:

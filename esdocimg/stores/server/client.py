@@ -18,7 +18,7 @@ from esdocimg.stores.server.refusals import RefusedError, refusal, shortfall
 Json = dict[str, Any]
 T = TypeVar("T")
 
-READ_TRIES = 3
+READ_WAITS = 3
 """Someone is waiting for a search, so outside a writer only this many of the connection's waits are made."""
 
 
@@ -34,6 +34,8 @@ class Client:
         self._connection = connection
         self.url = address.url
         self.patient = False
+        self.failing = False
+        """Whether the last request was given up."""
         self._headers = {"accept": "application/json"}
         if address.authorization:
             self._headers["authorization"] = address.authorization
@@ -109,14 +111,17 @@ class Client:
 
     def persist(self, attempt: Callable[[], T]) -> T:
         """Try until it works, fails for good, or the waits run out. Every request made here is safe to repeat."""
-        for wait in self._connection.waits[: None if self.patient else READ_TRIES]:
+        waits = iter(self._connection.waits[: None if self.patient else READ_WAITS])
+        self.failing = False
+        while True:
             try:
                 return attempt()
             except RefusedError as error:
-                if not error.passing:
+                wait = next(waits, None)
+                if wait is None or not error.passing:
+                    self.failing = True
                     raise
             time.sleep(wait)
-        return attempt()
 
     def pause(self) -> None:
         """Make the shortest wait."""

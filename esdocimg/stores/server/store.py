@@ -123,7 +123,7 @@ class ServerStore:
         measures = {
             "files": {"filter": {"term": {"page": 1}}},
             "blank": {"filter": {"term": {"blank": True}}},
-            "sample": {"top_hits": {"size": 1, **_RECORD_ONLY}},
+            "sample": {"top_hits": {"size": 1, "_source": False, "docvalue_fields": ["record"]}},
         }
         files = blank = 0
         tags: Counter[str] = Counter()

@@ -12,10 +12,12 @@ from contextlib import contextmanager, suppress
 from esdocimg.describing.record import Description
 from esdocimg.errors import StoreError
 from esdocimg.stores import keys
+from esdocimg.stores.options import Layout
 from esdocimg.stores.protocol import FileRecord
 from esdocimg.stores.server import documents
 from esdocimg.stores.server.bulk import Bulk
 from esdocimg.stores.server.client import Client, encode
+from esdocimg.stores.server.indices import open_index
 from esdocimg.stores.server.paging import scan
 
 _FILES_A_QUERY = 5000
@@ -30,8 +32,9 @@ def writing(client: Client, index: str) -> Iterator[ServerWriter]:
             yield writer
         except BaseException:
             client.patient = False
-            with suppress(StoreError):  # the first failure is the one to report
-                writer.commit()
+            if not client.failing:
+                with suppress(StoreError):  # the first failure is the one to report
+                    writer.commit()
             raise
         writer.commit()
     finally:
@@ -50,6 +53,8 @@ class ServerWriter:
         shared, content = documents.file_fields(file), keys.content_key(file)
         if self._wanted.get(shared["file"]) is not None:  # its pages may be waiting under the ids that come now
             self.commit()
+        if not self._written:  # were the index gone, a bulk request would make another with the wrong mappings
+            open_index(self._client, self._index, create=False, layout=Layout())
         self._bulk.created.clear()
         self._written = True
         ids = []
