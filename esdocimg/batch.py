@@ -13,7 +13,7 @@ from esdocimg.ingest.pool import Pool, usable_cores
 from esdocimg.query import Query, failure
 from esdocimg.reading import Picture
 from esdocimg.results import SearchResult
-from esdocimg.stores import Store
+from esdocimg.stores.protocol import Scope, Store
 
 FEWEST_FOR_WORKERS = 12
 """Fewer pictures are done here sooner than workers could start and do them."""
@@ -48,14 +48,14 @@ def search_all(
     workers, rest = workers or usable_cores(), iter(pictures)
     start = list(islice(rest, FEWEST_FOR_WORKERS))
     if workers > 1 and len(start) == FEWEST_FOR_WORKERS:
-        yield from _in_workers(opener, query, chain(start, rest), workers)
+        yield from _in_workers(store, opener, query, chain(start, rest), workers)
     else:
         for picture in chain(start, rest):
             yield from query.every_page(store, picture)
 
 
 def _in_workers(
-    opener: Callable[[], Store], query: Query, pictures: Iterator[Picture], workers: int
+    store: Store, opener: Callable[[], Store], query: Query, pictures: Iterator[Picture], workers: int
 ) -> Iterator[SearchResult]:
     jobs: deque[_Job] = deque()
     with closing(Pool[_Job](workers)) as pool:
@@ -69,7 +69,10 @@ def _in_workers(
             if not jobs:
                 return
             if news := pool.receive():
-                news[0].take(news[1])
+                job, reply = news
+                if isinstance(reply, UnreadableError):
+                    store.browse(Scope(), None, 1)  # Raises if a silent server, and not the picture, was at fault.
+                job.take(reply)
             while jobs and (jobs[0].results or jobs[0].done):
                 if jobs[0].results:
                     yield jobs[0].results.popleft()

@@ -7,8 +7,6 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
-from itertools import islice
-from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING, Self
 
 from esdocimg import environment, stores
@@ -16,7 +14,7 @@ from esdocimg.errors import MissingIndexError, UsageError
 from esdocimg.matching.records import Signal
 from esdocimg.results import ColorHit, Inspection, SearchResult, Status, Summary
 from esdocimg.stores import Connection, Layout, Location, Store
-from esdocimg.stores.protocol import ColorFilter, Scope, Scored
+from esdocimg.stores.protocol import ColorFilter
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -28,8 +26,6 @@ if TYPE_CHECKING:
 AnyPath = str | os.PathLike[str]
 Paths = AnyPath | Iterable[AnyPath]
 Tags = str | Iterable[str]
-
-FETCH_BATCH = 500
 
 
 class Library:
@@ -175,9 +171,9 @@ class Library:
 
         Only pages that have all `tags`, lie `under` a path and reach a colour similarity of `min_color` are searched.
         """
-        from esdocimg.query import Query
+        from esdocimg.query import Query, scope_of
 
-        return Query(top, _scope(tags, under), by, min_color, password).one_page(self.store, picture, page)
+        return Query(top, scope_of(tags, under), by, min_color, password).one_page(self.store, picture, page)
 
     def search_all(
         self,
@@ -193,11 +189,11 @@ class Library:
     ) -> Generator[SearchResult, None, None]:
         """Search for every page of every picture, in order, on all cores. An unreadable one gets an `error`."""
         from esdocimg.batch import search_all
-        from esdocimg.query import Query
+        from esdocimg.query import Query, scope_of
 
         if isinstance(pictures, str | bytes | os.PathLike):
             pictures = [pictures]
-        query = Query(top, _scope(tags, under), by, min_color, password)
+        query = Query(top, scope_of(tags, under), by, min_color, password)
         return search_all(self.store, self._opener, query, pictures, workers)
 
     def draw(self, picture: Picture, result: SearchResult, *, password: str | None = None) -> Image:
@@ -226,7 +222,7 @@ class Library:
         """Pages whose Tanimoto similarity reaches `threshold`, most similar first; all of them if `top` is None."""
         from esdocimg.describing.colors import color_key
         from esdocimg.describing.record import PAGE_PIXELS
-        from esdocimg.query import check_color, check_top
+        from esdocimg.query import check_color, check_top, color_hits, scope_of
         from esdocimg.reading import read_page
 
         check_color(threshold, features)
@@ -234,27 +230,29 @@ class Library:
             check_top(top)
         store = self.store
         key = color_key(read_page(picture, page, PAGE_PIXELS, password=password))
-        return _color_hits(store, store.by_color(_scope(tags, under, ColorFilter(key, threshold, features)), top))
+        return color_hits(store, store.by_color(scope_of(tags, under, ColorFilter(key, threshold, features)), top))
 
     @staticmethod
     def inspect(picture: Picture, *, page: int = 1, password: str | None = None) -> Inspection:
-        """The picture's symbol strings and colour key. It needs no store."""
+        """The symbol strings and colour key of a picture, straightened first. It needs no store."""
         import cv2
 
         from esdocimg.describing.colors import color_key
         from esdocimg.describing.record import PAGE_PIXELS
-        from esdocimg.describing.strings import page_strings
+        from esdocimg.describing.strings import picture_strings
         from esdocimg.reading import read_page
 
         pixels = read_page(picture, page, PAGE_PIXELS, password=password)
-        return Inspection(*page_strings(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)), color_key(pixels))
+        return Inspection(*picture_strings(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)), color_key(pixels))
 
     def status(self) -> Status:
-        return Status(**vars(self.store.totals()), store=self.store.place, index=self.index_name)
+        return Status(**vars(self.store.totals()), place=self.store.place)
 
     def holds(self, *, tags: Tags = (), under: AnyPath | None = None) -> bool:
         """Whether there is any page to search."""
-        return bool(self.store.browse(_scope(tags, under), None, 1))
+        from esdocimg.query import scope_of
+
+        return bool(self.store.browse(scope_of(tags, under), None, 1))
 
     def setup(self, layout: Layout | None = None, *, alias: str | None = None) -> list[str]:
         """Make the index if it is missing, and point `alias` at it. Gives a sentence for each step."""
@@ -289,15 +287,3 @@ def _summed(outcomes: Generator[Outcome, None, None], on_outcome: Callable[[Outc
             if on_outcome:
                 on_outcome(outcome)
     return summary
-
-
-def _scope(tags: Tags, under: AnyPath | None, color: ColorFilter | None = None) -> Scope:
-    if under is not None and not PureWindowsPath(under).drive:  # A cluster may hold another system's paths.
-        under = os.path.abspath(under)  # noqa: PTH100 (stored paths keep their links)
-    return Scope((tags,) if isinstance(tags, str) else tuple(tags), None if under is None else os.fspath(under), color)
-
-
-def _color_hits(store: Store, ranked: Iterator[Scored]) -> Iterator[ColorHit]:
-    while scores := {hit.id: hit.score for hit in islice(ranked, FETCH_BATCH)}:
-        for page in store.fetch(list(scores)):
-            yield ColorHit(page.path, page.page, scores[page.id], page.id, page.source, page.tags)

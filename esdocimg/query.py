@@ -1,11 +1,13 @@
-"""One search's settings, and running them on a picture."""
+"""Check a search's settings, run it on a picture, and make records of what the store answers."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import PureWindowsPath
 from typing import get_args
 
 from esdocimg.arrays import Rgb
@@ -15,10 +17,11 @@ from esdocimg.errors import UnreadableError, UsageError
 from esdocimg.matching.records import Signal
 from esdocimg.reading import Picture, read_page
 from esdocimg.reading.guarded import open_guarded
-from esdocimg.results import SearchResult
-from esdocimg.stores.protocol import ColorFilter, Scope, Store
+from esdocimg.results import ColorHit, SearchResult
+from esdocimg.stores.protocol import ColorFilter, Scope, Scored, Store
 
 MAX_TOP = 1000
+FETCH_BATCH = 500
 
 
 @dataclass(frozen=True)
@@ -88,3 +91,19 @@ def check_color(threshold: float, features: str = "F7") -> None:
         raise UsageError(f"A colour similarity lies from -1 to 1, and {threshold:g} does not.")
     if features not in FEATURE_SETS:
         raise UsageError(f"features must be one of {', '.join(FEATURE_SETS)}, not {features!r}.")
+
+
+def scope_of(
+    tags: str | Iterable[str], under: str | os.PathLike[str] | None, color: ColorFilter | None = None
+) -> Scope:
+    if under is not None and not PureWindowsPath(under).drive:  # A cluster may hold another system's paths.
+        from esdocimg.ingest import stored_path
+
+        under = stored_path(under)
+    return Scope((tags,) if isinstance(tags, str) else tuple(tags), None if under is None else os.fspath(under), color)
+
+
+def color_hits(store: Store, ranked: Iterator[Scored]) -> Iterator[ColorHit]:
+    while scores := {hit.id: hit.score for hit in islice(ranked, FETCH_BATCH)}:
+        for page in store.fetch(list(scores)):
+            yield ColorHit(page.path, page.page, scores[page.id], page.id, page.source, page.tags)

@@ -78,7 +78,7 @@ class ColorHit:
 
 @dataclass(frozen=True)
 class Inspection:
-    """A picture's symbol strings and colour key, as they would be stored."""
+    """A picture's symbol strings and colour key."""
 
     lines: tuple[str, ...]
     rows: str
@@ -101,8 +101,8 @@ class Status:
     tags: dict[str, int]
     sources: dict[str, int]
     """The number of pages with each tag, and from each source."""
-    store: str
-    index: str
+    place: str
+    """The index and where it is, in words."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -89,6 +89,6 @@ def _shoot(sheet: Image.Image, on_sheet: Array, in_frame: Array, frame: tuple[in
     warp = cv2.getPerspectiveTransform(on_sheet.astype(np.float32), in_frame.astype(np.float32))
     cv2.warpPerspective(np.asarray(sheet), warp, frame, scene, borderMode=cv2.BORDER_TRANSPARENT)
     light = cv2.resize(chance.uniform(0.65, 0.95, (3, 3)).astype(np.float32), frame, interpolation=cv2.INTER_CUBIC)
-    lit = cv2.GaussianBlur(scene, (0, 0), 0.8) * light[..., None] * np.float32((1, 0.97, 0.9))
-    lit += 3 * chance.standard_normal(light.shape, np.float32)[..., None]
+    lit = cv2.GaussianBlur(scene, (0, 0), 0.8) * light[..., None] * np.array((1, 0.97, 0.9), np.float32)
+    lit += 3 * chance.standard_normal((*light.shape, 1), np.float32)
     return Image.fromarray(np.clip(lit, 0, 255).astype(np.uint8))

@@ -6,7 +6,7 @@ import typer
 from esdocimg.cli import options
 from esdocimg.cli.options import option
 from esdocimg.cli.output import counted, plain, say, say_json
-from esdocimg.errors import UsageError
+from esdocimg.errors import MissingIndexError, UsageError
 from esdocimg.stores import Layout
 
 if TYPE_CHECKING:
@@ -66,10 +66,13 @@ def setup(
 
 
 def _confirm_removal(library: "Library") -> None:
-    held = library.status()
+    try:
+        held = library.status()
+    except MissingIndexError:  # Its template may still be there.
+        return
     if not held.pages:
         return
-    loss = f"This deletes {counted(held.pages, 'page')} in the index '{held.index}' at {held.store}."
+    loss = f"This deletes {counted(held.pages, 'page')} in the {held.place}."
     if not sys.stdin.isatty():
         raise UsageError(f"{loss} Add --yes if you mean it.")
     if not typer.confirm(f"{plain(loss)} Go on?", err=True):

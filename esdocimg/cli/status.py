@@ -19,8 +19,7 @@ def status(library: "Library", as_json: options.Json = False) -> None:
     if as_json:
         say_json(held.to_json())
         return
-    say(("Store  ", "dim"), held.store)
-    say(("Index  ", "dim"), held.index)
+    say(("Store  ", "dim"), held.place)
     say(("Files  ", "dim"), f"{held.files:,}")
     say(("Pages  ", "dim"), f"{held.pages:,}", f" ({held.blank_pages:,} blank)" if held.blank_pages else "")
     if held.bytes is not None:
