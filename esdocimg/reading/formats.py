@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import io
 import os
 import re
 import stat
@@ -88,10 +89,22 @@ def format_of(file: BinaryIO, path: str = "") -> str:
     raise UnreadableError(f"named {suffix}, but the content is not a PDF or a picture" if head else "the file is empty")
 
 
-def plugin(kind: str) -> Any:
-    """The Pillow class that opens a raster format."""
+def open_raster(file: BinaryIO, kind: str) -> Any:
+    """A Pillow image of which only the header has been read."""
     module, name = PLUGINS[kind]
-    return getattr(importlib.import_module(module), name)
+    plugin = getattr(importlib.import_module(module), name)
+    file.seek(0)
+    try:
+        return plugin(file)
+    except (SyntaxError, ValueError):
+        file.seek(0)
+        if kind != "PNG" or (start := file.read(HEAD_BYTES).find(b"iCCP") - 4) < 0:
+            raise
+    # Pillow refuses a PNG whose colour profile is broken, so cut that chunk out.
+    file.seek(0)
+    head = file.read(start)
+    file.seek(start + 12 + int.from_bytes(file.read(4)))
+    return plugin(io.BytesIO(head + file.read()))
 
 
 @contextmanager

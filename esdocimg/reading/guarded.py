@@ -9,13 +9,11 @@ from contextlib import ExitStack, contextmanager
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from PIL import Image
-
 from esdocimg.arrays import Rgb
 from esdocimg.reading import limits
 from esdocimg.reading.child import Child, Work, too_slow
 from esdocimg.reading.documents import Document, open_content, open_document
-from esdocimg.reading.formats import explained, format_of, plugin
+from esdocimg.reading.formats import explained, format_of, open_raster
 
 HARMLESS_BYTES = 32 << 20
 HARMLESS_PIXELS = 64_000_000
@@ -59,9 +57,8 @@ def _is_harmless(content: str | bytes) -> bool:
         kind = format_of(file, content if isinstance(content, str) else "")
         if kind not in ("JPEG", "PNG") or file.seek(0, os.SEEK_END) > HARMLESS_BYTES:
             return False
-        file.seek(0)
         with explained(kind):
-            image: Image.Image = plugin(kind)(file)
+            image = open_raster(file, kind)
         limits.check_pixels(*image.size)
         if image.info.get("progressive") and file.read().count(b"\xff\xda") > HARMLESS_SCANS:
             return False

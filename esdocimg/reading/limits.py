@@ -5,8 +5,8 @@ from esdocimg.errors import UnreadableError
 MAX_PIXELS = 300_000_000
 """In one raster page: more than A3 at 1,200 dpi."""
 
-MAX_SIDE = 32_000
-"""A longer page is shrunk to this, since much of OpenCV holds coordinates in 16 bits."""
+MAX_SIDE = 16_000
+"""A longer page is shrunk to this, which WebP and all of OpenCV can hold."""
 
 MAX_PAGES = 20_000
 

@@ -25,12 +25,11 @@ PHOTOMETRIC, WHITE_IS_ZERO = 262, 0
 UPRIGHT = {2: (False, 1), 3: (False, -1), 4: (False, 0), 5: (True, None), 6: (True, 1), 7: (True, -1), 8: (True, 0)}
 
 
-def from_image(image: Image.Image, pixels: int) -> Rgb:
-    """The image's current frame."""
+def from_image(image: Image.Image, pixels: int, decoded: Array | None = None) -> Rgb:
+    """The image's current frame. If its pixels are given as `decoded`, only its metadata is used."""
     check_pixels(*image.size)
     tallness = _pixel_tallness(image)
-    image.load()
-    array = _reduced(image, max(1, math.isqrt(image.width * image.height // pixels)))
+    array = _reduced(image, pixels) if decoded is None else decoded
     if array.dtype != np.uint8:
         array = _to_bytes(array)
         if getattr(image, "tag_v2", {}).get(PHOTOMETRIC) == WHITE_IS_ZERO:  # Pillow heeds it only up to 8 bits.
@@ -62,8 +61,10 @@ def from_array(array: Array, pixels: int) -> Rgb:
     return from_image(Image.fromarray(array), pixels)
 
 
-def _reduced(image: Image.Image, factor: int) -> Array:
+def _reduced(image: Image.Image, pixels: int) -> Array:
     """Average blocks of pixels in a plain mode, strip by strip, so that a huge picture is never copied whole."""
+    image.load()
+    factor = max(1, math.isqrt(image.width * image.height // pixels))
     if image.mode in ("L", "RGB", "CMYK") and not image.has_transparency_data:
         return np.asarray(Image.Image.reduce(image, factor) if factor > 1 else image)
     backdrop = _backdrop(image) if image.has_transparency_data else None

@@ -1,22 +1,31 @@
-"""Decode raster files with Pillow."""
+"""Decode raster files."""
 
 from __future__ import annotations
 
 import math
+import os
 from contextlib import suppress
 from typing import Any, BinaryIO, Literal
 
 import cv2
 import numpy as np
 
-from esdocimg.arrays import Rgb
+from esdocimg.arrays import Array, Rgb
 from esdocimg.errors import UnreadableError
-from esdocimg.reading.formats import NotPictureError, plugin
+from esdocimg.reading.formats import NotPictureError, open_raster
 from esdocimg.reading.limits import check_pages, check_pixels
 from esdocimg.reading.pixels import from_array, from_image
 
 LEAST_DRAFT = 0.55
 """A JPEG is decoded at a half, a quarter or an eighth if that leaves this share of the area asked for."""
+
+JPEG_STEPS = {
+    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
+    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
+    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
+    1: cv2.IMREAD_GRAYSCALE,
+}
+QUICK_JPEG_BYTES = 32 << 20
 
 SUBFILE_TYPE, THUMBNAIL_OR_MASK = 254, 0b101
 
@@ -28,7 +37,7 @@ class RasterDecoder:
 
     def __init__(self, file: BinaryIO, kind: str) -> None:
         self._file, self._kind = file, kind
-        self._image = plugin(kind)(file)
+        self._image = open_raster(file, kind)
         check_pixels(*self._image.size)
         if kind == "TIFF":
             self._frames = _tiff_pages(self._image, file)
@@ -43,7 +52,9 @@ class RasterDecoder:
         width, height = image.size
         check_pixels(width, height)
         if self._kind == "JPEG":
-            step = next((step for step in (8, 4, 2) if width * height / step**2 >= LEAST_DRAFT * pixels), 1)
+            step = next((step for step in JPEG_STEPS if width * height / step**2 >= LEAST_DRAFT * pixels), 1)
+            if image.mode in ("L", "RGB") and (decoded := self._decode_jpeg(step, image.mode == "RGB")) is not None:
+                return from_image(image, pixels, decoded)
             image.draft(None, (max(1, width // step), max(1, height // step)))
         if self._kind == "JPEG 2000" and width * height >= 4 * pixels:
             with suppress(OSError, ValueError):  # Not every file has the smaller resolution.
@@ -57,9 +68,20 @@ class RasterDecoder:
     def close(self) -> None:
         del self._image
 
-    def _render_reduced(self, halvings: int, pixels: int) -> Rgb:
+    def _decode_jpeg(self, step: int, color: bool) -> Array | None:
+        """OpenCV takes half Pillow's time, but may pad a truncated file, so it gets only those that end properly."""
+        if self._file.seek(0, os.SEEK_END) > QUICK_JPEG_BYTES:
+            return None
         self._file.seek(0)
-        image = plugin(self._kind)(self._file)
+        content = self._file.read()
+        if not content.endswith(b"\xff\xd9"):
+            return None
+        flags = JPEG_STEPS[step] | cv2.IMREAD_IGNORE_ORIENTATION | (cv2.IMREAD_COLOR if color else 0)
+        array = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
+        return cv2.cvtColor(array, cv2.COLOR_BGR2RGB, dst=array) if color and array is not None else array
+
+    def _render_reduced(self, halvings: int, pixels: int) -> Rgb:
+        image = open_raster(self._file, self._kind)
         image.reduce = halvings
         image.load()
         return from_image(image.copy(), pixels)

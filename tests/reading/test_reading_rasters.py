@@ -111,6 +111,18 @@ def test_a_broken_or_unfitting_profile_is_ignored(mode, kind, profile):
     assert difference(read(encoded(PAGE.convert(mode), kind, icc_profile=profile)), PAGE) < 3
 
 
+def test_a_png_profile_with_a_wrong_checksum_is_ignored():
+    content = bytearray(encoded(PAGE, icc_profile=bytes(range(256))))
+    content[content.index(b"iCCP") + 30] ^= 255
+    assert difference(read(bytes(content)), PAGE) == 0
+
+
+@pytest.mark.parametrize("pixels", [AREA, 30_000, 2_000])
+def test_bytes_after_a_jpeg_change_nothing(pixels):
+    content = encoded(ImageOps.colorize(PAGE.convert("L"), "blue", "yellow"), "JPEG")
+    assert difference(read(content + b"a phone's trailer", pixels), read(content, pixels)) < 1
+
+
 def test_colours_are_true():
     assert read(encoded(Image.new("CMYK", (9, 9), (0, 255, 255, 0)), "TIFF"))[0, 0].tolist() == [255, 0, 0]
     red = np.full((9, 9, 3), (0, 0, 4095), np.uint16)
