@@ -57,7 +57,7 @@ def from_array(array: Array, pixels: int) -> Rgb:
     if array.dtype != np.uint8:
         array = _to_bytes(array)
     if array.shape[2:] == (3,):
-        return _fitted(np.require(array, requirements="CW"), pixels, 1.0)
+        return _fitted(np.require(array, requirements=["C", "W"]), pixels, 1.0)
     return from_image(Image.fromarray(array), pixels)
 
 

@@ -76,9 +76,8 @@ class RasterDecoder:
         content = self._file.read()
         if not content.endswith(b"\xff\xd9"):
             return None
-        flags = JPEG_STEPS[step] | cv2.IMREAD_IGNORE_ORIENTATION | (cv2.IMREAD_COLOR if color else 0)
-        array = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
-        return cv2.cvtColor(array, cv2.COLOR_BGR2RGB, dst=array) if color and array is not None else array
+        flags = JPEG_STEPS[step] | cv2.IMREAD_IGNORE_ORIENTATION | (cv2.IMREAD_COLOR_RGB if color else 0)
+        return cv2.imdecode(np.frombuffer(content, np.uint8), flags)
 
     def _render_reduced(self, halvings: int, pixels: int) -> Rgb:
         image = open_raster(self._file, self._kind)
