@@ -1,0 +1,174 @@
+"""Where a picture lies on a page, from the spots that they share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from esdocimg.arrays import Array
+from esdocimg.describing.spots import Spots
+
+SOFTNESS = 2.0
+LIKELY = 0.62
+POSSIBLE = 0.5
+"""How well two codes must agree, from -1 to 1, to propose a place, and to extend one."""
+PAIRS = 400
+SEEDS = 120
+SIZE_SLACK = 0.33
+ANGLE_SLACK = 0.45
+STRETCH_SLACK = 0.28
+"""A neighbour may be off by this share of its distance, which allows for tilt and bends."""
+LEAST_PAIRS = 5
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Pairs of spots that agree on one place, by their rows in the page's and the picture's Spots."""
+
+    page: Spots
+    picture: Spots
+    page_rows: Array
+    picture_rows: Array
+    agreement: Array
+
+    def __len__(self) -> int:
+        return len(self.page_rows)
+
+    def __getitem__(self, rows: Array) -> Fit:
+        return Fit(self.page, self.picture, self.page_rows[rows], self.picture_rows[rows], self.agreement[rows])
+
+    @property
+    def page_xy(self) -> Array:
+        return self.page.xy[self.page_rows]
+
+    @property
+    def picture_xy(self) -> Array:
+        return self.picture.xy[self.picture_rows]
+
+    @property
+    def sigma(self) -> Array:
+        return self.page.sigma[self.page_rows]
+
+    @property
+    def weight(self) -> float:
+        """The number of pairs, counting the doubtful ones less."""
+        return float(((self.agreement - POSSIBLE) / (1 - POSSIBLE)).sum())
+
+    def turns(self) -> Array:
+        """The zoom and rotation from picture to page that each pair implies, as a complex logarithm."""
+        zoom = np.log(self.sigma / self.picture.sigma[self.picture_rows])
+        return zoom + 1j * (self.page.angle[self.page_rows] - self.picture.angle[self.picture_rows])
+
+
+class Matcher:
+    """Finds one reading of a picture on pages."""
+
+    def __init__(self, picture: Spots) -> None:
+        self.picture = picture
+        soft = np.tanh(SOFTNESS * picture.codes)
+        self._codes = soft / np.abs(soft).sum(axis=1, keepdims=True)
+
+    def propose(self, page: Spots) -> tuple[Fit, Fit]:
+        """All pairs that look alike, and the largest group of them that agrees with one of its members."""
+        agreement = self._codes @ page.codes.T
+        partners = agreement.argmax(axis=1)
+        best = agreement[np.arange(len(partners)), partners]
+        rows = np.argsort(-best, kind="stable")[: np.count_nonzero(best > POSSIBLE)]
+        alike = Fit(page, self.picture, partners[rows], rows, best[rows])
+        first = np.sort(np.unique(alike.page_rows, return_index=True)[1])
+        likely = alike[first[alike.agreement[first] > LIKELY][:PAIRS]]
+        if len(likely) < LEAST_PAIRS:
+            return alike, likely[np.arange(0)]
+        agrees = _agreeing(likely[np.arange(min(SEEDS, len(likely)))], likely)
+        return alike, likely[agrees[(agrees @ likely.agreement).argmax()]]
+
+
+def grow(alike: Fit, group: Fit) -> Fit | None:
+    """Keep the group's pairs that lie on one sheet, and spread from them across its bends to all pairs that do."""
+    fit = _flat(group)
+    if fit is None:
+        return None
+    for _ in range(3):
+        to_page = homography(fit.picture_xy, fit.page_xy)
+        anchors = fit[np.arange(0, len(fit), len(fit) // 150 + 1)]
+        flat = transform(alike.picture_xy, to_page)
+        anchored = transform(anchors.picture_xy, to_page)
+        squares = np.abs(_complex(flat)[:, None] - _complex(anchored)) ** 2
+        squares[alike.picture_rows[:, None] == anchors.picture_rows] = 1e9
+        weights = 1 / (squares + 100) ** 2
+        expected = flat + weights @ (anchors.page_xy - anchored) / weights.sum(axis=1, keepdims=True)
+        slack = 1.5 + 0.5 * alike.sigma + 0.08 * np.sqrt(squares.min(axis=1))
+        close = np.hypot(*(alike.page_xy - expected).T) < slack
+        grown = alike[close & _alike_turns(alike.turns() - _local_turns(alike.picture_xy, to_page), 1.2)]
+        grown = grown[np.sort(np.unique(grown.page_rows, return_index=True)[1])]
+        if len(grown) < LEAST_PAIRS:
+            return None
+        settled, fit = len(grown) <= 1.03 * len(fit), grown
+        if settled:
+            break
+    return fit
+
+
+def homography(source: Array, target: Array) -> Array:
+    """The least-squares map between two point sets, leaning towards no perspective where they do not show any."""
+    centres = source.mean(axis=0), target.mean(axis=0)
+    spreads = (source - centres[0]).std() + 1e-6, (target - centres[1]).std() + 1e-6
+    (x, y), (u, v) = ((source - centres[0]) / spreads[0]).T, ((target - centres[1]) / spreads[1]).T
+    one, zero = np.ones_like(x), np.zeros_like(x)
+    rows = np.hstack([[x, y, one, zero, zero, zero, -u * x, -u * y], [zero, zero, zero, x, y, one, -v * x, -v * y]])
+    rows = rows.astype(float)
+    normal = rows @ rows.T + np.diag([1e-6] * 6 + [0.05] * 2)
+    unit = np.append(np.linalg.solve(normal, rows @ np.r_[u, v]), 1).reshape(3, 3)
+    into, out = (
+        np.array([[spread, 0, centre[0]], [0, spread, centre[1]], [0, 0, 1]])
+        for spread, centre in zip(spreads, centres, strict=True)
+    )
+    return out @ unit @ np.linalg.inv(into)
+
+
+def transform(points: Array, matrix: Array) -> Array:
+    return cv2.perspectiveTransform(points.reshape(1, -1, 2).astype(np.float32), matrix).reshape(points.shape)
+
+
+def _flat(group: Fit) -> Fit | None:
+    """The pairs near one plane, unless that plane is mirrored, collapsed or at odds with their own sizes and angles."""
+    if len(group) < LEAST_PAIRS:
+        return None
+    reach = 2.5 + 0.03 * float(group.page_xy.std(axis=0).max())
+    estimate = cv2.estimateAffine2D if len(group) < 20 else cv2.findHomography
+    matrix, kept = estimate(group.picture_xy, group.page_xy, method=cv2.RANSAC, ransacReprojThreshold=reach, maxIters=300)
+    if matrix is None:
+        return None
+    fit = group[kept.ravel() > 0]
+    if len(fit) < LEAST_PAIRS:
+        return None
+    sound = _alike_turns(fit.turns() - _local_turns(fit.picture_xy, homography(fit.picture_xy, fit.page_xy)), 1)
+    return fit if sound.mean() > 0.6 else None
+
+
+def _agreeing(seeds: Fit, others: Fit) -> Array:
+    """For each seed, the other pairs that lie where its own zoom and rotation put them."""
+    turns = seeds.turns().astype(np.complex64)
+    on_page = _complex(others.page_xy) - _complex(seeds.page_xy)[:, None]
+    expected = (_complex(others.picture_xy) - _complex(seeds.picture_xy)[:, None]) * np.exp(turns)[:, None]
+    close = np.abs(on_page - expected) < others.sigma + STRETCH_SLACK * np.abs(on_page)
+    seed, other = np.nonzero(close)
+    close[seed, other] = _alike_turns(others.turns()[other] - turns[seed], 1)
+    return close
+
+
+def _local_turns(points: Array, matrix: Array) -> Array:
+    """The map's zoom and rotation at each point, as in Fit.turns; a zoom of minus infinity where it mirrors."""
+    here, right, below = (_complex(transform(points + step, matrix)) for step in ((0, 0), (1, 0), (0, 1)))
+    area = (np.conj(right - here) * (below - here)).imag
+    return np.log(np.maximum(area, 1e-30)) / 2 + 1j * np.angle(right - here - 1j * (below - here))
+
+
+def _alike_turns(difference: Array, slack: float) -> Array:
+    return (np.abs(difference.real) < slack * SIZE_SLACK) & (np.cos(difference.imag) > np.cos(slack * ANGLE_SLACK))
+
+
+def _complex(points: Array) -> Array:
+    return np.ascontiguousarray(points, np.float32).view(np.complex64)[..., 0]

@@ -1,0 +1,91 @@
+"""Where an overlaid picture disagrees most with its page, cut out as tiles for the judge."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from esdocimg.arrays import Array, Grey
+from esdocimg.describing.sizes import resized
+from esdocimg.matching.overlay import CELL, Overlay, spread
+
+STEP = 4
+"""Agreement is measured every so many pixels, over three steps: about one letter of body text."""
+TILE = 32
+SEARCH = 10
+"""How far a tile may slide to find its print, where a crease has misled the warp."""
+LEAST_INK = 40.0
+"""The power of detail, in squared grey levels, from which a place counts as printed."""
+LEAST_DOUBT = 0.1
+MOST_ON_PRINT = 96
+MOST_ON_PAPER = 32
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Maps with a value every STEP pixels."""
+
+    printed: Array
+    """Where the page has print and the picture shows it."""
+    correlation: Array
+    doubt: Array
+    """From 0 to 1: how badly the picture renders the page's print."""
+    surplus: Array
+    """From 0 to 1: how much the picture shows on bare paper."""
+
+
+def agreement(overlay: Overlay) -> Agreement:
+    page, picture = _detail(overlay.page, 1.15), _detail(overlay.picture, 0.8)
+    size = (page.shape[1] // STEP, page.shape[0] // STEP)
+    pp, qq, pq = (
+        cv2.blur(resized(a * b, *size), (3, 3)) for a, b in ((page, page), (picture, picture), (page, picture))
+    )
+    visible = cv2.resize(overlay.visible.view(np.uint8), size, interpolation=cv2.INTER_NEAREST)
+    visible = cv2.erode(visible, np.ones((5, 5), np.uint8)).view(bool)
+    correlation = pq / np.sqrt((pp + 0.5) * (qq + 0.1))
+    printed = (pp > LEAST_INK) & visible
+    agreeing = printed & (correlation > 0.6)
+    coarse = resized(np.dstack([qq * agreeing, pp * agreeing]), size[0] / (2 * CELL // STEP), size[1] / (2 * CELL // STEP))
+    powers = spread(coarse, (1.5, 8), 0.1) + 1e-3 * coarse.mean(axis=(0, 1)) + 1e-6
+    qq /= cv2.resize(powers[..., 0] / powers[..., 1], size)
+    faded = 1 - np.minimum(np.sqrt(qq / (pp + 1)) * 2, 1)
+    doubt = np.maximum(1 - np.maximum(correlation, 0), faded) * pp / (pp + 2 * LEAST_INK) * printed
+    surplus = np.maximum(qq - 4 * pp, 0) / (qq + 10 * LEAST_INK) * (visible & ~printed)
+    return Agreement(printed, correlation, doubt, surplus)
+
+
+def suspects(maps: Agreement) -> Array:
+    """The centres, in the overlay's pixels, of the worst places on print and on bare paper."""
+    return np.vstack([_peaks(maps.doubt, 5, MOST_ON_PRINT), _peaks(maps.surplus, 9, MOST_ON_PAPER)]) * STEP + STEP // 2
+
+
+def tiles(overlay: Overlay, centres: Array) -> Array:
+    """The page and the picture around each centre, as bytes of shape (centre, 2, TILE, TILE)."""
+    border = TILE // 2 + SEARCH
+    white = max(float(np.percentile(overlay.picture[::CELL, ::CELL][overlay.visible], 95)), 1)
+    page, picture = (
+        cv2.copyMakeBorder(image, border, border, border, border, cv2.BORDER_REPLICATE)
+        for image in (overlay.page, overlay.picture)
+    )
+    pairs = np.empty((len(centres), 2, TILE, TILE), np.uint8)
+    for pair, (x, y) in zip(pairs, centres.tolist(), strict=True):
+        pair[0] = page[y + SEARCH : y + SEARCH + TILE, x + SEARCH : x + SEARCH + TILE]
+        around = picture[y : y + 2 * border, x : x + 2 * border]
+        scores = cv2.matchTemplate(around, cv2.blur(pair[0], (3, 3)), cv2.TM_CCOEFF_NORMED)
+        _, best, _, (left, top) = cv2.minMaxLoc(scores)
+        if best < max(0.7, scores[SEARCH, SEARCH] + 0.1):
+            left = top = SEARCH
+        pair[1] = cv2.convertScaleAbs(around[top : top + TILE, left : left + TILE], alpha=230 / white)
+    return pairs
+
+
+def _detail(image: Grey, sigma: float) -> Array:
+    smooth = cv2.GaussianBlur(image, (5, 5), sigma)
+    return cv2.subtract(smooth, cv2.blur(smooth, (9, 9)), dtype=cv2.CV_32F)
+
+
+def _peaks(values: Array, apart: int, most: int) -> Array:
+    y, x = np.nonzero((values >= cv2.dilate(values, np.ones((apart, apart), np.uint8))) & (values > LEAST_DOUBT))
+    return np.column_stack([x, y])[np.argsort(-values[y, x], kind="stable")[:most]]
