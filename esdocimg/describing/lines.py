@@ -13,8 +13,8 @@ from esdocimg.describing.ridges import Ridges
 from esdocimg.describing.symbols import low_pass
 from esdocimg.describing.texture import halve
 
-_SURVEY = np.linspace(-2.6, 2.6, 14, dtype=np.float32)
-_SURVEY_STEP = 0.4
+_SURVEY = np.linspace(-2.4, 2.4, 12, dtype=np.float32)
+_SURVEY_STEP = 0.45
 """Where a line is sampled, across and along, to measure it, in units of the ridge's size."""
 _ROWS = np.linspace(-2.5, 2.5, 10, dtype=np.float32)
 _STEP = 0.4
@@ -59,7 +59,7 @@ def read_lines(grey: Grey, ridges: Ridges) -> Lines:
     if not len(ridges.counts):
         return Lines(np.empty(0), np.empty((0, 2)), np.empty(0, np.intp), np.empty(0))
     octaves = np.maximum(np.log2(2 * ridges.sizes / _SAMPLED_SIZE).astype(np.intp), 0)
-    pyramid = [cv2.GaussianBlur(grey, (5, 5), 0)]
+    pyramid = [cv2.GaussianBlur(grey, (5, 5), 0)]  # Unblurred, thin strokes would fall between the samples.
     while len(pyramid) <= octaves.max():
         pyramid.append(cv2.GaussianBlur(halve(pyramid[-1]), (3, 3), 0))
     lasts = np.cumsum(ridges.counts) - 1
@@ -74,10 +74,12 @@ def read_lines(grey: Grey, ridges: Ridges) -> Lines:
     walk = _walk(ridges, span, sizes * _STEP, _MARGIN)
     walk.xy[...] += np.repeat(down * centre * ridges.sizes, walk.counts, axis=1)
     strip = _strip(pyramid, octaves, walk, (down + slant * along) * sizes, _ROWS)
-    brightness = 8 + np.einsum("r,rs->s", _ROW_WEIGHTS / _ROW_WEIGHTS.sum(), strip.astype(np.float32))
+    strip ^= np.repeat(255 * light.astype(np.uint8), walk.counts)  # Light print becomes dark.
+    brightness = 1 + np.einsum("r,rs->s", _ROW_WEIGHTS / _ROW_WEIGHTS.sum(), strip.astype(np.float32))
     brightness /= np.repeat(np.add.reduceat(brightness, walk.starts) / walk.counts, walk.counts)
-    ink = (1 - brightness / low_pass(brightness, _SURROUNDINGS)) * np.repeat(np.where(light, -1, 1), walk.counts)
-    return Lines(ink, walk.xy.T, walk.starts, sizes)
+    ink = 1 - brightness / low_pass(brightness, _SURROUNDINGS)
+    doubled = cv2.resize(ink[None], None, fx=2, fy=1)[0]  # So that a hill's top seldom falls between two samples.
+    return Lines(doubled, np.repeat(walk.xy, 2, axis=1).T, 2 * walk.starts, sizes)
 
 
 def _walk(ridges: Ridges, span: Array, steps: Array, margin: int) -> _Walk:

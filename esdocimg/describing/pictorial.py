@@ -14,6 +14,9 @@ PICTORIAL_SIDE = 400
 _PAPER_SHARE = 1 / 25
 """Ink is what is darker than the paper around it, and narrower than this share of the picture."""
 _INK = 0.85
+_DARKEST_PAPER = 40
+_NEGATIVE = 1.5
+"""A picture is a negative when its light details outweigh its dark ones by this."""
 _LEAST_SKEW = 0.3
 """Degrees below which a page counts as straight."""
 _SHEET_SHARE = (0.2, 0.9)
@@ -25,6 +28,21 @@ def binarize(grey: Grey, level: float = _INK) -> Grey:
     side = 2 * round(max(grey.shape) * _PAPER_SHARE / 2) + 1
     paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
     return cv2.compare(grey, cv2.convertScaleAbs(paper, alpha=level), cv2.CMP_LT)
+
+
+def dark_on_light(grey: Grey) -> Grey:
+    """The picture, or its negative where most of its print is lighter than the ground."""
+    small = shrunk(grey)
+    ground = cv2.medianBlur(small, 5)
+    lighter, darker = (cv2.norm(cv2.subtract(a, b), cv2.NORM_L2SQR) for a, b in ((small, ground), (ground, small)))
+    return 255 - grey if lighter > _NEGATIVE * darker else grey
+
+
+def evenly_lit(grey: Grey) -> Grey:
+    """The picture divided by the brightness of its paper, which brings the print in shadows up to the rest."""
+    small = cv2.resize(grey, [-(-side // 4) for side in grey.shape[::-1]], interpolation=cv2.INTER_NEAREST)
+    paper = cv2.blur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8)), (5, 5))
+    return cv2.divide(grey, cv2.resize(np.maximum(paper, _DARKEST_PAPER), grey.shape[::-1]), scale=220)
 
 
 def shrunk(grey: Grey) -> Grey:
@@ -45,7 +63,7 @@ def skew(ridges: Ridges) -> float:
 
 def profiles(small: Grey, degrees: float) -> tuple[Array, Array]:
     """The ink in each row and in each column, after undoing a skew."""
-    ink = binarize(small)
+    ink = binarize(dark_on_light(small))
     if abs(degrees) >= _LEAST_SKEW:
         height, width = ink.shape
         ink = cv2.warpAffine(ink, cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1), (width, height))

@@ -18,15 +18,18 @@ _STRETCH = 4
 """A cell of a ridge map is this many times as long as it is high."""
 _ALONG, _ACROSS = 1.7, 1.3
 """The blur in cells: along a line it bridges the spaces, across it merges ascenders with the rest."""
-_GAIN = 1.2
-"""Each level is favoured by this over the one below, where the serifs of large type make ridges of their own."""
+_GAINS = {2: 0.6, 4: 1, 8: 1.2, 16: 1.44}
+"""The weight of each level, by the height of its cells in pixels: serifs make ridges of their own at finer ones."""
 _FAINTEST, _FAINTEST_SHARE = 0.3, 0.08
 """A ridge is at least this high, and at least this share of the highest."""
 _CLIMB = 1.3
 """The most cells that a ridge rises or falls from one column to the next: 18°."""
 _SHORTEST = 7
 """A shorter ridge, in cells, is too short for a gram."""
-_EXPLAINED = 0.0
+_SMALL_PICTURE = 700_000
+"""Up to this many pixels, a finer level is always traced too: such a picture may hold a whole page."""
+_TINY_TYPE = 0.8
+"""Print whose texture fades to this share of its power at half size is not large type."""
 _CROSSWISE = 0.4
 """Lines in a second direction are kept when they are this strong beside those in the first."""
 
@@ -70,10 +73,18 @@ def find_ridges(grey: Grey, tolerance: float = 1) -> Ridges:
         textures.append(texture(level))
     if not textures:
         return _NONE
-    found = _trace_all(textures, 4, tolerance)
-    if _mass(found) < _EXPLAINED * cv2.norm(textures[0], cv2.NORM_L2SQR):
-        return _trace_all([texture(grey), *textures], 2, tolerance)
-    return found
+    if grey.size > _SMALL_PICTURE:
+        found = _trace_all(textures, 4, tolerance)
+        if not _paragraphs(found, textures):
+            return found
+    return _trace_all([texture(grey), *textures], 2, tolerance)
+
+
+def _paragraphs(found: Ridges, textures: list[Grey]) -> bool:
+    """Whether the ridges are whole paragraphs of tiny type: mostly coarse, though the print is fine."""
+    powers = [cv2.norm(text, cv2.NORM_L2SQR) / text.size for text in textures[:2]]
+    finest = found.counts[found.sizes <= 4 * _ACROSS].sum()
+    return finest < (found.counts * found.sizes).sum() / (8 * _ACROSS) and powers[-1] < _TINY_TYPE * powers[0]
 
 
 def _mass(ridges: Ridges) -> float:
@@ -98,7 +109,7 @@ def _trace(textures: list[Grey], pixel: int, degrees: float, tolerance: float) -
     cells = np.ceil((np.abs(turn) @ size).round(3) / (_STRETCH, 1)).astype(int)
     corner = ((size - turn @ (cells * (_STRETCH, 1))) / 2).round()
     maps = [
-        _ridge_map(text, turn, corner / 2**octave, cells >> octave) * _GAIN**octave
+        _ridge_map(text, turn, corner / 2**octave, cells >> octave) * _GAINS[pixel << octave]
         for octave, text in enumerate(textures)
         if cells[0] >> octave >= _SHORTEST and cells[1] >> octave >= 3
     ]

@@ -9,11 +9,11 @@ import numpy as np
 
 from esdocimg.arrays import Array, Grey
 from esdocimg.describing.lines import read_lines
-from esdocimg.describing.pictorial import profiles, sheet, shrunk, skew
+from esdocimg.describing.pictorial import dark_on_light, evenly_lit, profiles, sheet, shrunk, skew
 from esdocimg.describing.ridges import Ridges, find_ridges
 from esdocimg.describing.symbols import grams, symbolize, symbolize_runs
 
-LINE_WIDTH = 1.7
+LINE_WIDTH = 3.3
 """The low-pass filter's width on a line, in samples: it leaves a hill for about two letters in three."""
 PICTORIAL_WIDTH = 1.5
 """Its width on the pictorial pair."""
@@ -61,6 +61,7 @@ def line_grams(picture: Grey, n: int) -> Iterator[list[str]]:
 
     A gram is as likely as the filter widths that give it are together, so one that survives many widths leads.
     """
+    picture = evenly_lit(dark_on_light(picture))
     lines = read_lines(picture, _pieces(find_ridges(picture, _TOLERANCE)))
     ends = np.append(lines.starts, len(lines.profile))[1:]
     ways = []
