@@ -28,7 +28,7 @@ _SHOWN = {
 }
 """The formats that browsers show, told by content. The others are downloaded."""
 
-_POLICY = "default-src 'none'; img-src 'self'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+_POLICY = "default-src 'none'; img-src 'self'; object-src 'self'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 """No script runs. The rest is what a browser's own viewer needs."""
 
 _CHUNK_BYTES = 1 << 18

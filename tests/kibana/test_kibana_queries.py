@@ -3,10 +3,13 @@
 import json
 import random
 import re
+import subprocess
+import sys
 from urllib.parse import parse_qs
 
 import pytest
 
+from esdocimg import Library, samples
 from esdocimg.describing.record import SPOT_BYTES, Description
 from esdocimg.describing.strings import Strings
 from esdocimg.kibana import dev_tools_request, discover_link, discover_query
@@ -25,7 +28,7 @@ def strings(seed, lines=60):
 
 
 class Index:
-    def __init__(self, server, name, ngram):
+    def __init__(self, server, name, ngram=None):
         self.server, self.name, self.ngram = server, name, ngram
 
     def send(self, path, body=None):
@@ -66,6 +69,20 @@ def test_the_discover_query_and_the_console_requests_find_the_page(index):
         by_grams, by_color = index.console(dev_tools_request(index.name, asked, index.ngram, ColorFilter(DARK)))
         assert (numbers(by_grams)[0], numbers(by_color)) == (2, [3])
         assert by_color[0]["_score"] == pytest.approx(2)
+
+
+def test_what_inspect_prints_finds_the_page(server, server_url, index_name, tmp_path):
+    sheets, location = [samples.page(seed) for seed in range(3)], f"opensearch+{server_url}"
+    samples.write_pdf(tmp_path / "report.pdf", sheets)
+    sheets[1].save(tmp_path / "scan.jpg")
+    with Library(location, index=index_name) as library:
+        library.index(tmp_path / "report.pdf", workers=1)
+    command = ["-m", "esdocimg", "inspect", tmp_path / "scan.jpg", "--store", location, "--index", index_name]
+    printed = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=True).stdout
+
+    index = Index(server, index_name)
+    assert numbers(index.discover(re.search(r"^lines:.*", printed, re.MULTILINE)[0]))[0] == 2
+    assert [numbers(hits)[0] for hits in index.console(printed)] == [2, 2]
 
 
 def test_a_picture_without_strings_gets_only_the_colour_request(index):

@@ -2,9 +2,12 @@
 
 import base64
 import re
+import shutil
 
 import pytest
 from playwright.sync_api import expect
+
+from esdocimg import Library
 
 expect.set_options(timeout=30_000)
 
@@ -37,11 +40,10 @@ def hand_over(page, kind, picture):
 
 
 def test_a_chosen_picture_is_found_and_outlined(page, site, archive):
+    photo = {"name": "photo.jpg", "mimeType": "image/jpeg", "buffer": archive.close_up}
+    page.on("filechooser", lambda chooser: chooser.set_files(photo))
     page.goto(site)
-    page.get_by_role("button", name="Choose a picture").focus()
-    with page.expect_file_chooser() as chooser:
-        page.keyboard.press("Enter")
-    chooser.value.set_files({"name": "photo.jpg", "mimeType": "image/jpeg", "buffer": archive.close_up})
+    page.get_by_role("button", name="Choose a picture").press("Enter")
 
     expect(page.locator("#answer .verdict")).to_contain_text("Found it")
     expect(page.locator("#answer .about")).to_contain_text("report.pdfPage 2")
@@ -75,6 +77,18 @@ def test_other_outcomes_are_told_in_words(page, site, archive):
         hand_over(page, "drop", picture)
         expect(page.locator("#answer .verdict")).to_contain_text(words, ignore_case=True)
         expect(page.locator("#answer .outline")).to_have_count(0)
+
+
+def test_several_matches_are_not_told_as_one(page, archive, start, tmp_path):
+    for name in ("a.pdf", "b.pdf"):
+        shutil.copy(archive.report, tmp_path / name)
+    with Library(tmp_path / "store") as library:
+        library.index([tmp_path / "a.pdf", tmp_path / "b.pdf"], workers=1)
+        page.goto(start(library))
+        hand_over(page, "drop", archive.close_up)
+        expect(page.locator("#answer .verdict")).to_contain_text("On more than one page")
+        expect(page.locator("#answer .tile.match")).to_contain_text("Page 2 · match")
+        expect(page.get_by_role("link", name="Open the original")).to_have_count(0)
 
 
 def test_the_library_works_from_the_keyboard(page, site):

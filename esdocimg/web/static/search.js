@@ -4,9 +4,9 @@ import { call, chosenTags, narrowed } from "./api.js";
 import { byId, html, report } from "./dom.js";
 import { VERDICTS, sheet, tile, verdict } from "./pages.js";
 
-const CANDIDATES = 7;
+const CANDIDATES = 6;
 const NOTES = { match: "match", similar: "similar", unconfirmed: "not confirmed" };
-const AMBIGUOUS = ["On more than one page", "Your picture shows only what several pages share. Take in more of the page to tell them apart."];
+const AMBIGUOUS = ["On more than one page", "Several pages share what your picture shows. Unless they are copies, a picture of more of the page tells them apart."];
 
 let limit;
 let asked = null;
@@ -30,11 +30,12 @@ function withoutPage(kind, title, explanation) {
 
 function candidates(title, hits) {
   if (!hits.length) return [];
-  return [html("h2", { class: "label" }, title), html("ul", { class: "shelf" }, ...hits.map((hit) => tile(hit, NOTES[hit.verdict])))];
+  const tiles = hits.slice(0, CANDIDATES).map((hit) => tile(hit, NOTES[hit.verdict]));
+  return [html("h2", { class: "label" }, title), html("ul", { class: "shelf" }, ...tiles)];
 }
 
 async function told({ hits, ambiguous, reason }) {
-  if (reason) return [withoutPage("unconfirmed", "Nothing to go on", reason[0].toUpperCase() + reason.slice(1))];
+  if (reason) return [withoutPage("unconfirmed", "Nothing to go on", `${reason[0].toUpperCase()}${reason.slice(1)}.`)];
   const [best, ...others] = hits;
   if (!best || (best.verdict === "unconfirmed" && !ambiguous)) {
     const where = chosenTags.size ? "No page with the chosen tags" : "No stored page";
@@ -59,7 +60,7 @@ export async function search() {
     if (asked.file.size > limit) throw new Error(`The file is larger than ${byId("limit").textContent}.`);
     const body = new FormData();
     body.append("picture", asked.file);
-    answer = await told(await call(narrowed("api/search", { top: CANDIDATES }), { method: "POST", body, signal }));
+    answer = await told(await call(narrowed("api/search", { top: CANDIDATES + 1 }), { method: "POST", body, signal }));
   } catch (error) {
     answer = [withoutPage("failed", "Could not search", error.message)];
   }
@@ -79,7 +80,7 @@ function take(file) {
 /** Accept pictures by the buttons, by dropping and by pasting. */
 export function listen(uploadLimit) {
   limit = uploadLimit;
-  byId("limit").textContent = `${limit / 1e6} MB`;
+  byId("limit").textContent = `${limit / 1e6}\u00a0MB`;
   for (const [button, input] of [[byId("choose"), byId("file")], [byId("photograph"), byId("camera")]]) {
     button.addEventListener("click", () => input.click());
     input.addEventListener("change", () => {
