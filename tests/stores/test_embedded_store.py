@@ -123,6 +123,15 @@ def test_removed_pages_leave_neither_space_nor_traces(root, store):
     assert found(store, make_page(0)) == [("/kept", 1)]
 
 
+def test_a_large_run_ends_in_one_segment(root, store):
+    with store.writer() as writer:
+        for name in "abc":
+            writer.put(record(f"/{name}", 20), make_pages(name, 20))
+            writer.commit()
+    ((size, dead),) = terms.segment_sizes(root / "esdocimg")
+    assert (size - dead, found(store, make_page("b 3"))) == (60, [("/b", 4)])
+
+
 def test_terms_committed_without_their_pages_lead_nowhere(root, store):
     """The state after a crash between the first two steps of a commit."""
     page = make_page(1)

@@ -18,6 +18,7 @@ from esdocimg.errors import StoreError
 from esdocimg.stores import keys
 from esdocimg.stores.embedded import catalog, terms
 from esdocimg.stores.embedded.folder import failures
+from esdocimg.stores.embedded.merging import merge
 from esdocimg.stores.protocol import FileRecord
 
 DEAD_SHARE = 0.2
@@ -40,8 +41,10 @@ class EmbeddedWriter:
     def __init__(self, folder: Path, ngram: int) -> None:
         self._folder = folder
         self._failure: StoreError | None = None
+        self._added = 0
         with failures(folder):
-            self._terms = terms.lock(terms.open_index(folder, ngram), folder)
+            self._index = terms.open_index(folder, ngram)
+            self._terms = terms.lock(self._index, folder)
             self._database = catalog.connect(folder)
             self._indexed: int = self._database.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence").fetchone()[
                 0
@@ -118,6 +121,7 @@ class EmbeddedWriter:
             page = catalog.unpack_description(strings, color, spots, b"", b"")
             self._terms.add_document(terms.document(row, filters, page))
             self._indexed = row
+            self._added += 1
 
     def remove(self, file: FileRecord) -> None:
         with self._step() as database:
@@ -145,7 +149,7 @@ class EmbeddedWriter:
         self.commit()
 
     def tidy(self) -> None:
-        """Give back the space of deleted pages, and let merges finish."""
+        """Give back the space of deleted pages, and merge segments."""
         with failures(self._folder):
             sizes = terms.segment_sizes(self._folder)
             if sum(dead for _, dead in sizes) > DEAD_SHARE * sum(size for size, _ in sizes):
@@ -156,6 +160,7 @@ class EmbeddedWriter:
             self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             self._terms.garbage_collect_files()
             self._terms.wait_merging_threads()
+            merge(self._index, self._folder, self._added)
 
     def close(self) -> None:
         self._database.close()
