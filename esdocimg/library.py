@@ -245,6 +245,17 @@ class Library:
         pixels = read_page(picture, page, PAGE_PIXELS, password=password)
         return Inspection(*picture_strings(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)), color_key(pixels))
 
+    @staticmethod
+    def plot(picture: Picture, *, page: int = 1, password: str | None = None) -> Image:
+        """The picture's traced lines, their ink profiles and the landmarks that give its symbols."""
+        from PIL.Image import fromarray
+
+        from esdocimg.describing.plot import plot_strings
+        from esdocimg.describing.record import PAGE_PIXELS
+        from esdocimg.reading import read_page
+
+        return fromarray(plot_strings(read_page(picture, page, PAGE_PIXELS, password=password)))
+
     def status(self) -> Status:
         return Status(**vars(self.store.totals()), place=self.store.place)
 

@@ -17,12 +17,14 @@ from esdocimg.results import SearchResult
 if TYPE_CHECKING:
     from esdocimg.library import Library
 
+TOP = 5
+
 
 @options.with_library
 def search(
     library: "Library",
     pictures: Annotated[list[str], argument("PICTURE...", "Pictures or PDFs, or - for standard input.")],
-    top: Annotated[int, option("--top", "The most pages to list for a picture.", "N", show_default=True)] = 5,
+    top: Annotated[int | None, option("--top", f"The most pages to list for a picture. [default: {TOP}]", "N")] = None,
     tags: options.Tags = None,
     under: options.Under = None,
     by: Annotated[Signal | None, option("--by", "Find the candidates by one signal alone.")] = None,
@@ -56,13 +58,22 @@ def search(
     given = [options.given_picture(name) for name in pictures]
     password = options.pdf_password(password_file)
     results = library.search_all(
-        given, top=top, tags=tags or (), under=under, by=by, min_color=min_color, password=password, workers=workers
+        given,
+        top=TOP if top is None else top,
+        tags=tags or (),
+        under=under,
+        by=by,
+        min_color=min_color,
+        password=password,
+        workers=workers,
     )
     tally: Counter[str] = Counter()
     drawn, done = None, 0
     with closing(results), Bar("Searching", shown=len(given) > 1) as bar:
         for result in results:
             result = replace(result, query=STDIN) if result.query is None else result
+            if result.confirmed and top is None and not as_json:  # Beside a match, mere candidates are noise.
+                result = replace(result, hits=tuple(hit for hit in result.hits if hit.verdict != "unconfirmed"))
             _print(result, _link(library, result, kibana, space), as_json=as_json, first=not tally)
             tally[_outcome(result)] += 1
             if not result.error and (drawn is None or (result.confirmed and not drawn.confirmed)):

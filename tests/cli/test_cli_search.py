@@ -11,6 +11,7 @@ from PIL import Image, ImageColor
 from esdocimg import Library, StoreError, batch
 from esdocimg.cli.verdicts import place
 from esdocimg.drawing import COLORS
+from esdocimg.stores.embedded import EmbeddedStore
 
 
 def pages(line):
@@ -21,6 +22,7 @@ def test_a_match_is_told_in_words(search, files):
     found = search(files / "photo.jpg")
     assert (found.code, found.err) == (0, "")
     assert f"Found: {files}/reports/harbour.pdf, page 2 (whole page)" in found.out
+    assert "unconfirmed" not in found.out
 
 
 def test_json_gives_the_outline_of_a_close_up(search, files):
@@ -72,9 +74,17 @@ def test_filters(search, files, monkeypatch):
     assert "No stored page passes --tag" in mistyped.err
 
 
-@pytest.mark.parametrize("signal", ["spots", "lines", "profiles"])
-def test_one_signal_alone(search, files, signal):
-    assert pages(search(files / "notes/orchard.png", "--by", signal, "--json").lines[0])[0] == ("orchard.png", 1)
+@pytest.mark.parametrize(("signal", "field"), [("spots", "words"), ("lines", "lines"), ("profiles", "profiles")])
+def test_by_asks_the_store_for_one_signal(search, files, monkeypatch, signal, field):
+    asked, rank = set(), EmbeddedStore.rank
+
+    def noting(store, asks, *more):
+        asked.update(ask.field for ask in asks)
+        return rank(store, asks, *more)
+
+    monkeypatch.setattr(EmbeddedStore, "rank", noting)
+    assert search(files / "notes/orchard.png", "--by", signal).err == ""
+    assert asked == {field}
 
 
 def test_workers_give_the_same_lines_in_the_same_order(search, files, monkeypatch):
