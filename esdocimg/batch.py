@@ -7,13 +7,16 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 from esdocimg.errors import EsdocimgError, UnreadableError
-from esdocimg.ingest.pool import Pool, usable_cores
 from esdocimg.query import Query, failure
 from esdocimg.reading import Picture
 from esdocimg.results import SearchResult
 from esdocimg.stores.protocol import Scope, Store
+
+if TYPE_CHECKING:
+    from esdocimg.ingest.pool import Pool
 
 FEWEST_FOR_WORKERS = 12
 """Fewer pictures are done here sooner than workers could start and do them."""
@@ -45,39 +48,42 @@ def search_all(
     store: Store, opener: Callable[[], Store], query: Query, pictures: Iterable[Picture], workers: int | None
 ) -> Generator[SearchResult, None, None]:
     """`opener` must pickle: each worker opens the store for itself."""
-    workers, rest = workers or usable_cores(), iter(pictures)
+    rest = iter(pictures)
     start = list(islice(rest, FEWEST_FOR_WORKERS))
-    if workers > 1 and len(start) == FEWEST_FOR_WORKERS:
-        yield from _in_workers(store, opener, query, chain(start, rest), workers)
-    else:
-        for picture in chain(start, rest):
-            yield from query.every_page(store, picture)
+    if len(start) == FEWEST_FOR_WORKERS:
+        from esdocimg.ingest.pool import Pool, usable_cores  # A search for one picture starts sooner without them.
+
+        if (size := workers or usable_cores()) > 1:
+            with closing(Pool[_Job](size)) as pool:
+                yield from _in_workers(pool, store, opener, query, chain(start, rest))
+            return
+    for picture in chain(start, rest):
+        yield from query.every_page(store, picture)
 
 
 def _in_workers(
-    store: Store, opener: Callable[[], Store], query: Query, pictures: Iterator[Picture], workers: int
+    pool: Pool[_Job], store: Store, opener: Callable[[], Store], query: Query, pictures: Iterator[Picture]
 ) -> Iterator[SearchResult]:
     jobs: deque[_Job] = deque()
-    with closing(Pool[_Job](workers)) as pool:
-        while True:
-            # The pool frees a slot only after a job's last reply, so it may look full when no job is left.
-            while (pool.hungry or not jobs) and len(jobs) < AHEAD * workers:
-                if (picture := next(pictures, None)) is None:
-                    break
-                jobs.append(_Job(picture))
-                pool.submit(jobs[-1], _work, opener, query, picture)
-            if not jobs:
-                return
-            if news := pool.receive():
-                job, reply = news
-                if isinstance(reply, UnreadableError):
-                    store.browse(Scope(), None, 1)  # Raises if a silent server, and not the picture, was at fault.
-                job.take(reply)
-            while jobs and (jobs[0].results or jobs[0].done):
-                if jobs[0].results:
-                    yield jobs[0].results.popleft()
-                else:
-                    jobs.popleft()
+    while True:
+        # The pool frees a slot only after a job's last reply, so it may look full when no job is left.
+        while (pool.hungry or not jobs) and len(jobs) < AHEAD * pool.size:
+            if (picture := next(pictures, None)) is None:
+                break
+            jobs.append(_Job(picture))
+            pool.submit(jobs[-1], _work, opener, query, picture)
+        if not jobs:
+            return
+        if news := pool.receive():
+            job, reply = news
+            if isinstance(reply, UnreadableError):
+                store.browse(Scope(), None, 1)  # Raises if a silent server, and not the picture, was at fault.
+            job.take(reply)
+        while jobs and (jobs[0].results or jobs[0].done):
+            if jobs[0].results:
+                yield jobs[0].results.popleft()
+            else:
+                jobs.popleft()
 
 
 _opened: list[Store] = []
