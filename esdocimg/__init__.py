@@ -7,6 +7,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from esdocimg.comparing.records import Difference as Difference
+    from esdocimg.comparing.records import Duplicates as Duplicates
+    from esdocimg.comparing.records import Group as Group
+    from esdocimg.comparing.records import PageDiff as PageDiff
+    from esdocimg.comparing.records import Twin as Twin
     from esdocimg.errors import EsdocimgError as EsdocimgError
     from esdocimg.errors import MissingIndexError as MissingIndexError
     from esdocimg.errors import StoreError as StoreError
@@ -25,6 +30,7 @@ if TYPE_CHECKING:
     from esdocimg.stores import Layout as Layout
 
 _EXPORTS = {
+    "comparing.records": ("Difference", "Duplicates", "Group", "PageDiff", "Twin"),
     "errors": ("EsdocimgError", "MissingIndexError", "StoreError", "UnreadableError", "UsageError"),
     "ingest": ("Outcome", "Progress"),
     "library": ("Library",),

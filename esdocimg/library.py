@@ -19,6 +19,7 @@ from esdocimg.stores.protocol import ColorFilter
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from esdocimg.comparing.records import Duplicates, PageDiff
     from esdocimg.ingest import Outcome, Progress
     from esdocimg.kibana import Installed
     from esdocimg.reading import Picture
@@ -255,6 +256,38 @@ class Library:
         from esdocimg.reading import read_page
 
         return fromarray(plot_strings(read_page(picture, page, PAGE_PIXELS, password=password)))
+
+    @staticmethod
+    def diff(
+        original: Picture, copy: Picture, *, draw: bool = False, password: str | None = None
+    ) -> Generator[PageDiff, None, None]:
+        """What differs between each page of an original and its page in a copy. It needs no store."""
+        from esdocimg.comparing.documents import diff
+
+        return diff(original, copy, password, draw)
+
+    def duplicates(
+        self,
+        *,
+        loose: bool = False,
+        tags: Tags = (),
+        under: AnyPath | None = None,
+        password: str | None = None,
+        workers: int | None = None,
+        on_progress: Callable[[int, int], None] | None = None,
+    ) -> Duplicates:
+        """Group the pages that are the same sheet, on all cores. `on_progress` gets the pages done and their total."""
+        from esdocimg.comparing.grouping import Search, find_duplicates
+        from esdocimg.query import scope_of
+
+        search = Search(self._opener, scope_of(tags, under), loose, password)
+        return find_duplicates(self.store, search, workers, on_progress)
+
+    def write_report(self, found: Duplicates, path: AnyPath) -> None:
+        """Write the groups to an HTML file, with their pages side by side. It replaces only an earlier output."""
+        from esdocimg.comparing.report import write_report
+
+        write_report(self.store, found, path)
 
     def status(self) -> Status:
         return Status(**vars(self.store.totals()), place=self.store.place)

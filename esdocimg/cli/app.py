@@ -14,7 +14,20 @@ import typer
 from esdocimg.cli.output import ClosedPipeError, note, say
 from esdocimg.errors import EsdocimgError
 
-COMMANDS = ("demo", "index", "search", "colors", "inspect", "status", "remove", "copy", "setup", "serve")
+COMMANDS = (
+    "demo",
+    "index",
+    "search",
+    "colors",
+    "inspect",
+    "duplicates",
+    "diff",
+    "status",
+    "remove",
+    "copy",
+    "setup",
+    "serve",
+)
 """Each is a function of that name in the module of that name. Its docstring is its help, with an example."""
 
 INTERNAL_ERROR, INTERRUPTED, CLOSED_PIPE = 70, 130, 141

@@ -8,7 +8,7 @@ from esdocimg.cli.app import COMMANDS, build
 
 PAGE = Path(__file__).parents[2] / "docs/cli.md"
 MARKER = "<!-- The rest is generated from the commands' help by `make docs`. -->\n"
-SHARED = "Every command but `demo` takes these. `copy` has its two arguments in place of `--store`."
+SHARED = "Every command but `demo` and `diff` takes these. `copy` has its two arguments in place of `--store`."
 
 
 def generated():

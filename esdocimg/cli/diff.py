@@ -1,0 +1,97 @@
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import chain, islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from esdocimg.cli import options
+from esdocimg.cli.options import argument, option
+from esdocimg.cli.output import UNCONFIRMED, counted, note, say, say_json
+from esdocimg.comparing.records import HEADLINES, Difference, PageDiff
+from esdocimg.errors import UsageError
+
+_COLORS = {"same": "green", "marked": "blue", "unsure": "yellow"}
+_KINDS = {"changed": ("changed print", "red"), "added": ("added ink", "blue"), "unclear": ("not checked", "yellow")}
+MOST_LISTED = 12
+
+
+def diff(
+    original: Annotated[str, argument("A", "The original: a PDF or a picture, or - for standard input.")],
+    copy: Annotated[str, argument("B", "A scan, photograph or other copy of it.")],
+    show: Annotated[
+        Path | None,
+        option(
+            "--show", "Draw what differs into this .png or .jpg. Several pages get FILE-1, FILE-2 and so on.", "FILE"
+        ),
+    ] = None,
+    password_file: options.PasswordFile = None,
+    as_json: options.Json = False,
+) -> None:
+    """Is this copy what we sent? Tell changed print from added ink.
+
+    It needs no store. The exit code is 0 if the print is surely the same, whatever was signed or stamped on it, else 1.
+
+    \b
+    Example:
+      esdocimg diff contract.pdf signed.pdf --show changes.png
+    """
+    from esdocimg.drawing import check_drawing, save_drawing
+    from esdocimg.library import Library
+
+    if original == copy == options.STDIN:
+        raise UsageError("Only one of A and B can come from standard input.")
+    if show:
+        check_drawing(show, (original, copy))
+    pictures = options.given_picture(original), options.given_picture(copy)
+    agreeing = differing = findings = 0
+    with closing(Library.diff(*pictures, draw=bool(show), password=options.pdf_password(password_file))) as pages:
+        several, ahead = _has_several(pages)
+        for page in ahead:
+            if as_json:
+                say_json(page.to_json())
+            else:
+                _say_page(page, several)
+            if show and page.drawing:
+                path = show.with_stem(f"{show.stem}-{page.page}") if several else show
+                check_drawing(path, (original, copy))
+                save_drawing(page.drawing, path)
+                note(f"Drawn in {path}")
+            agreeing += page.agrees and not page.blank
+            differing += not page.agrees
+            findings += len(page.differences)
+    if several and not as_json:
+        say(f"The print is the same on {counted(agreeing, 'page')}", f"; look at {differing:,}." if differing else ".")
+    if findings and not (show or as_json):
+        note("Add --show changes.png to see the places.")
+    if differing:
+        raise typer.Exit(UNCONFIRMED)
+
+
+def _has_several(pages: Iterator[PageDiff]) -> tuple[bool, Iterator[PageDiff]]:
+    first = list(islice(pages, 2))
+    return len(first) > 1, chain(first, pages)
+
+
+def _say_page(page: PageDiff, several: bool) -> None:
+    if page.page is None:
+        name = f"Page {page.copy_page} of the copy: "
+    elif page.copy_page in (None, page.page):
+        name = f"Page {page.page}: "
+    else:
+        name = f"Page {page.page} (page {page.copy_page} of the copy): "
+    remarks = [remark for remark in (page.reason, page.moved and "out of order", page.blank and "blank") if remark]
+    color = "dim" if page.blank else _COLORS.get(page.verdict, "red")
+    say(name * several, (HEADLINES[page.verdict], color), f" ({'; '.join(remarks)})" if remarks else "")
+    listed = sorted(enumerate(page.differences, 1), key=lambda each: each[1].kind != "changed")[:MOST_LISTED]
+    for number, difference in sorted(listed):
+        kind, color = _KINDS[difference.kind]
+        say(f"{number:>4}  ", (f"{kind:<15}", color), _place(difference))
+    if len(page.differences) > MOST_LISTED:
+        say(f"      and {len(page.differences) - MOST_LISTED:,} more")
+
+
+def _place(difference: Difference) -> str:
+    left, top, right, bottom = difference.box
+    return f"{(top + bottom) / 2:.0%} down, {(left + right) / 2:.0%} across"

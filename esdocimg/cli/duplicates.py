@@ -1,0 +1,77 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from esdocimg.cli import options
+from esdocimg.cli.options import option
+from esdocimg.cli.output import SOME_FAILED, counted, note, report_failure, say_json, say_table
+from esdocimg.cli.progress import Bar
+
+if TYPE_CHECKING:
+    from esdocimg.comparing.records import Duplicates
+    from esdocimg.library import Library
+
+
+@options.with_library
+def duplicates(
+    library: "Library",
+    html: Annotated[Path | None, option("--html", "Write a report with the pages side by side.", "FILE")] = None,
+    loose: Annotated[
+        bool, option("--loose", "Also join copies with added ink, and those too blurry to show a changed digit.")
+    ] = False,
+    tags: options.Tags = None,
+    under: options.Under = None,
+    password_file: options.PasswordFile = None,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Group pages that are the same sheet, scanned, photographed or exported twice.
+
+    It compares the original files where it can read them, and else the stored previews. It deletes nothing.
+
+    \b
+    Example:
+      esdocimg duplicates --under ~/Invoices --html duplicates.html
+    """
+    from esdocimg.drawing import check_output
+
+    if html:
+        check_output(html)
+    with Bar("Comparing") as bar:
+        found = library.duplicates(
+            loose=loose,
+            tags=tags or (),
+            under=under,
+            password=options.pdf_password(password_file),
+            workers=workers,
+            on_progress=lambda done, total: bar.update(done, total, f"{done:,} of {counted(total, 'page')}"),
+        )
+    if as_json:
+        for group in found.groups:
+            say_json(group.to_json())
+    elif found.groups:
+        _say_groups(found)
+    for path, cause in found.failures:
+        report_failure(path, cause)
+    note(found.summary)
+    if previews := sum(twin.checked == "preview" for group in found.groups for twin in group.pages):
+        note(
+            f"{previews:,} had an original that is gone, changed or locked. A stored preview may hide a changed digit."
+        )
+    if found.near:
+        note(f"--loose would also join {counted(found.near, 'page')} with added ink or too much blur to be sure.")
+    if html:
+        library.write_report(found, html)
+        note(f"The report is in {html}")
+    if found.failures:
+        raise typer.Exit(SOME_FAILED)
+
+
+def _say_groups(found: "Duplicates") -> None:
+    rows = [
+        (("" if place else str(number), "bold"), (twin.evidence, "" if place else "dim"), str(twin.page), twin.path)
+        for number, group in enumerate(found.groups, 1)
+        for place, twin in enumerate(group.pages)
+    ]
+    say_table(("Group", "Checked", "Page", "File"), rows, (5, -max(len(row[1][0]) for row in rows), 5))

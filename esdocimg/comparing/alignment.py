@@ -1,0 +1,136 @@
+"""Find a copy on its original, and warp it there at the finest resolution that both have."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from esdocimg.arrays import Array, Grey, Rgb
+from esdocimg.describing.sizes import at_area, scaled
+from esdocimg.describing.spots import PAGE_BASE, PAGE_SPOTS, Spots, Survey
+from esdocimg.matching.geometry import Fit, Matcher, grow, homography, transform
+from esdocimg.matching.overlay import THOROUGH, Overlay, lay_over
+
+LEAST_WEIGHT = 4.0
+LEAST_PIXELS = 1_600_000
+"""A page is compared at no smaller an area, however coarse its copy."""
+FLOW_PIXELS = 2_500_000
+CRUMPLED = 0.7
+"""How far, in its spots' frame, the usual point of a crumpled sheet lies from any smooth map."""
+FINE_BASE, FINE_SPOTS = 1_000_000, 3000
+SURE_WEIGHT = 60.0
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """Points that show the same thing, as fractions of the original and of the copy."""
+
+    original: Array
+    copy: Array
+    weight: float
+
+    @staticmethod
+    def of(fit: Fit) -> Anchors:
+        """On a flat or gently bent sheet the points are moved onto one smooth map, since a stray one leaves a kink."""
+        original, copy = (fit.page_xy + 0.5) / fit.page.frame, (fit.picture_xy + 0.5) / fit.picture.frame
+        x, y = (original - 0.5).T
+        terms = np.column_stack([x**i * y**j for i in range(4) for j in range(4 - i)])
+        kept = np.ones(len(original), bool)
+        for _ in range(4):
+            flat = transform(original, homography(original[kept], copy[kept]))
+            normal = terms[kept].T @ terms[kept] + 0.01 * np.eye(terms.shape[1])
+            smooth = flat + terms @ np.linalg.solve(normal, terms[kept].T @ (copy - flat)[kept])
+            errors = np.hypot(*((copy - smooth) * fit.picture.frame).T)
+            kept = errors <= 3 * np.median(errors) + 0.1
+        if np.median(errors) < CRUMPLED:
+            return Anchors(original[kept], smooth[kept], fit.weight)
+        return Anchors(original, copy, fit.weight)
+
+    def reversed(self) -> Anchors:
+        return Anchors(self.copy, self.original, self.weight)
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two pictures of a page in one frame: the original's."""
+
+    original: Rgb
+    copy: Rgb
+    visible: Array
+    """1 where the copy shows the original, else 0."""
+    outline: Array
+    """The original's corners, as fractions of the copy as it was given."""
+
+
+def grey(page: Rgb | Grey) -> Grey:
+    return page if page.ndim == 2 else cv2.cvtColor(page, cv2.COLOR_RGB2GRAY)
+
+
+def readings(page: Rgb | Grey) -> Iterator[Spots]:
+    """A page's spots: as they are stored, then the other ways up, then finer, for a page that is far away."""
+    for area, count in ((PAGE_BASE, PAGE_SPOTS), (FINE_BASE, FINE_SPOTS)):
+        survey = Survey(at_area(grey(page), area), count)
+        if not len(survey.blobs):
+            return
+        yield from map(survey.spots, survey.turns())
+
+
+def anchor(original: Spots, copy: Spots) -> Anchors | None:
+    fit = grow(*Matcher(copy).propose(original))
+    return Anchors.of(fit) if fit and fit.weight >= LEAST_WEIGHT else None
+
+
+def locate(original: Spots, copy: Rgb | Grey) -> Anchors | None:
+    """The best place that any reading of the copy gives."""
+    best = None
+    for spots in readings(copy):
+        found = anchor(original, spots)
+        if found and (best is None or found.weight > best.weight):
+            best = found
+        if best and best.weight >= SURE_WEIGHT:
+            break
+    return best
+
+
+def align(original: Rgb, copy: Rgb, anchors: Anchors) -> Pair | None:
+    to_copy = homography(anchors.original, anchors.copy)
+    outline = transform(np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32), to_copy)
+    area, shown = original[..., 0].size, cv2.contourArea(outline) * copy[..., 0].size
+    if shown < 0.8 * area:
+        original = at_area(original, max(shown, LEAST_PIXELS), most=1)
+    elif shown > 1.5 * area:
+        copy = scaled(copy, max((1.2 * area / shown) ** 0.5, 0.05))
+    page = at_area(grey(original), FLOW_PIXELS, most=1)
+    picture = scaled(grey(copy), len(page) / len(original))
+    overlay = lay_over(page, picture, anchors.original, anchors.copy, THOROUGH)
+    if overlay is None or not overlay.visible.any():
+        return None
+    return Pair(original, *warp(copy, overlay, picture.shape, original.shape), outline)
+
+
+def warp(copy: Array, overlay: Overlay, laid: tuple[int, ...], frame: tuple[int, ...]) -> tuple[Array, Array]:
+    """The copy in a page's whole frame, and where it shows, by an overlay that was made of it in the shape `laid`."""
+    height, width = frame[:2]
+    first, step = overlay.page_xy[0, 0].astype(float), (overlay.page_xy[-1, -1] - overlay.page_xy[0, 0]).astype(float)
+    step *= np.array((width, height)) / (np.array(overlay.visible.shape[::-1]) - 1)
+    start = first * (width, height) - 0.5
+    points = ((overlay.picture_xy + 0.5) / laid[1::-1] * copy.shape[1::-1] - 0.5).astype(np.float32)
+    rows, columns = (_between(start[axis], step[axis], frame[1 - axis], points.shape[1 - axis]) for axis in (1, 0))
+    x, y = (rows @ points[..., axis] @ columns.T for axis in (0, 1))
+    seen = cv2.remap(copy, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    visible = cv2.inRange(x, 1, copy.shape[1] - 2) & cv2.inRange(y, 1, copy.shape[0] - 2) & 1
+    visible[~rows.any(axis=1)] = visible[:, ~columns.any(axis=1)] = 0
+    return seen, visible
+
+
+def _between(start: float, step: float, pixels: int, cells: int) -> Array:
+    """Weights that interpolate linearly from cells to pixels, and extend them by one cell at each end."""
+    place = (np.arange(pixels) - start) / step
+    before = np.floor(place).astype(int).clip(0, cells - 2)
+    weights = np.zeros((pixels, cells), np.float32)
+    weights[np.arange(pixels), before], weights[np.arange(pixels), before + 1] = before + 1 - place, place - before
+    weights[(place < -1) | (place > cells)] = 0
+    return weights

@@ -1,0 +1,145 @@
+"""The ink that one page has and its likeness lacks, and the places where too little shows to tell."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from esdocimg.arrays import Array
+from esdocimg.comparing.likeness import Likeness
+
+CELL = 16
+PLAY = 0.15
+"""An edge may be off by twice this many pixels."""
+PRINT = 36
+"""The least contrast of print, in grey levels."""
+LEAST_SHARE, MOST_SHARE = 0.13, 0.5
+"""The bounds of the threshold, as shares of the contrast of the print at that place."""
+TYPICAL = 3.0
+"""Within those bounds, a difference must be this many times what is usual on the print around it."""
+ON_PAPER = 44
+"""The grey levels that ink must have on bare paper. Creases and print on the back have fewer."""
+SLIDE = 6
+LETTER = 8.0
+"""The reach of a refit. Renderers round the place of each letter on its own."""
+STROKE = 0.16
+"""The size of the parts that tell letters apart, as a share of their height."""
+MOST_REFITTED = 1200
+_AROUND = np.ones((3, 3), np.uint8)
+
+
+@dataclass(frozen=True)
+class Residue:
+    gained: Array
+    lost: Array
+    """1 on the pixels where the copy is surely darker, and lighter."""
+    darker: Array
+    """By how many grey levels the copy is darker."""
+    printed: Array
+    clarity: Array
+    """For each cell, whether it has print, and how many thresholds a change to part of a letter would reach."""
+    agreement: float
+    """The share of the printed cells in which the two are much alike."""
+
+
+def residue(likeness: Likeness, visible: Array, letter: float) -> Residue:
+    """`letter` is the height of small letters in pixels."""
+    expected = cv2.add(likeness.expected, 0, dtype=cv2.CV_8U)
+    darker = likeness.original - likeness.copy
+    darker *= visible
+    slack = cv2.morphologyEx(expected, cv2.MORPH_GRADIENT, _AROUND) * np.float32(PLAY)
+    contrast = cv2.morphologyEx(expected, cv2.MORPH_GRADIENT, np.ones((11, 11), np.uint8))
+    excess = np.abs(darker) - slack
+    strength = cell_max(contrast).astype(np.float32)
+    printed = (strength > PRINT) & (cell_max(1 - visible) == 0)
+    shares = cell_max(excess).clip(0) / np.maximum(strength, PRINT)
+    doubt = TYPICAL * _usual(shares, printed)
+    grain = float(np.median(cell_max(excess)[~printed])) if not printed.all() else 0.0
+    share = _spread_out(doubt.clip(LEAST_SHARE, MOST_SHARE), darker.shape)
+    # Near print the threshold is that of the print, and it rises to that of bare paper as the print fades out.
+    threshold = np.maximum(share * contrast, np.maximum(ON_PAPER - contrast * np.float32(0.5), 2.2 * grain + 8))
+    flagged = excess > threshold
+    gained, lost = (flagged & (darker > 0)).view(np.uint8), (flagged & (darker < 0)).view(np.uint8)
+    _acquit(likeness, threshold + slack, gained, lost)
+    detail = cell_max(cv2.absdiff(expected, cv2.GaussianBlur(expected, (0, 0), STROKE * letter)))
+    needed = np.maximum(np.maximum(doubt, LEAST_SHARE) * strength, 2.2 * grain + 8)
+    clarity = _mean_near(detail * printed) / (_mean_near(needed * printed) + 1e-3)
+    agreement = float((shares[printed] < MOST_SHARE).mean()) if printed.any() else 0.0
+    return Residue(gained, lost, darker, printed, clarity, agreement)
+
+
+def cell_max(image: Array) -> Array:
+    return cv2.dilate(image, np.ones((CELL, CELL), np.uint8), anchor=(0, 0))[::CELL, ::CELL]
+
+
+def _mean_near(cells: Array) -> Array:
+    return cv2.blur(cells.astype(np.float32), (9, 5))
+
+
+def _spread_out(cells: Array, shape: tuple[int, ...]) -> Array:
+    return cv2.resize(cells, None, fx=CELL, fy=CELL)[: shape[0], : shape[1]]
+
+
+def _usual(shares: Array, printed: Array) -> Array:
+    """The median over the print near each cell, leaning on the page's where there is little."""
+    if not printed.any():
+        return np.zeros_like(shares)
+    overall = np.median(shares[printed])
+    levels = np.linspace(0.01, MOST_SHARE / 2, 25, dtype=np.float32)
+
+    def near(cells: Array) -> Array:
+        return cv2.boxFilter(cells.astype(np.float32), -1, (15, 11), normalize=False)
+
+    half = (near(printed) + 20) / 2
+    above = [near(printed & (shares > level)) + 20 * (shares[printed] > level).mean() > half for level in levels]
+    return np.maximum(np.sum(above, axis=0) * np.float32(levels[1] - levels[0]), overall).astype(np.float32)
+
+
+def _acquit(likeness: Likeness, threshold: Array, gained: Array, lost: Array) -> None:
+    """Clear the cells that a small shift, or a little more blur or light, explains: creases and shallow focus."""
+    rows, columns = np.nonzero(cell_max(gained | lost))
+    height, width = threshold.shape
+    side = 3 * CELL
+    if len(rows) > MOST_REFITTED or min(height, width) < side + 2 * SLIDE:
+        return
+    for top, left in zip((rows * CELL).tolist(), (columns * CELL).tolist(), strict=True):
+        y = min(max(top - CELL, SLIDE), height - side - SLIDE)
+        x = min(max(left - CELL, SLIDE), width - side - SLIDE)
+        original = likeness.original[y : y + side, x : x + side]
+        if np.ptp(original) < PRINT:
+            continue
+        flagged = np.nonzero(
+            (gained[top : top + CELL, left : left + CELL] | lost[top : top + CELL, left : left + CELL])
+        )
+        down, across = (
+            np.exp(-(((np.arange(side, dtype=np.float32) - start - float(at.mean())) / LETTER) ** 2))
+            for start, at in zip((top - y, left - x), flagged, strict=True)
+        )
+        around = likeness.copy[y - SLIDE : y + side + SLIDE, x - SLIDE : x + side + SLIDE]
+        darker = _refit(original, around, np.outer(down, across).ravel() + 0.01)
+        inner = np.s_[max(top - y - 2, 0) : top - y + CELL + 2, max(left - x - 2, 0) : left - x + CELL + 2]
+        multiples = (darker / threshold[y : y + side, x : x + side])[inner]
+        for mask, worst in ((gained, multiples.max()), (lost, -multiples.min())):
+            if worst < 0.9:
+                mask[top : top + CELL, left : left + CELL] = 0
+
+
+def _refit(original: Array, around: Array, focus: Array) -> Array:
+    """How much darker the copy's tile is, after the best shift and a first-order change of place, blur and tone."""
+    scores = cv2.matchTemplate(around, original, cv2.TM_SQDIFF)
+    best, _, (left, top), _ = cv2.minMaxLoc(scores)
+    if best > 0.6 * scores[SLIDE, SLIDE]:
+        left = top = SLIDE
+    darker = (original - around[top : top + len(original), left : left + len(original)]).ravel()
+    orders = ((1, 0), (0, 1), (2, 0), (0, 2), (1, 1))
+    slopes = [cv2.Sobel(original, -1, *order, scale=0.125 if sum(order) == 1 else 0.25) for order in orders]
+    terms = np.stack([*slopes, original - original.max(), np.full_like(original, 100)]).reshape(7, -1)
+    bounds, trust = np.array([1, 1, 0.8, 0.8, 0.6, 0.25, 0.15]), np.ones_like(darker)
+    for _ in range(2):
+        weighted = terms * (trust * focus)
+        mix = np.linalg.solve(weighted @ terms.T + 100 * np.eye(7), weighted @ darker).clip(-bounds, bounds)
+        left_over = darker - mix.astype(np.float32) @ terms
+        trust = 1 / (1 + (left_over / 20) ** 2)
+    return left_over.reshape(original.shape)
