@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -13,6 +15,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and give its exit code."""
     for name in BLAS_THREADS:  # The matrices are small, and the cores are better spent on pictures.
         os.environ.setdefault(name, "1")
+    atexit.register(gc.freeze)  # Python's last sweep of every loaded module would add a tenth to a search.
     from esdocimg.cli.app import run
 
     return run(sys.argv[1:] if arguments is None else arguments)
