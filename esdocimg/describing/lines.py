@@ -21,15 +21,15 @@ _STEP = 0.4
 """Where it is then sampled for its profile, in units of the measured size."""
 _ROW_WEIGHTS = np.exp(-0.5 * (_ROWS / 2.1) ** 4) * (1 + 0.15 * _ROWS**2)
 """Flat over the letters, fading before the next line, and the same upside down."""
-_MARGIN = 3
-"""Samples past each end of a ridge, which stops short of its last letter's edge."""
 _SURROUNDINGS = 6
 """Ink is measured against the mean brightness over about this many samples each way."""
 _SAMPLED_SIZE = 10
 """Lines whose ridge is at least this large, in pixels, are sampled from a halved picture."""
 _STEEPEST_SLANT = 0.7
 _BATCH = 4096
-"""Samples taken in one go: few enough to stay in the cache, and below the 32,767 that OpenCV's remap takes."""
+"""Samples taken in one go: few enough to stay in the cache."""
+_REMAP_SIDE = 32_767
+"""OpenCV's remap takes only shorter sides."""
 
 
 class Lines(NamedTuple):
@@ -58,7 +58,8 @@ def read_lines(grey: Grey, ridges: Ridges) -> Lines:
     """Measure each ridge's line, then sum its ink down the strokes, at steps in proportion to its size."""
     if not len(ridges.counts):
         return Lines(np.empty(0), np.empty((0, 2)), np.empty(0, np.intp), np.empty(0))
-    octaves = np.maximum(np.log2(2 * ridges.sizes / _SAMPLED_SIZE).astype(np.intp), 0)
+    least = (max(grey.shape) // _REMAP_SIDE).bit_length()
+    octaves = np.maximum(np.log2(2 * ridges.sizes / _SAMPLED_SIZE).astype(np.intp), least)
     pyramid = [cv2.GaussianBlur(grey, (5, 5), 0)]  # Unblurred, thin strokes would fall between the samples.
     while len(pyramid) <= octaves.max():
         pyramid.append(cv2.GaussianBlur(halve(pyramid[-1]), (3, 3), 0))
@@ -67,11 +68,11 @@ def read_lines(grey: Grey, ridges: Ridges) -> Lines:
     along = span.T / np.hypot(*span.T)
     down = np.array([-along[1], along[0]])
 
-    walk = _walk(ridges, span, ridges.sizes * _SURVEY_STEP, 0)
+    walk = _walk(ridges, span, ridges.sizes * _SURVEY_STEP)
     centre, spread, slant, light = _measure(_strip(pyramid, octaves, walk, down * ridges.sizes, _SURVEY), walk.starts)
 
     sizes = spread * ridges.sizes
-    walk = _walk(ridges, span, sizes * _STEP, _MARGIN)
+    walk = _walk(ridges, span, sizes * _STEP)
     walk.xy[...] += np.repeat(down * centre * ridges.sizes, walk.counts, axis=1)
     strip = _strip(pyramid, octaves, walk, (down + slant * along) * sizes, _ROWS)
     strip ^= np.repeat(255 * light.astype(np.uint8), walk.counts)  # Light print becomes dark.
@@ -82,21 +83,18 @@ def read_lines(grey: Grey, ridges: Ridges) -> Lines:
     return Lines(doubled, np.repeat(walk.xy, 2, axis=1).T, 2 * walk.starts, sizes)
 
 
-def _walk(ridges: Ridges, span: Array, steps: Array, margin: int) -> _Walk:
-    """Even steps along each ridge, and `margin` more straight on from each end."""
+def _walk(ridges: Ridges, span: Array, steps: Array) -> _Walk:
+    """Even steps along each ridge."""
     length, links = np.hypot(*span.T), ridges.counts - 1
-    counts = (length / steps).astype(np.intp) + 2 * margin
+    counts = (length / steps).astype(np.intp) + 1
 
     def each(value: Array) -> Array:
-        return np.repeat(value, counts, axis=-1)
+        return np.repeat(value, counts)
 
-    at = (np.arange(counts.sum()) - each(np.cumsum(counts) - counts + margin)) * each(steps * links / length)
-    inside = np.clip(at, 0, each(links))
-    index = inside + each(np.cumsum(ridges.counts) - ridges.counts)
-    xy = np.array([np.interp(index, np.arange(len(axis)), axis) for axis in ridges.points.T])
-    if margin:
-        xy += (at - inside) * each(span.T / links)
-    return _Walk(xy, counts)
+    index = each(np.cumsum(ridges.counts) - ridges.counts) + each(steps * links / length) * (
+        np.arange(counts.sum()) - each(np.cumsum(counts) - counts)
+    )
+    return _Walk(np.array([np.interp(index, np.arange(len(axis)), axis) for axis in ridges.points.T]), counts)
 
 
 def _strip(pyramid: list[Grey], octaves: Array, walk: _Walk, across: Array, rows: Array) -> Grey:

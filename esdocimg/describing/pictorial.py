@@ -9,11 +9,11 @@ from esdocimg.arrays import Array, Grey
 from esdocimg.describing.ridges import Ridges
 from esdocimg.describing.texture import halve
 
-PICTORIAL_SIDE = 400
+PICTORIAL_SIDE = 640
 """The pair is taken at this long side, so that one filter width suits every size of picture."""
 _PAPER_SHARE = 1 / 25
 """Ink is what is darker than the paper around it, and narrower than this share of the picture."""
-_INK = 0.85
+_INK = 0.8
 _DARKEST_PAPER = 40
 _NEGATIVE = 1.5
 """A picture is a negative when its light details outweigh its dark ones by this."""

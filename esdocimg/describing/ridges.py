@@ -30,6 +30,8 @@ _SMALL_PICTURE = 700_000
 """Up to this many pixels, a finer level is always traced too: such a picture may hold a whole page."""
 _TINY_TYPE = 0.8
 """Print whose texture fades to this share of its power at half size is not large type."""
+_WIDEST_FRAME = 30
+"""A direction is not traced where levelling it would swell the picture by more: it runs aslant a mere sliver."""
 _CROSSWISE = 0.4
 """Lines in a second direction are kept when they are this strong beside those in the first."""
 
@@ -107,6 +109,8 @@ def _trace(textures: list[Grey], pixel: int, degrees: float, tolerance: float) -
     turn = np.array([[cos, -sin], [sin, cos]])
     size = np.array(textures[0].shape[::-1])
     cells = np.ceil((np.abs(turn) @ size).round(3) / (_STRETCH, 1)).astype(int)
+    if cells.prod() * _STRETCH > _WIDEST_FRAME * size.prod():
+        return _NONE
     corner = ((size - turn @ (cells * (_STRETCH, 1))) / 2).round()
     maps = [
         _ridge_map(text, turn, corner / 2**octave, cells >> octave) * _GAINS[pixel << octave]

@@ -13,9 +13,9 @@ from esdocimg.describing.pictorial import dark_on_light, evenly_lit, profiles, s
 from esdocimg.describing.ridges import Ridges, find_ridges
 from esdocimg.describing.symbols import grams, symbolize, symbolize_runs
 
-LINE_WIDTH = 3.3
-"""The low-pass filter's width on a line, in samples: it leaves a hill for about two letters in three."""
-PICTORIAL_WIDTH = 1.5
+LINE_WIDTH = 2.6
+"""The low-pass filter's width on a line, in samples: it leaves a hill for most letters."""
+PICTORIAL_WIDTH = 1.7
 """Its width on the pictorial pair."""
 
 _ROUND = 1000
