@@ -1,3 +1,6 @@
+import shlex
+import shutil
+import sys
 import tempfile
 import time
 from contextlib import nullcontext
@@ -48,8 +51,9 @@ def demo(
     say(f"The photos, and drawings of the answers, are in {keep}." if keep else "--keep FOLDER keeps the pictures.")
     say()
     say("Now with your own pages:")
-    say("  esdocimg index ~/Documents")
-    say("  esdocimg search photo.jpg --show found.png")
+    program = "esdocimg" if shutil.which("esdocimg") else f"{shlex.quote(sys.executable)} -m esdocimg"
+    say(f"  {program} index ~/Documents")
+    say(f"  {program} search photo.jpg --show found.png")
 
 
 def _new_folder(folder: Path) -> str:
