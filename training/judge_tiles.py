@@ -18,7 +18,7 @@ from esdocimg.matching import suspects
 from esdocimg.matching.judge import ADDED, CHANGED, MISSING, SAME
 from esdocimg.matching.overlay import QUICK, THOROUGH, lay_over
 from training import edits
-from training.captures import Rng, capture, printed, sensed
+from training.captures import Rng, capture, printed, sensed, waves
 from training.corpus import random_pages
 
 UNCLEAR = -1
@@ -36,9 +36,9 @@ def labelled(page: Grey, letters: Array, rng: Rng) -> tuple[Array, Array] | None
         page, other, erased = other, page, ADDED
     if rng.random() < 0.2:
         page = sensed(printed(page, rng), rng.uniform(0, 0.6), rng)
-    other, covered = edits.marked(other, rng)
+    other, covered = edits.marked(_jittered(other, rng), rng)
     kinds[covered > 0] = 0
-    zoom = float(np.exp(rng.uniform(np.log(0.45), np.log(1.7))))
+    zoom = float(np.exp(rng.uniform(np.log(0.45), np.log(2))))
     picture, seen = capture(other, (int(PART * zoom), int(PART * zoom)), zoom, rng.uniform(0, 1), rng)
 
     points = (rng.random((20 * ANCHORS, 2)) * picture.shape[::-1]).astype(int)
@@ -62,6 +62,14 @@ def labelled(page: Grey, letters: Array, rng: Rng) -> tuple[Array, Array] | None
     kinds = np.pad(cv2.remap(kinds, where, None, cv2.INTER_NEAREST), suspects.TILE // 2)
     labels = np.array([_label(kinds[y : y + suspects.TILE, x : x + suspects.TILE], erased) for x, y in centres], int)
     return suspects.tiles(overlay, centres[labels != UNCLEAR]), labels[labels != UNCLEAR]
+
+
+def _jittered(page: Grey, rng: Rng) -> Grey:
+    """Renderers snap each letter to their own pixels, so no two renderings of a page quite agree."""
+    y, x = np.indices(page.shape, np.float32)
+    x += rng.uniform(0, 0.5) * waves(page.shape, PART // 9, rng)
+    y += rng.uniform(0, 0.4) * waves(page.shape, PART // 20, rng)
+    return cv2.remap(page, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _label(kinds: Array, erased: int) -> int:

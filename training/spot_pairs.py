@@ -13,8 +13,8 @@ import numpy as np
 from esdocimg.arrays import Array, Grey
 from esdocimg.describing import patches, spots
 from esdocimg.describing.record import PAGE_PIXELS
-from esdocimg.describing.scalespace import ScaleSpace
-from esdocimg.describing.sizes import at_area
+from esdocimg.describing.scalespace import Blobs, ScaleSpace
+from esdocimg.describing.sizes import at_area, scaled
 from training.captures import Rng, capture
 from training.corpus import random_pages
 
@@ -24,22 +24,10 @@ SIZE_WEIGHT = 8
 """Pixels that a unit of log size counts for, in finding a blob's twin."""
 
 
-def pairs(page: Grey, rng: Rng) -> Array:
-    space = ScaleSpace(at_area(page, spots.PAGE_BASE))
-    blobs = spots.prominent(space, spots.PAGE_SPOTS)
-    clean = patches.cut(space, blobs, patches.directions(space, blobs.xy))
-    shrink = len(space.base) / len(page)
-
-    zoom = rng.uniform(0.5, 0.9)
-    frame = (np.array(page.shape[::-1]) * zoom * rng.uniform(0.75, 1, 2)).astype(int)
-    picture, seen = capture(page, (int(frame[0]), int(frame[1])), zoom, rng.uniform(0.1, 1), rng)
-    small = at_area(picture, int(picture.size * min(shrink / zoom * rng.uniform(0.85, 1.4), 1) ** 2))
-    seen = (cv2.resize(seen, small.shape[::-1]) + 0.5) * shrink - 0.5
-    other_space = ScaleSpace(small)
-    others = spots.prominent(other_space, 3 * spots.PAGE_SPOTS)
+def twins(blobs: Blobs, others: Blobs, seen: Array) -> tuple[Array, Array]:
+    """The rows of the page's blobs and of the picture's that are the same, given the page point under each pixel."""
     if not len(blobs) or not len(others):
-        return np.empty((0, 2, patches.SIZE), np.int8)
-
+        return np.arange(0), np.arange(0)
     here, right, below = (
         cv2.remap(seen, (others.xy + np.float32(step))[None], None, cv2.INTER_LINEAR)[0]
         for step in ((0, 0), (1, 0), (0, 1))
@@ -51,11 +39,29 @@ def pairs(page: Grey, rng: Rng) -> Array:
     nearest = np.array([match.trainIdx for match in cv2.BFMatcher().match(ours, theirs)])
     close = np.hypot(*(blobs.xy - here[nearest]).T) < 0.7 * blobs.sigma
     found = np.flatnonzero(close & (np.abs(np.log(blobs.sigma / sigma[nearest])) < 0.2))
-    if not len(found):
-        return np.empty((0, 2, patches.SIZE), np.int8)
-    twins = others[nearest[found]]
-    captured = patches.cut(other_space, twins, patches.directions(other_space, twins.xy))
-    return np.rint(np.stack([clean[found], captured], axis=1) * LEVELS).clip(-127, 127).astype(np.int8)
+    return found, nearest[found]
+
+
+def surveyed(base: Grey, count: int) -> tuple[Blobs, Array]:
+    space = ScaleSpace(base)
+    blobs = spots.prominent(space, count)
+    return blobs, patches.cut(space, blobs, patches.directions(space, blobs.xy))
+
+
+def as_bytes(rows: Array) -> Array:
+    return np.rint(rows * LEVELS).clip(-127, 127).astype(np.int8)
+
+
+def pairs(page: Grey, rng: Rng) -> Array:
+    base = at_area(page, spots.PAGE_BASE)
+    blobs, clean = surveyed(base, spots.PAGE_SPOTS)
+    shrink, zoom = len(base) / len(page), rng.uniform(0.5, 0.9)
+    frame = (np.array(page.shape[::-1]) * zoom * rng.uniform(0.75, 1, 2)).astype(int)
+    picture, seen = capture(page, (int(frame[0]), int(frame[1])), zoom, rng.uniform(0.1, 1), rng)
+    small = scaled(picture, min(shrink / zoom * rng.uniform(0.85, 1.4), 1))
+    others, captured = surveyed(small, 3 * spots.PAGE_SPOTS)
+    ours, theirs = twins(blobs, others, (cv2.resize(seen, small.shape[::-1]) + 0.5) * shrink - 0.5)
+    return as_bytes(np.stack([clean[ours], captured[theirs]], axis=1))
 
 
 def main() -> None:

@@ -11,7 +11,6 @@ from esdocimg.describing.scalespace import Blobs, ScaleSpace
 SIDE = 14
 RINGS = ((0.6, 0.55), (1.25, 1.0))
 """A sharp inner grid and a blurred outer one: the spacing and the blur of each, in blob sigmas."""
-REACH = RINGS[-1][0] * (SIDE - 1) / 2
 SIZE = len(RINGS) * SIDE * SIDE
 
 CELL = 8

@@ -11,6 +11,7 @@ import numpy as np
 
 from esdocimg.arrays import Array, Grey
 from esdocimg.describing import network, patches
+from esdocimg.describing.grain import is_grain
 from esdocimg.describing.record import SPOT_BYTES, WORD_BYTES
 from esdocimg.describing.scalespace import Blobs, ScaleSpace
 from esdocimg.describing.sizes import at_area
@@ -21,9 +22,10 @@ WORD_BITS = 8 * WORD_BYTES
 PAGE_BASE = 300_000
 """The area at which a page's spots are found. Body text then has a spot for every two or three letters."""
 PAGE_SPOTS = 1200
+LEAST_SPOTS = 6
 FAINT = 0.1
 """Blobs weaker than this share of the picture's strong ones are grain."""
-COMPASS_SPOTS = 200
+COMPASS_SPOTS = 120
 
 _RECORD = np.dtype([("code", np.uint8, CODE_BITS // 8), ("place", "<u4")])
 _FRAME = np.dtype(("<u2", 2))
@@ -68,14 +70,21 @@ class Survey:
         else:
             self._angles = np.full(len(self.blobs), direction, np.float32)
         self._patches = patches.cut(space, self.blobs, self._angles)
+        self.worth = -np.logaddexp(0, -self._read("worth", self._patches, 0)[:, 0])
+        """For each spot, the log chance that a page full of print keeps it and would give it nearly the same word."""
 
     def turns(self) -> list[int]:
         """The four quarter turns, from the one most likely to make the print upright."""
-        sample = self._patches[:: len(self.blobs) // COMPASS_SPOTS + 1]
+        sample = self._patches[np.argsort(-self.worth, kind="stable")[:COMPASS_SPOTS]]
         votes = np.hstack([self._read("compass", sample, quarters) for quarters in range(4)])
         shares = np.exp(votes - votes.max(axis=1, keepdims=True))
         shares /= shares.sum(axis=1, keepdims=True)
         return np.argsort(-np.log(shares + 0.02).sum(axis=0), kind="stable").tolist()
+
+    def turn_towards(self, angles: Array) -> int:
+        """The quarter turn that reads the picture most nearly at these angles."""
+        gap = np.angle(np.exp(1j * angles).sum() / np.exp(1j * self._angles).sum())
+        return round(float(gap) / (np.pi / 2)) % 4
 
     def spots(self, quarters: int) -> Spots:
         angles = self._angles + np.float32(quarters * np.pi / 2)
@@ -92,8 +101,9 @@ class Survey:
 
 def page_spots(page: Grey) -> bytes:
     """A page's spots, read upright and packed; nothing for a blank page."""
-    survey = Survey(at_area(page, PAGE_BASE), PAGE_SPOTS)
-    return pack(survey.spots(survey.turns()[0])) if len(survey.blobs) else b""
+    base = at_area(page, PAGE_BASE)
+    survey = Survey(base, PAGE_SPOTS)
+    return b"" if len(survey.blobs) < LEAST_SPOTS or is_grain(base) else pack(survey.spots(survey.turns()[0]))
 
 
 def pack(spots: Spots) -> bytes:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,13 +15,21 @@ SOFTNESS = 2.0
 LIKELY = 0.62
 POSSIBLE = 0.5
 """How well two codes must agree, from -1 to 1, to propose a place, and to extend one."""
-PAIRS = 400
-SEEDS = 120
+PAIRS = 300
+SEEDS = 80
 SIZE_SLACK = 0.33
 ANGLE_SLACK = 0.45
 STRETCH_SLACK = 0.28
 """A neighbour may be off by this share of its distance, which allows for tilt and bends."""
 LEAST_PAIRS = 5
+GROWTHS = 4
+
+
+class Anchors(NamedTuple):
+    """Points that correspond, as fractions of the page and of the picture."""
+
+    page_xy: Array
+    picture_xy: Array
 
 
 @dataclass(frozen=True)
@@ -28,16 +37,21 @@ class Fit:
     """Pairs of spots that agree on one place, by their rows in the page's and the picture's Spots."""
 
     page: Spots
-    picture: Spots
+    matcher: Matcher
     page_rows: Array
     picture_rows: Array
-    agreement: Array
+    worth: Array
+    """From 0 to 1: less where the codes differ, and where many spots look the same, as along a rule."""
 
     def __len__(self) -> int:
         return len(self.page_rows)
 
     def __getitem__(self, rows: Array) -> Fit:
-        return Fit(self.page, self.picture, self.page_rows[rows], self.picture_rows[rows], self.agreement[rows])
+        return Fit(self.page, self.matcher, self.page_rows[rows], self.picture_rows[rows], self.worth[rows])
+
+    @property
+    def picture(self) -> Spots:
+        return self.matcher.picture
 
     @property
     def page_xy(self) -> Array:
@@ -54,7 +68,10 @@ class Fit:
     @property
     def weight(self) -> float:
         """The number of pairs, counting the doubtful ones less."""
-        return float(((self.agreement - POSSIBLE) / (1 - POSSIBLE)).sum())
+        return float(self.worth.sum())
+
+    def anchors(self) -> Anchors:
+        return Anchors((self.page_xy + 0.5) / self.page.frame, transform(self.picture_xy, self.matcher.to_picture))
 
     def turns(self) -> Array:
         """The zoom and rotation from picture to page that each pair implies, as a complex logarithm."""
@@ -65,8 +82,10 @@ class Fit:
 class Matcher:
     """Finds one reading of a picture on pages."""
 
-    def __init__(self, picture: Spots) -> None:
+    def __init__(self, picture: Spots, to_picture: Array | None = None) -> None:
+        """`to_picture` maps the spots' frame to fractions of the picture, where it is not just a resized copy."""
         self.picture = picture
+        self.to_picture = to_fractions(picture.frame) if to_picture is None else to_picture
         soft = np.tanh(SOFTNESS * picture.codes)
         self._codes = soft / np.abs(soft).sum(axis=1, keepdims=True)
 
@@ -76,13 +95,16 @@ class Matcher:
         partners = agreement.argmax(axis=1)
         best = agreement[np.arange(len(partners)), partners]
         rows = np.argsort(-best, kind="stable")[: np.count_nonzero(best > POSSIBLE)]
-        alike = Fit(page, self.picture, partners[rows], rows, best[rows])
-        first = np.sort(np.unique(alike.page_rows, return_index=True)[1])
-        likely = alike[first[alike.agreement[first] > LIKELY][:PAIRS]]
+        _, first, which = np.unique(partners[rows], return_index=True, return_inverse=True)
+        worth = (best[rows] - POSSIBLE) / (1 - POSSIBLE)
+        crowd = np.bincount(which, worth)[which]
+        alike = Fit(page, self, partners[rows], rows, worth * np.sqrt(worth / crowd))
+        first = first[best[rows[first]] > LIKELY]
+        likely = alike[first[np.argsort(-alike.worth[first], kind="stable")[:PAIRS]]]
         if len(likely) < LEAST_PAIRS:
-            return alike, likely[np.arange(0)]
+            return alike, likely
         agrees = _agreeing(likely[np.arange(min(SEEDS, len(likely)))], likely)
-        return alike, likely[agrees[(agrees @ likely.agreement).argmax()]]
+        return alike, likely[agrees[(agrees @ likely.worth).argmax()]]
 
 
 def grow(alike: Fit, group: Fit) -> Fit | None:
@@ -90,9 +112,9 @@ def grow(alike: Fit, group: Fit) -> Fit | None:
     fit = _flat(group)
     if fit is None:
         return None
-    for _ in range(3):
+    for _ in range(GROWTHS):
         to_page = homography(fit.picture_xy, fit.page_xy)
-        anchors = fit[np.arange(0, len(fit), len(fit) // 150 + 1)]
+        anchors = fit[np.arange(0, len(fit), len(fit) // 100 + 1)]
         flat = transform(alike.picture_xy, to_page)
         anchored = transform(anchors.picture_xy, to_page)
         squares = np.abs(_complex(flat)[:, None] - _complex(anchored)) ** 2
@@ -128,17 +150,28 @@ def homography(source: Array, target: Array) -> Array:
     return out @ unit @ np.linalg.inv(into)
 
 
+def to_fractions(size: tuple[int, ...]) -> Array:
+    """The map from the pixels of an image of this width and height to fractions of it."""
+    return np.diag([1 / size[0], 1 / size[1], 1]) @ np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
+
+
 def transform(points: Array, matrix: Array) -> Array:
     return cv2.perspectiveTransform(points.reshape(1, -1, 2).astype(np.float32), matrix).reshape(points.shape)
+
+
+def zoom_at(matrix: Array, point: Array) -> float:
+    """How many times a homography enlarges lengths near a point."""
+    return float(np.sqrt(abs(np.linalg.det(matrix) / (matrix[2] @ (*point, 1)) ** 3)))
 
 
 def _flat(group: Fit) -> Fit | None:
     """The pairs near one plane, unless that plane is mirrored, collapsed or at odds with their own sizes and angles."""
     if len(group) < LEAST_PAIRS:
         return None
-    reach = 2.5 + 0.03 * float(group.page_xy.std(axis=0).max())
-    estimate = cv2.estimateAffine2D if len(group) < 20 else cv2.findHomography
-    matrix, kept = estimate(group.picture_xy, group.page_xy, method=cv2.RANSAC, ransacReprojThreshold=reach, maxIters=300)
+    reach = 2.5 + 0.05 * float(group.page_xy.std(axis=0).max())
+    matrix, kept = cv2.estimateAffine2D(
+        group.picture_xy, group.page_xy, ransacReprojThreshold=reach, maxIters=200, refineIters=0
+    )
     if matrix is None:
         return None
     fit = group[kept.ravel() > 0]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -9,16 +11,47 @@ from esdocimg.arrays import Array
 from esdocimg.describing import network
 
 SAME, CHANGED, MISSING, ADDED = range(4)
-CONVOLUTIONS = ((4, 2), (3, 1), (3, 2))
+CONVOLUTIONS = ((4, 2), (3, 2), (3, 1))
 """The side and stride of each; dense layers follow."""
+BLURS = (0.5, 1.1, 2.2)
+GRAIN = 0.05
+"""Contrast, out of the 2 from black to white, below which a tile is not brightened further."""
 
 
 def channels(tiles: Array) -> Array:
-    """The network's input, channels last: page and picture, as they are and at an even contrast."""
+    """The network's input, channels last.
+
+    They are the page and the picture as they are, the same two at an even contrast, and what the picture shows beyond
+    an imitation of it from the page.
+    """
     raw = tiles.astype(np.float32) / 128 - 1
+    page, picture = raw[:, 0], raw[:, 1]
+    left = picture - _imitation(page, picture)
     even = raw - raw.mean(axis=(2, 3), keepdims=True)
-    even /= np.sqrt((even * even).mean(axis=(2, 3), keepdims=True) + 0.05**2)
-    return np.concatenate([raw, even], axis=1).transpose(0, 2, 3, 1)
+    spread = np.sqrt((even * even).mean(axis=(2, 3), keepdims=True) + GRAIN**2)
+    even /= spread
+    return np.stack([page, picture, even[:, 0], even[:, 1], 2 * left / spread[:, 1]], axis=-1)
+
+
+def _imitation(page: Array, picture: Array) -> Array:
+    """The least-squares copy of the picture from the page: blurred, shaken, shifted, thickened and unevenly lit."""
+    count, side, _ = page.shape
+    sharp, soft, softer = (blur @ page @ blur.T for blur in _blurs(side))
+    dy, dx = np.gradient(soft, axis=(1, 2))
+    ramp = np.broadcast_to(np.linspace(-0.3, 0.3, side, dtype=np.float32), page.shape)
+    parts = [sharp, soft, softer, soft * soft, dx, dy, np.gradient(dx, axis=2), ramp, ramp.transpose(0, 2, 1)]
+    basis = np.stack(parts, axis=1).reshape(count, len(parts), -1)
+    basis -= basis.mean(axis=2, keepdims=True)
+    normal = basis @ basis.transpose(0, 2, 1) + 0.05 * np.eye(len(parts), dtype=np.float32)
+    weights = np.linalg.solve(normal, basis @ picture.reshape(count, -1, 1))
+    return (weights.transpose(0, 2, 1) @ basis).reshape(page.shape) + picture.mean(axis=(1, 2), keepdims=True)
+
+
+@cache
+def _blurs(side: int) -> list[Array]:
+    squares = np.subtract.outer(np.arange(side), np.arange(side)) ** 2
+    kernels = (np.exp(-squares / (2 * sigma**2)) for sigma in BLURS)
+    return [(kernel / kernel.sum(axis=1, keepdims=True)).astype(np.float32) for kernel in kernels]
 
 
 def judge(tiles: Array) -> Array:
@@ -26,7 +59,7 @@ def judge(tiles: Array) -> Array:
     if not len(tiles):
         return np.empty((0, 4), np.float32)
     layers = network.layers("judge")
-    maps = np.ascontiguousarray(channels(tiles))
+    maps = channels(tiles)
     for (side, stride), (weight, bias) in zip(CONVOLUTIONS, layers, strict=False):
         windows = sliding_window_view(maps, (side, side), axis=(1, 2))[:, ::stride, ::stride]
         rows = windows.transpose(0, 1, 2, 4, 5, 3).reshape(-1, len(weight))

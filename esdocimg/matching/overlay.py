@@ -9,7 +9,7 @@ import numpy as np
 
 from esdocimg.arrays import Array, Grey
 from esdocimg.describing.sizes import resized, scaled
-from esdocimg.matching.geometry import homography, transform
+from esdocimg.matching.geometry import homography, transform, zoom_at
 
 CELL = 16
 """The warp is kept on a grid of cells of this many pixels."""
@@ -40,7 +40,7 @@ class Overlay:
 def lay_over(page: Grey, picture: Grey, page_xy: Array, picture_xy: Array, steps: tuple[int, ...]) -> Overlay | None:
     """Align by pairs of points, as fractions of each image, and then by optical flow. None if they do not overlap."""
     page_size, picture_size = np.array(page.shape[::-1]), np.array(picture.shape[::-1])
-    zoom = _zoom(homography(page_xy * page_size, picture_xy * picture_size), (page_xy * page_size).mean(axis=0))
+    zoom = zoom_at(homography(page_xy * page_size, picture_xy * picture_size), (page_xy * page_size).mean(axis=0))
     if not 0.05 < zoom < 30:
         return None
     if zoom * SHARPEST < 1:
@@ -141,7 +141,3 @@ def spread(sums: Array, sigmas: tuple[float, ...], falloff: float) -> Array:
     for number, sigma in enumerate(sigmas):
         total += falloff**number * cv2.GaussianBlur(sums, (0, 0), sigma, borderType=cv2.BORDER_CONSTANT)
     return total
-
-
-def _zoom(matrix: Array, point: Array) -> float:
-    return float(np.sqrt(abs(np.linalg.det(matrix) / (matrix[2] @ (*point, 1)) ** 3)))

@@ -8,64 +8,69 @@ import numpy as np
 
 from esdocimg.arrays import Array, Grey
 from esdocimg.matching import suspects
-from esdocimg.matching.geometry import Fit, homography
-from esdocimg.matching.judge import ADDED, CHANGED, MISSING, judge
-from esdocimg.matching.overlay import CELL, QUICK, THOROUGH, Overlay, lay_over
+from esdocimg.matching.geometry import Anchors, homography
+from esdocimg.matching.judge import judge
+from esdocimg.matching.overlay import CELL, lay_over
 from esdocimg.matching.records import Corners, Verdict
 
 AGREEING = 0.6
-MATCH_SHARE = 0.7
-SIMILAR_SHARE = 0.3
+"""The correlation from which a place agrees."""
+MATCH_SHARE, SIMILAR_SHARE = 0.75, 0.3
+"""How much of the visible print must agree."""
 LEAST_PRINT = 150
-ODDS = {CHANGED: 4.0, MISSING: 5.0, ADDED: 5.0}
-MOST_EVIDENCE = 1.0
-HOPELESS = 60.0
+"""The fewest agreeing places that say anything: about three words."""
+LENIENCE = np.array([0.0, 0.5, 0.5])
+"""Taken off the judge's log odds for changed, missing and added print."""
+SUSPECT = 2.5
+"""The log odds beyond which a tile counts against the page."""
+MOST_SUSPICION = 2.0
+DAMNING = 15.0
+"""Suspicion that a better alignment will not clear, where nearly all print agrees already."""
 
 
 @dataclass(frozen=True)
 class Comparison:
-    verdict: Verdict
-    share: float
+    verdict: Verdict = "unconfirmed"
+    share: float = 0.0
     """How much of the page's visible print the picture agrees with."""
-    evidence: float
-    """For other printed content: the judge's log odds beyond its thresholds, summed."""
-    coverage: float
+    agreeing: int = 0
+    coverage: float = 0.0
     """How much of the page the picture shows."""
-    corners: Corners | None
+    suspicion: float = 0.0
+    """Of other printed content: the judge's log odds beyond SUSPECT, summed over the tiles."""
+    corners: Corners | None = None
     debug: object = None
 
-
-def compare(page: Grey, picture: Grey, fit: Fit, careful: bool = True) -> Comparison | None:
-    """Compare after a quick alignment, and again after a thorough one if that might clear the doubts."""
-    page_xy, picture_xy = (fit.page_xy + 0.5) / fit.page.frame, (fit.picture_xy + 0.5) / fit.picture.frame
-    results = []
-    for steps in (QUICK, THOROUGH):
-        overlay = lay_over(page, picture, page_xy, picture_xy, steps)
-        if overlay is None or not overlay.visible.any():
-            break
-        results.append(last := _weigh(overlay, picture.shape))
-        if last.verdict == "match" or not careful or last.share < 0.15:
-            break
-    return max(results, key=lambda result: result.share - 0.01 * result.evidence + (result.verdict == "match"), default=None)
+    @property
+    def settled(self) -> bool:
+        return self.verdict == "match" or (self.share > 0.9 and self.suspicion > DAMNING)
 
 
-def _weigh(overlay: Overlay, picture_shape: tuple[int, ...]) -> Comparison:
+def compare(page: Grey, picture: Grey, anchors: Anchors, steps: tuple[int, ...]) -> Comparison:
+    overlay = lay_over(page, picture, *anchors, steps)
+    if overlay is None or not overlay.visible.any():
+        return Comparison(debug=(None,)*4)
     maps = suspects.agreement(overlay)
-    agreeing = maps.printed & (maps.correlation > AGREEING)
-    share = float(agreeing.sum() / max(maps.printed.sum(), 1))
-    cell = np.prod(overlay.page_xy[1, 1] - overlay.page_xy[0, 0])
-    coverage = float(overlay.visible.sum() * cell)
-    if share < SIMILAR_SHARE or agreeing.sum() < LEAST_PRINT:
-        return Comparison("unconfirmed", share, 0, coverage, None, (overlay, None, None, None, agreeing.sum()))
+    agrees = maps.printed & (maps.correlation > AGREEING)
+    agreeing = np.count_nonzero(agrees)
+    share = agreeing / max(np.count_nonzero(maps.printed), 1)
+    if share < SIMILAR_SHARE or agreeing < LEAST_PRINT:
+        return Comparison(share=share, debug=(overlay,None,None,None))
     centres = suspects.suspects(maps)
     tiles = suspects.tiles(overlay, centres)
     odds = judge(tiles)
-    evidence = float(np.max([odds[:, kind] - least for kind, least in ODDS.items()], axis=0).clip(0).sum())
-    verdict: Verdict = "similar" if evidence > MOST_EVIDENCE else "match" if share > MATCH_SHARE else "unconfirmed"
+    suspicion = float(np.logaddexp(0, 3 * ((odds[:, 1:] - LENIENCE).max(axis=1) - SUSPECT)).sum() / 3)
     step = CELL // suspects.STEP
-    anchors = agreeing[step // 2 :: step, step // 2 :: step]
-    corners = corners_of(overlay.picture_xy[anchors], overlay.page_xy[anchors], picture_shape[::-1])
-    return Comparison(verdict, share, evidence, coverage, corners, (overlay, centres, tiles, odds, agreeing.sum()))
+    cells = agrees[step // 2 :: step, step // 2 :: step]
+    return Comparison(
+        verdict="similar" if suspicion > MOST_SUSPICION else "match" if share > MATCH_SHARE else "unconfirmed",
+        share=share,
+        agreeing=agreeing,
+        coverage=float(overlay.visible.sum() * np.prod(overlay.page_xy[1, 1] - overlay.page_xy[0, 0])),
+        suspicion=suspicion,
+        corners=corners_of(overlay.picture_xy[cells], overlay.page_xy[cells], picture.shape[::-1]),
+        debug=(overlay, centres, tiles, odds),
+    )
 
 
 def corners_of(picture_xy: Array, page_xy: Array, size: tuple[int, ...]) -> Corners | None:

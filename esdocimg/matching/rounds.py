@@ -1,93 +1,111 @@
-"""What to ask the store about a picture, cheapest and most promising first."""
+"""What to ask the store about a picture: round after round, the cheapest and most promising first."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
 import cv2
 import numpy as np
 
-from esdocimg.arrays import Grey
+from esdocimg.arrays import Array, Grey
 from esdocimg.describing.probes import likely_words
-from esdocimg.describing.sizes import at_area, resized
+from esdocimg.describing.sizes import at_area
 from esdocimg.describing.spots import Survey
 from esdocimg.describing.strings import line_grams, profile_grams
-from esdocimg.matching.geometry import Matcher
+from esdocimg.matching.geometry import Matcher, to_fractions
 from esdocimg.matching.records import Signal
 from esdocimg.stores.protocol import MAX_TERMS, Ask, Field
 
 FIRST_AREA, FIRST_SPOTS, FIRST_WORDS = 360_000, 1200, 700
-MORE_WORDS = 3000
-FINE_AREA, FINE_SPOTS = 1_100_000, 4000
-SQUEEZE = 1.35
-SQUEEZED_AREA, SQUEEZED_SPOTS = 300_000, 900
+"""Enough for a page that fills most of the picture, and for anything closer."""
+MORE_WORDS = 2000
+FINE_AREA, FINE_SPOTS = 1_000_000, 3500
+"""For a page that is small in the picture, or a picture that is small itself."""
+SQUEEZE = 1.45
+"""What undoes a tilt of 45 degrees."""
+SQUEEZED_AREA, SQUEEZED_SPOTS = 160_000, 600
+SWEEP = np.radians([0, 18, 36, 54, 72])
+COARSE_DEPTH = 35
+"""In a close-up only the first spots are as large as a page's, so the prior falls with rank on this scale."""
 
 
 @dataclass(frozen=True)
 class Question:
-    """Terms whose scores add up, and the readings of the picture to place on the pages that they find."""
+    """Terms whose scores add up, and the reading of the picture to place on the pages that they find."""
 
     name: str
     asks: list[Ask]
-    matchers: list[Matcher]
+    matcher: Matcher
 
 
-class Views:
-    """A picture's spots, found only when first needed."""
+class View:
+    """The spots of a picture at one size and stretch."""
 
-    def __init__(self, picture: Grey) -> None:
-        self.picture = picture
-        self.first = Survey(at_area(picture, FIRST_AREA, most=1.5), FIRST_SPOTS)
-
-    @cached_property
-    def turns(self) -> list[int]:
-        return self.first.turns()
+    def __init__(self, base: Grey, count: int, to_picture: Array | None = None, direction: float | None = None) -> None:
+        self.base = base
+        self.survey = Survey(base, count, direction)
+        self._to_picture = to_picture
+        self._matchers: dict[int, Matcher] = {}
 
     @cached_property
-    def upright(self) -> Matcher:
-        return Matcher(self.first.spots(self.turns[0]))
+    def _turns(self) -> list[int]:
+        return self.survey.turns()
 
-    @cached_property
-    def turned(self) -> list[Matcher]:
-        return [Matcher(self.first.spots(quarters)) for quarters in self.turns[1:]]
+    def matcher(self, choice: int = 0) -> Matcher:
+        """The reading at the likeliest quarter turn, or at a later choice of the four."""
+        if choice not in self._matchers:
+            self._matchers[choice] = Matcher(self.survey.spots(self._turns[choice]), self._to_picture)
+        return self._matchers[choice]
 
-    def fine(self) -> Iterator[Matcher]:
-        survey = Survey(at_area(self.picture, FINE_AREA, most=2.5), FINE_SPOTS)
-        if len(survey.blobs):
-            yield Matcher(survey.spots(survey.turns()[0]))
-
-    def squeezed(self) -> Iterator[Matcher]:
-        base = at_area(self.picture, SQUEEZED_AREA * SQUEEZE, most=1.5)
-        height, width = base.shape
-        for size in ((width / SQUEEZE, height), (width, height / SQUEEZE)):
-            survey = Survey(resized(base, *size), SQUEEZED_SPOTS)
-            if len(survey.blobs):
-                yield Matcher(survey.spots(survey.turns()[0]))
+    def question(self, name: str, count: int, choice: int = 0, coarse: bool = True) -> Question:
+        worth = self.survey.worth
+        if not len(worth):
+            return Question(name, [], self.matcher())
+        if coarse:
+            worth = worth - np.log1p(np.arange(len(worth)) / COARSE_DEPTH) / 3
+        words = likely_words(self.matcher(choice).picture.codes, worth if coarse else worth / 3, count)
+        return Question(name, _asks("words", words), self.matcher(choice))
 
 
-def rounds(views: Views, ngram: int, by: Signal | None) -> Iterator[list[Question]]:
-    upright = views.upright
-    if by in (None, "spots"):
-        yield [_spots("first", upright, FIRST_WORDS)]
-        yield [_spots("more", upright, MORE_WORDS)]
-    if by in (None, "lines"):
-        grams = line_grams(views.picture, ngram)
-        yield [Question("lines", _asks("lines", terms), [upright]) for terms in islice(grams, 2)]
-    if by in (None, "spots"):
-        yield [_spots("fine", matcher, MORE_WORDS) for matcher in views.fine()]
-        yield [_spots("squeezed", matcher, MAX_TERMS) for matcher in views.squeezed()]
-        yield [_spots("turned", matcher, FIRST_WORDS) for matcher in views.turned]
-    if by in (None, "lines"):
-        yield [Question("lines2", _asks("lines", terms), [upright]) for terms in grams]
-    if by in (None, "profiles"):
-        yield [Question("profiles", _asks("profiles", profile_grams(views.picture, ngram)), [upright])]
+def first_view(picture: Grey) -> View:
+    return View(at_area(picture, FIRST_AREA, most=1.5), FIRST_SPOTS)
 
 
-def _spots(name: str, matcher: Matcher, count: int) -> Question:
-    return Question(name, _asks("words", likely_words(matcher.picture, count)), [matcher])
+def rounds(picture: Grey, first: View, ngram: int, by: Signal | None) -> Iterator[list[Question]]:
+    spots, lines = by in (None, "spots"), by in (None, "lines")
+    grams = line_grams(picture, ngram)
+    if spots:
+        yield [first.question("first", FIRST_WORDS)]
+        yield [first.question("more", MORE_WORDS), first.question("all", MAX_TERMS, coarse=False)]
+    if lines:
+        yield [Question("lines", _asks("lines", terms), first.matcher()) for terms in islice(grams, 2)]
+    if spots:
+        yield [view.question("squeezed", MAX_TERMS) for view in _squeezed(picture)]
+        fine = View(at_area(picture, FINE_AREA, most=2.5), FINE_SPOTS)
+        yield [fine.question("fine", MORE_WORDS, coarse=False)]
+        yield [first.question("turned", FIRST_WORDS, choice) for choice in (1, 2, 3)]
+    if lines:
+        yield [Question("lines2", _asks("lines", terms), first.matcher()) for terms in grams]
+    if by == "profiles":
+        yield [Question("profiles", _asks("profiles", profile_grams(picture, ngram)), first.matcher())]
+
+
+def _squeezed(picture: Grey) -> Iterator[View]:
+    """Views that each undo a tilt in one of four directions."""
+    base = cv2.GaussianBlur(at_area(picture, SQUEEZED_AREA * SQUEEZE, most=1.5), (3, 3), 0.45)
+    frame = base.shape[::-1]
+    for angle in np.radians([0, 90, 45, 135]):
+        along = np.array([np.cos(angle), np.sin(angle)])
+        squeeze = np.eye(3)
+        squeeze[:2, :2] -= (1 - 1 / SQUEEZE) * np.outer(along, along)
+        corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * frame @ squeeze[:2, :2]
+        squeeze[:2, 2] = -corners.min(axis=0)
+        size = np.ceil(np.ptp(corners, axis=0)).astype(int).tolist()
+        image = cv2.warpAffine(base, squeeze[:2], size, borderMode=cv2.BORDER_REPLICATE)
+        yield View(image, SQUEEZED_SPOTS, to_fractions(frame) @ np.linalg.inv(squeeze))
 
 
 def _asks(field: Field, terms: list[str]) -> list[Ask]:
