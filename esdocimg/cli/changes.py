@@ -29,7 +29,7 @@ class Reporter:
         self, label: str, *, as_json: bool, dry_run: bool, listed: Iterable[str], named: Iterable[str] = ()
     ) -> None:
         self.summary = Summary()
-        self._bar = Bar(label)
+        self._bar = Bar(label, streaming=as_json)
         self._as_json, self._dry_run = as_json, dry_run
         self._listed, self._named = set(listed), set(map(os.path.abspath, named))
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import stat
 import sys
 from typing import TYPE_CHECKING
 
@@ -12,9 +14,10 @@ if TYPE_CHECKING:
 class Bar:
     """Lines printed while it shows appear above it, and it leaves nothing behind."""
 
-    def __init__(self, label: str, *, shown: bool = True) -> None:
+    def __init__(self, label: str, *, shown: bool = True, streaming: bool = True) -> None:
+        """A command that is `streaming` its results into a pipe gets no bar, which the reader would print over."""
         self._progress: Progress | None = None
-        if not (shown and sys.stderr.isatty()):
+        if not (shown and sys.stderr.isatty()) or (streaming and stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)):
             return
         from rich import progress
         from rich.console import Console
