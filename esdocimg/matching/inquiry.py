@@ -9,7 +9,6 @@ from esdocimg.arrays import Grey
 from esdocimg.describing.preview import decode_preview
 from esdocimg.describing.spots import Spots, unpack
 from esdocimg.matching.geometry import Fit, Matcher, grow
-from esdocimg.matching.overlay import QUICK, THOROUGH
 from esdocimg.matching.pixels import Comparison, compare
 from esdocimg.matching.rounds import Question
 from esdocimg.matching.straighten import straightened_anchors
@@ -106,8 +105,8 @@ class Inquiry:
             found = found or candidate.matches
 
     def _compare(self, page: Grey, fit: Fit, careful: bool) -> Comparison:
-        quick = compare(page, self._picture, fit.anchors(), QUICK)
+        quick = compare(page, self._picture, fit.anchors(), careful=False)
         if not careful or quick.settled or quick.share < WORTH_CARE:
             return quick
-        thorough = compare(page, self._picture, straightened_anchors(self._picture, fit), THOROUGH)
+        thorough = compare(page, self._picture, straightened_anchors(self._picture, fit), careful=True)
         return thorough if thorough.share > quick.share - 0.01 else quick

@@ -10,8 +10,9 @@ from esdocimg.arrays import Array, Grey
 from esdocimg.matching import suspects
 from esdocimg.matching.geometry import Anchors, homography
 from esdocimg.matching.judge import judge
-from esdocimg.matching.overlay import CELL, lay_over
+from esdocimg.matching.overlay import QUICK, THOROUGH, lay_over
 from esdocimg.matching.records import Corners, Verdict
+from esdocimg.matching.warp import CELL
 
 AGREEING = 0.6
 """The correlation from which a place agrees."""
@@ -24,6 +25,7 @@ LENIENCE = np.array([0.0, 0.5, 0.5])
 SUSPECT = 2.5
 """The log odds beyond which a tile counts against the page."""
 MOST_SUSPICION = 2.0
+MOST_REALIGNED = 40
 DAMNING = 15.0
 """Suspicion that a better alignment will not clear, where nearly all print agrees already."""
 
@@ -43,11 +45,11 @@ class Comparison:
 
     @property
     def settled(self) -> bool:
-        return self.verdict == "match" or (self.share > 0.9 and self.suspicion > DAMNING)
+        return self.verdict == "match" or (self.share > 0.97 and self.suspicion > DAMNING)
 
 
-def compare(page: Grey, picture: Grey, anchors: Anchors, steps: tuple[int, ...]) -> Comparison:
-    overlay = lay_over(page, picture, *anchors, steps)
+def compare(page: Grey, picture: Grey, anchors: Anchors, careful: bool) -> Comparison:
+    overlay = lay_over(page, picture, *anchors, THOROUGH if careful else QUICK)
     if overlay is None or not overlay.visible.any():
         return Comparison(debug=(None,)*4)
     maps = suspects.agreement(overlay)
@@ -59,6 +61,11 @@ def compare(page: Grey, picture: Grey, anchors: Anchors, steps: tuple[int, ...])
     centres = suspects.suspects(maps)
     tiles = suspects.tiles(overlay, centres)
     odds = judge(tiles)
+    if careful:
+        flagged = np.flatnonzero(odds.max(axis=1) > SUSPECT - 1)[:MOST_REALIGNED]
+        for row in flagged:
+            tiles[row] = suspects.realigned(overlay, centres[row], tiles[row])
+        odds[flagged] = judge(tiles[flagged])
     suspicion = float(np.logaddexp(0, 3 * ((odds[:, 1:] - LENIENCE).max(axis=1) - SUSPECT)).sum() / 3)
     step = CELL // suspects.STEP
     cells = agrees[step // 2 :: step, step // 2 :: step]

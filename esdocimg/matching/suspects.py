@@ -9,7 +9,9 @@ import numpy as np
 
 from esdocimg.arrays import Array, Grey
 from esdocimg.describing.sizes import resized
-from esdocimg.matching.overlay import CELL, Overlay, spread
+from esdocimg.matching import blocks
+from esdocimg.matching.overlay import Overlay
+from esdocimg.matching.warp import CELL, spread
 
 STEP = 4
 """Agreement is measured every so many pixels, over three steps: about one letter of body text."""
@@ -18,6 +20,10 @@ SEARCH = 10
 """How far a tile may slide to find its print, where a crease has misled the warp."""
 LEAST_INK = 40.0
 """The power of detail, in squared grey levels, from which a place counts as printed."""
+LEAST_EDGE = 5
+PAPER = 230
+"""The grey that the picture's paper is brought to."""
+REALIGNED = 0.7
 LEAST_DOUBT = 0.1
 MOST_ON_PRINT = 96
 MOST_ON_PAPER = 32
@@ -28,7 +34,7 @@ class Agreement:
     """Maps with a value every STEP pixels."""
 
     printed: Array
-    """Where the page has print and the picture shows it."""
+    """Where the picture shows a part of the page that has print other than straight rules and edges."""
     correlation: Array
     doubt: Array
     """From 0 to 1: how badly the picture renders the page's print."""
@@ -53,7 +59,7 @@ def agreement(overlay: Overlay) -> Agreement:
     faded = 1 - np.minimum(np.sqrt(qq / (pp + 1)) * 2, 1)
     doubt = np.maximum(1 - np.maximum(correlation, 0), faded) * pp / (pp + 2 * LEAST_INK) * printed
     surplus = np.maximum(qq - 4 * pp, 0) / (qq + 10 * LEAST_INK) * (visible & ~printed)
-    return Agreement(printed, correlation, doubt, surplus)
+    return Agreement(printed & _cornered(overlay.page, size), correlation, doubt, surplus)
 
 
 def suspects(maps: Agreement) -> Array:
@@ -64,7 +70,7 @@ def suspects(maps: Agreement) -> Array:
 def tiles(overlay: Overlay, centres: Array) -> Array:
     """The page and the picture around each centre, as bytes of shape (centre, 2, TILE, TILE)."""
     border = TILE // 2 + SEARCH
-    white = max(float(np.percentile(overlay.picture[::CELL, ::CELL][overlay.visible], 95)), 1)
+    exposure = _exposure(overlay)
     page, picture = (
         cv2.copyMakeBorder(image, border, border, border, border, cv2.BORDER_REPLICATE)
         for image in (overlay.page, overlay.picture)
@@ -77,8 +83,36 @@ def tiles(overlay: Overlay, centres: Array) -> Array:
         _, best, _, (left, top) = cv2.minMaxLoc(scores)
         if best < max(0.7, scores[SEARCH, SEARCH] + 0.1):
             left = top = SEARCH
-        pair[1] = cv2.convertScaleAbs(around[top : top + TILE, left : left + TILE], alpha=230 / white)
+        pair[1] = cv2.convertScaleAbs(around[top : top + TILE, left : left + TILE], alpha=exposure)
     return pairs
+
+
+def realigned(overlay: Overlay, centre: Array, pair: Array) -> Array:
+    """A pair of tiles with the picture's cut again, stretched and turned, if it then fits the page's much better."""
+    reach = TILE // 2 + 2 * SEARCH
+    page, picture = (
+        cv2.getRectSubPix(image, (2 * reach, 2 * reach), (centre - 0.5).tolist(), patchType=cv2.CV_32F)
+        for image in (overlay.page, overlay.picture)
+    )
+    page, middle = cv2.GaussianBlur(page, (0, 0), 0.8), np.full(2, reach - 0.5)
+    score, place = blocks.locate(page, picture, middle, (TILE, TILE), SEARCH)
+    before = cv2.matchTemplate(pair[1], cv2.GaussianBlur(pair[0], (0, 0), 0.8), cv2.TM_CCOEFF_NORMED)[0, 0]
+    if score < max(REALIGNED, before + 0.06):
+        return pair
+    return np.stack([pair[0], cv2.convertScaleAbs(blocks.cut(picture, place, (TILE, TILE)), alpha=_exposure(overlay))])
+
+
+def _exposure(overlay: Overlay) -> float:
+    return PAPER / max(float(np.percentile(overlay.picture[::CELL, ::CELL][overlay.visible], 95)), 1)
+
+
+def _cornered(page: Grey, size: tuple[int, int]) -> Array:
+    half = resized(page, 2 * size[0], 2 * size[1])
+    across, down = (
+        cv2.blur(cv2.resize(cv2.morphologyEx(half, cv2.MORPH_GRADIENT, np.ones(shape, np.uint8)), size), (3, 3))
+        for shape in ((1, 2), (2, 1))
+    )
+    return np.minimum(across, down) > LEAST_EDGE
 
 
 def _detail(image: Grey, sigma: float) -> Array:
