@@ -12,7 +12,7 @@ Json = dict[str, Any]
 COLOR_OFFSET = 1.0
 """Added to the Tanimoto similarity, which may be negative, while a score may not."""
 
-BEST_FIRST = [{"_score": {"order": "desc"}}, {"id": "asc"}]
+BEST_FIRST: list[Json] = [{"_score": {"order": "desc"}}, {"id": "asc"}]
 
 _TANIMOTO = (
     "double shared = 0; double squares = params.squares; "
