@@ -14,13 +14,17 @@ PICTORIAL_SIDE = 640
 _PAPER_SHARE = 1 / 25
 """Ink is what is darker than the paper around it, and narrower than this share of the picture."""
 _INK = 0.8
+"""Pale, because shrinking has blended thin strokes with the paper."""
 _DARKEST_PAPER = 40
+"""Darker ground is brightened no further, as that would only raise its noise."""
 _NEGATIVE = 1.5
 """A picture is a negative when its light details outweigh its dark ones by this."""
 _LEAST_SKEW = 0.3
 """Degrees below which a page counts as straight."""
 _SHEET_SHARE = (0.2, 0.9)
 """A sheet on a desk covers between these shares of the picture."""
+_RIM = 0.012
+"""The share cut off each side of a sheet, lest a sliver of the desk count as ink in every row."""
 
 
 def binarize(grey: Grey, level: float = _INK) -> Grey:
@@ -86,5 +90,7 @@ def sheet(grey: Grey) -> Grey | None:
     sides = np.hypot(*(corners - np.roll(corners, -1, axis=0)).T)
     width, height = (int(min(sides[k : k + 3 : 2].mean(), max(grey.shape))) + 1 for k in (0, 1))
     frame = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
-    front = cv2.getPerspectiveTransform(corners, frame)
+    front = cv2.getPerspectiveTransform(
+        (corners + 2 * _RIM * (corners.mean(axis=0) - corners)).astype(np.float32), frame
+    )
     return cv2.warpPerspective(grey, front, (width, height), borderMode=cv2.BORDER_REPLICATE)

@@ -1,0 +1,113 @@
+"""esdocimg beside Tesseract, pHash, image-match and DINOv2, in one run on one core.
+
+python -m benchmarks.peers YARDSTICK opensearch+http://127.0.0.1:9200 --store STORE --chart docs/images/peers.svg
+
+esdocimg and Tesseract search the whole library, and their indexing is timed on the same sample of pages. The other
+three search a part of it that holds a right answer to every query, which favours them.
+"""
+
+import argparse
+import json
+import statistics
+import sys
+from pathlib import Path
+from time import perf_counter
+
+import cv2
+
+from benchmarks import shelves
+from benchmarks.peers import Peer, ocr, own, pictures
+from benchmarks.peers.chart import chart
+from benchmarks.shelves import Query, table
+
+NAMES = ("esdocimg", "Tesseract + BM25", "DINOv2-small", "image-match", "pHash")
+TIMED_SETS = ("scan", "photo", "patch")
+
+
+def measure(peer: Peer, asked: dict[str, list[Query]], timed: int) -> dict:
+    """Search time is the median over the first `timed` queries of TIMED_SETS, the same ones for every method."""
+    peer.search(asked["snippet"][0])
+    recalls, seconds = {}, []
+    for name, queries in asked.items():
+        right = 0
+        for number, query in enumerate(queries):
+            start = perf_counter()
+            right += peer.search(query) in query.answers
+            if name in TIMED_SETS and number < timed:
+                seconds.append(perf_counter() - start - peer.overhead(query))
+        recalls[name] = 100 * right / len(queries)
+    return {
+        "r_at_1": statistics.mean(recalls.values()),
+        "sets": recalls,
+        "queries": sum(map(len, asked.values())),
+        "pages": peer.pages,
+        "index_cpu_ms": 1000 * peer.cpu_seconds,
+        "search_ms": 1000 * statistics.median(seconds),
+        "bytes": peer.bytes,
+    }
+
+
+def report(results: dict[str, dict]) -> str:
+    columns = results.values()
+    rows = [[f"R@1, {name}", *(f"{r['sets'][name]:.0f}" for r in columns)] for name in next(iter(columns))["sets"]]
+    for key, label in (
+        ("r_at_1", "R@1, mean"),
+        ("index_cpu_ms", "Indexing, CPU ms a page"),
+        ("search_ms", "Search, ms"),
+        ("bytes", "Bytes a page"),
+        ("pages", "Pages searched"),
+        ("queries", "Queries"),
+    ):
+        rows.append([label, *(f"{result[key]:,.0f}" for result in columns)])
+    text = table(["", *results], rows)
+    if set(NAMES[:2]) <= set(results):
+        index, search = (results[NAMES[1]][key] / results[NAMES[0]][key] for key in ("index_cpu_ms", "search_ms"))
+        text += f"\nTesseract takes {index:.1f}× the CPU time to index, and {search:.1f}× the time to search.\n"
+    return text
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("yardstick", type=Path)
+    parser.add_argument("server_url", help="for image-match: http(s)://… or opensearch+http(s)://…")
+    parser.add_argument("--store", type=Path, help="an embedded store of the library; without it, one is made")
+    parser.add_argument("--count", type=int, default=15, help="queries a set")
+    parser.add_argument("--ocr-count", type=int, default=6, help="queries a set for Tesseract")
+    parser.add_argument("--timed-pages", type=int, default=20, help="pages that time Tesseract and esdocimg")
+    parser.add_argument("--pages", type=int, default=500, help="library size for the other three")
+    parser.add_argument("--sets", nargs="+", help="query sets beside scan, photo, patch and snippet (default: all)")
+    parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
+    parser.add_argument("--json", type=Path, help="write the figures here")
+    parser.add_argument("--chart", type=Path, help="write an SVG chart here")
+    options = parser.parse_args()
+    cv2.setNumThreads(1)
+
+    def queries(count: int) -> dict[str, list[Query]]:
+        sets = shelves.queries(options.yardstick, count)
+        return {name: sets[name] for name in sets if name in (*TIMED_SETS, "snippet", *(options.sets or sets))}
+
+    library, asked = shelves.pages(options.yardstick), queries(options.count)
+    timed = shelves.sampled(library, options.timed_pages)
+    part = shelves.sampled(library, options.pages, (query for chosen in asked.values() for query in chosen))
+    methods = (
+        (own.esdocimg(options.yardstick, options.store, timed), asked),
+        (ocr.tesseract(library, timed), queries(options.ocr_count)),
+        (pictures.embedding(part), asked),
+        (pictures.image_match(part, options.server_url), asked),
+        (pictures.phash(part), asked),
+    )
+    results = {}
+    for name, (method, its_queries) in zip(NAMES, methods, strict=True):
+        if name in options.only:
+            with method as peer:
+                results[name] = measure(peer, its_queries, min(options.count, options.ocr_count))
+            print(name, json.dumps(results[name]), file=sys.stderr)
+    print(report(results))
+    if options.json:
+        options.json.write_text(json.dumps(results, indent=2) + "\n")
+    if options.chart:
+        options.chart.write_text(chart(results), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
