@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from esdocimg.arrays import Array, Grey, Rgb
-from esdocimg.describing.sizes import at_area, scaled
+from esdocimg.describing.record import SPOT_BYTES, WORD_BYTES
+from esdocimg.describing.sizes import at_area, resized, scaled
 from esdocimg.describing.spots import PAGE_BASE, PAGE_SPOTS, Spots, Survey
 from esdocimg.matching.geometry import Fit, Matcher, grow, homography, transform
 from esdocimg.matching.overlay import THOROUGH, Overlay, lay_over
+from esdocimg.matching.warp import spread
 
 LEAST_WEIGHT = 4.0
 LEAST_PIXELS = 1_600_000
@@ -20,6 +22,8 @@ LEAST_PIXELS = 1_600_000
 FLOW_PIXELS = 2_500_000
 CRUMPLED = 0.7
 """How far, in its spots' frame, the usual point of a crumpled sheet lies from any smooth map."""
+DENT = 0.7
+"""In pixels."""
 FINE_BASE, FINE_SPOTS = 1_000_000, 3000
 SURE_WEIGHT = 60.0
 
@@ -78,6 +82,12 @@ def readings(page: Rgb | Grey) -> Iterator[Spots]:
         yield from map(survey.spots, survey.turns())
 
 
+def words_of(packed: bytes) -> list[str]:
+    """The distinct words of packed spots, the most prominent first."""
+    starts = range(0, len(packed) - SPOT_BYTES + 1, SPOT_BYTES)
+    return list(dict.fromkeys(packed[start : start + WORD_BYTES].hex() for start in starts))
+
+
 def anchor(original: Spots, copy: Spots) -> Anchors | None:
     fit = grow(*Matcher(copy).propose(original))
     return Anchors.of(fit) if fit and fit.weight >= LEAST_WEIGHT else None
@@ -108,7 +118,35 @@ def align(original: Rgb, copy: Rgb, anchors: Anchors) -> Pair | None:
     overlay = lay_over(page, picture, anchors.original, anchors.copy, THOROUGH)
     if overlay is None or not overlay.visible.any():
         return None
+    overlay = replace(overlay, picture_xy=_ironed(overlay))
     return Pair(original, *warp(copy, overlay, picture.shape, original.shape), outline)
+
+
+def _ironed(overlay: Overlay) -> Array:
+    """The overlay's points without the dents that pen strokes and changed words pull, unless the sheet has its own."""
+    points, cells = overlay.picture_xy, overlay.visible.shape[::-1]
+    edges = cv2.morphologyEx(overlay.page, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    printed = (resized(edges, *cells) > 8) & overlay.visible
+    if printed.sum() < 30:
+        return points
+    x, y = np.moveaxis(overlay.page_xy - 0.5, -1, 0)
+    terms = np.dstack([x**i * y**j for i in range(4) for j in range(4 - i)]).astype(float)
+    trust = printed.astype(np.float32)
+    for slack in (3, 1.5, 0.7, 0.7):
+        flat = transform(overlay.page_xy, homography(overlay.page_xy[trust > 0.3], points[trust > 0.3]))
+        weighted = terms[printed].T * trust[printed]
+        normal = weighted @ terms[printed] + 1e-3 * np.eye(terms.shape[-1])
+        smooth = (flat + terms @ np.linalg.solve(normal, weighted @ (points - flat)[printed])).astype(np.float32)
+        sums = spread(np.dstack([(points - smooth) * trust[..., None], trust]).astype(np.float32), (4, 10), 0.1)
+        smooth += sums[..., :2] / (sums[..., 2:] + 1e-3)
+        dents = np.linalg.norm(points - smooth, axis=-1).astype(np.float32)
+        trust = printed * (1 / (1 + (dents / slack) ** 4))
+        if (trust > 0.3).sum() < 0.7 * printed.sum():
+            return points
+    if np.percentile(dents[printed], 85) > DENT:
+        return points
+    sound = cv2.blur((cv2.dilate(dents, np.ones((3, 3), np.uint8)) < DENT).astype(np.float32), (3, 3))
+    return smooth + (points - smooth) * sound[..., None] ** 2
 
 
 def warp(copy: Array, overlay: Overlay, laid: tuple[int, ...], frame: tuple[int, ...]) -> tuple[Array, Array]:

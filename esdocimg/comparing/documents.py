@@ -13,12 +13,11 @@ import cv2
 import numpy as np
 
 from esdocimg.arrays import Rgb
-from esdocimg.comparing.alignment import SURE_WEIGHT, Anchors, anchor, grey, locate, readings
+from esdocimg.comparing.alignment import SURE_WEIGHT, Anchors, anchor, grey, locate, readings, words_of
 from esdocimg.comparing.pages import FULL_PIXELS, compare_pages, shows_more
 from esdocimg.comparing.records import PageDiff
 from esdocimg.comparing.residue import PRINT
 from esdocimg.comparing.sheets import draw_comparison, draw_strangers
-from esdocimg.describing.probes import likely_words
 from esdocimg.describing.record import PAGE_PIXELS
 from esdocimg.describing.spots import Spots, pack, unpack
 from esdocimg.errors import UnreadableError
@@ -29,7 +28,6 @@ RIVALS = 3
 """How many of the original's pages a page of the copy is tried on, besides the one in its own place."""
 IN_PLACE = 1.3
 """A page in its own place wins unless another fits this many times better."""
-WORDS = 1000
 COMMON = 50
 """A word on more pages than this belongs to the form, and is not counted."""
 BLANK_PIXELS = 150
@@ -109,7 +107,7 @@ def _paired(first: _Pages, second: _Pages) -> _Pairing:
             pairing.blank_pages.add(number)
         elif spots := next(readings(page), None):
             packed[number] = pack(spots)
-            for word in likely_words(spots, WORDS):
+            for word in words_of(packed[number]):
                 holders[word].append(number)
     offers = []
     for number in second.numbers:
@@ -141,7 +139,7 @@ def _paired(first: _Pages, second: _Pages) -> _Pairing:
 
 def _likeliest(spots: Spots, holders: dict[str, list[int]]) -> list[int]:
     votes: Counter[int] = Counter()
-    for word in likely_words(spots, WORDS):
+    for word in words_of(pack(spots)):
         if len(numbers := holders.get(word, ())) <= COMMON:
             votes.update(dict.fromkeys(numbers, COMMON // max(len(numbers), 1)))
     return [number for number, _ in votes.most_common(RIVALS)]

@@ -29,6 +29,8 @@ VISIBLE_STEP = 48
 @dataclass(frozen=True)
 class Miniature:
     page: Grey
+    printed: Array
+    """For each tile."""
     sharpness: float
 
     @staticmethod
@@ -36,36 +38,41 @@ class Miniature:
         page = at_area(decode_preview(preview), 4 * PIXELS)
         small = cv2.resize(page, (max(page.shape[1] // 2, 1), max(page.shape[0] // 2, 1)))
         fine, coarse = (cv2.norm(cv2.Laplacian(each, cv2.CV_16S)) for each in (page, small))
-        return Miniature(small, round(fine / (coarse + 1), 3))
+        printed = _tile_max(small) - (255 - _tile_max(255 - small)) > VISIBLE_STEP
+        return Miniature(small, printed, round(fine / (coarse + 1), 3))
 
 
-def shared(first: Grey, second: Grey) -> float:
-    """The share of their printed tiles that are equal pixel for pixel, which scans never are."""
-    if first.shape != second.shape:
+def shared(first: Miniature, second: Miniature) -> float:
+    """The share of their printed tiles that are equal pixel for pixel, which those of scans never are."""
+    if first.page.shape != second.page.shape or not first.printed.any():
         return 0.0
-    printed = _tile_max(first) - (255 - _tile_max(255 - first)) > VISIBLE_STEP
-    return float((_tile_max(cv2.absdiff(first, second))[printed] == 0).mean()) if printed.any() else 0.0
+    return float((_tile_max(cv2.absdiff(first.page, second.page))[first.printed] == 0).mean())
 
 
-def reprinted(first: Grey, second: Grey, loose: bool) -> bool:
+def reprinted(first: Miniature, second: Miniature, loose: bool) -> bool:
     """Of two pages that are nearly all equal, whether the rest is other print. If `loose`, more ink alone is not."""
-    steps = [cv2.subtract(*pair).max() > VISIBLE_STEP for pair in ((first, second), (second, first))]
+    steps = [
+        cv2.subtract(one.page, other.page).max() > VISIBLE_STEP for one, other in ((first, second), (second, first))
+    ]
     return all(steps) if loose else any(steps)
 
 
 class Glance:
     """A page laid on another, which can then be held against all that were drawn from the other's form."""
 
-    def __init__(self, form: Grey, page: Grey, visible: Array) -> None:
-        self.form = form
+    def __init__(self, form: Miniature, page: Grey, visible: Array) -> None:
+        self._form = form
         self._detail = _detail(page, 0.7)
         self._power = _tile_mean(self._detail * self._detail)
         self._visible = _tile_mean(visible.astype(np.float32)) > 0.99
 
     @staticmethod
-    def aligned(form: Grey, page: Grey, anchors: Anchors) -> Glance | None:
-        overlay = lay_over(form, page, anchors.original, anchors.copy, QUICK)
-        return Glance(form, *warp(page, overlay, page.shape, form.shape)) if overlay else None
+    def aligned(form: Miniature, page: Grey, anchors: Anchors) -> Glance | None:
+        overlay = lay_over(form.page, page, anchors.original, anchors.copy, QUICK)
+        return Glance(form, *warp(page, overlay, page.shape, form.page.shape)) if overlay else None
+
+    def serves(self, other: Miniature) -> bool:
+        return shared(self._form, other) >= LEAST_SHARED
 
     def mismatch(self, other: Grey) -> float | None:
         """How far the two are from equal, for putting candidates in order. None if their print plainly differs."""

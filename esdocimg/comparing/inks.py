@@ -8,18 +8,27 @@ import cv2
 import numpy as np
 
 from esdocimg.arrays import Array, Grey, Rgb
+from esdocimg.comparing.alignment import Pair, grey
+from esdocimg.comparing.likeness import Likeness
 from esdocimg.comparing.records import Kind
+from esdocimg.comparing.residue import PRINT, Residue
 
 Rectangle = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels."""
 
-LEAST_MASS = 0.008
-"""The least ink that counts on print, as a share of a black square as high as a small letter."""
+LEAST_PIXELS = 4
 SPECK_MASS = 0.12
-"""The most ink that is dust when it lies away from print."""
+"""The most ink that is dust when it lies away from print, as a share of a black square as high as a small letter."""
 COLORED = 0.1
 """How far the colour of added ink lies from that of print, as a share of its darkness."""
+JAGS = 0.08
+"""In a black-and-white scan, a smaller difference, as a share of that square, may be a break or a blot."""
 MOST_PIECES = 3000
+RIM = 0.012
+"""The width of the page's rim, as a share of its size. Only print is compared there."""
+EDGE = 0.045
+"""How far in, as a share of the page's size, the desk or the shadow of the sheet's edge may reach."""
+_AROUND = np.ones((3, 3), np.uint8)
 
 
 def letter_height(page: Grey) -> float:
@@ -31,24 +40,103 @@ def letter_height(page: Grey) -> float:
     return min(float(np.percentile(heights, 30)), most) if len(heights) >= 20 else most
 
 
-def without_dust(mask: Array, darkness: Array, print_: Array, letter: float) -> Array:
-    """The mask less its specks. The larger the specks on bare paper, the larger those that are excused on print."""
+def sort_ink(pair: Pair, likeness: Likeness, left: Residue, letter: float) -> list[tuple[Kind, Rectangle]]:
+    if not (left.gained.any() or left.lost.any()):
+        return []
+    page, before, after = grey(pair.original), _print_of(likeness.original), _print_of(likeness.copy)
+    dust = dust_mass(page)
+    gained = without_dust(left.gained, left.lost, left.darker, before, letter, dust)
+    lost = without_dust(left.lost, left.gained, -left.darker, after, letter, dust if is_grainy(page) else dust / 2)
+    if not (gained.any() or lost.any()):
+        return []
+    changed, marks = np.zeros_like(lost), np.zeros_like(lost)
+    found: list[tuple[Kind, Rectangle]] = []
+    paper, cast = _paper_and_cast(pair, before, after)
+    for box, own in clusters(gained, letter):
+        window = _window(box)
+        if _is_edge(box, own, page.shape):
+            continue
+        replaces = (lost[window] & cv2.dilate(own, np.ones((7, 7), np.uint8))).sum() > 0.2 * own.sum()
+        if replaces or kind_of_gain(own, pair.copy[window], before[window], paper, cast, letter) == "changed":
+            changed[window] |= own
+        else:
+            marks[window] |= own
+            found.append(("added", box))
+    beside_marks = cv2.dilate(marks, np.ones((round(3 * letter),) * 2, np.uint8)) if found else marks
+    for box, own in clusters(changed | lost, letter):
+        window = _window(box)
+        # A stroke comes apart where it crosses print, and throws the alignment off a little.
+        if not (beside_marks[window] & own).any() or (lost[window] & own).sum() > 0.1 * letter**2:
+            faint = likeness.fickle is not None and own.sum() < JAGS * letter**2
+            found.append(("unclear" if faint else "changed", box))
+        elif own.sum() > 0.1 * letter**2:
+            found.append(("added", box))
+    return found
+
+
+def _window(box: Rectangle) -> tuple[slice, slice]:
+    return slice(box[1], box[3]), slice(box[0], box[2])
+
+
+def _is_edge(box: Rectangle, own: Array, shape: tuple[int, ...]) -> bool:
+    """Whether new darkness comes in from the edge of the page and stays along it."""
+    rows, columns = np.nonzero(own)
+    y, x = rows + box[1], columns + box[0]
+    depth = np.minimum.reduce([x, y, shape[1] - x, shape[0] - y]) / (shape[0] * shape[1]) ** 0.5
+    return bool(depth.min() < 1.2 * RIM and depth.max() < EDGE)
+
+
+def _print_of(page: Array) -> Array:
+    page = cv2.add(page, 0, dtype=cv2.CV_8U)
+    return (cv2.subtract(cv2.dilate(page, np.ones((11, 11), np.uint8)), page) > PRINT).view(np.uint8)
+
+
+def _paper_and_cast(pair: Pair, before: Array, after: Array) -> tuple[Array, Array]:
+    """The colour of the copy's paper, and how its capture has shifted the hue of the print."""
+    shared, bare = ((pair.visible & mask)[::3, ::3] > 0 for mask in (before & after, 1 - (before | after)))
+    if not (shared.any() and bare.any()):
+        return np.full(3, 255.0), np.zeros(2)
+    pages = pair.copy[::3, ::3], pair.original[::3, ::3]
+    papers = [np.median(page[bare][::50], axis=0) for page in pages]
+    return papers[0], hue(pages[0][shared], papers[0]) - hue(pages[1][shared], papers[1])
+
+
+def without_dust(mask: Array, other: Array, darkness: Array, print_: Array, letter: float, least: float) -> Array:
+    """One page's surplus ink less its specks, which on print are those with a mass under `least`.
+
+    The larger the specks on bare paper, the larger those that are excused on print. Dust only adds ink, so none is
+    excused beside the `other` page's surplus.
+    """
     if not mask.any():
         return mask
-    count, labels = cv2.connectedComponents(cv2.dilate(mask, np.ones((3, 3), np.uint8)))
+    reach = round(letter) | 1
+    count, labels = cv2.connectedComponents(cv2.dilate(mask, _AROUND))
+    labels = cv2.dilate(labels.astype(np.float32), _AROUND).astype(np.int32)
     places = np.flatnonzero(labels)
     owners = labels.ravel()[places]
-    mass = np.bincount(owners, darkness.ravel()[places], count) / 255
-    reach = 2 * round(0.5 * letter) + 1
-    near = cv2.dilate(print_, np.ones((reach, 2 * reach + 1), np.uint8))
-    apart = np.bincount(owners, near.ravel()[places], count) == 0
-    small = mass < SPECK_MASS * letter**2
-    specks = mass[1:][(apart & small)[1:]]
-    dust = 1.3 * float(np.percentile(specks, 75)) if len(specks) >= 2 else 0.0
-    kept = np.where(apart, ~small, mass > np.clip(dust, LEAST_MASS * letter**2, SPECK_MASS / 3 * letter**2))
+
+    def meets(ink: Array, width: int) -> Array:
+        return np.bincount(owners, cv2.dilate(ink, np.ones((reach, width), np.uint8)).ravel()[places], count) > 0
+
+    mass = np.bincount(owners, darkness.ravel()[places].clip(0), count) / 255
+    on_print, small = meets(print_, 2 * reach + 1), mass < SPECK_MASS * letter**2
+    specks = mass[1:][(small & ~on_print)[1:]]
+    dust = min(1.5 * float(np.percentile(specks, 75)), SPECK_MASS / 2 * letter**2) if len(specks) else 0.0
+    exchanged = meets(other, reach // 2 | 1) & (np.bincount(owners, mask.ravel()[places], count) >= LEAST_PIXELS)
+    kept = np.where(on_print, (mass > max(dust, least)) | exchanged, ~small)
     result = np.zeros_like(mask)
     result.ravel()[places] = kept[owners] & mask.ravel()[places]
     return result
+
+
+def dust_mass(page: Grey) -> float:
+    """The mass, in black pixels, of a speck of a quarter of a millimetre if the page is A4."""
+    return 1.4e-6 * page.size
+
+
+def is_grainy(page: Grey) -> bool:
+    """Whether a sensor made it. Only then may it have dust."""
+    return bool((page[:-8:8, ::8] == page[8::8, ::8]).mean() < 0.45)
 
 
 def clusters(mask: Array, letter: float) -> Iterator[tuple[Rectangle, Array]]:
@@ -64,10 +152,10 @@ def clusters(mask: Array, letter: float) -> Iterator[tuple[Rectangle, Array]]:
         yield (left + x, top + y, left + x + width, top + y + height), own[y : y + height, x : x + width]
 
 
-def kind_of_gain(own: Array, copy: Rgb, paper: Array, print_: Array, cast: Array, letter: float) -> Kind:
+def kind_of_gain(own: Array, copy: Rgb, print_: Array, paper: Array, cast: Array, letter: float) -> Kind:
     """Whether new ink alters or adds to the print, or is a mark. `copy` and `print_` are cut to its box."""
     height, width = own.shape
-    touching = bool((cv2.dilate(print_, np.ones((3, 3), np.uint8)) & own).any())
+    touching = bool((cv2.dilate(print_, _AROUND) & own).any())
     if touching and max(height, width) < 2 * letter:
         return "changed"
     ink = own > 0
@@ -79,7 +167,7 @@ def kind_of_gain(own: Array, copy: Rgb, paper: Array, print_: Array, cast: Array
 
 def hue(ink: Array, paper: Array) -> Array:
     """How much more of red and of blue than of green some pixels of ink let through, as shares of their darkness."""
-    taken = 1 - ink.mean(axis=0) / (paper.mean(axis=0) + 1)
+    taken = 1 - ink.mean(axis=0) / (paper + 1)
     return (taken[1] - taken[[0, 2]]) / max(float(taken.max()), 0.2)
 
 

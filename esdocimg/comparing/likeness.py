@@ -16,10 +16,15 @@ WIDTHS = (1.0, 2.0)
 """The further blurs that are mixed to imitate a scanner or a lens."""
 SAMPLES = 30_000
 TONES = 24
+HARD = 0.4
+"""A likeness with this much of the black-and-white cut in its mix is of such a scan."""
+FICKLE = 16
 GLARE = 60.0
 """Grey levels added before pages are divided, so that noise in black areas does not count as light."""
 LIGHT = (0.35, 1.6)
 """How much darker and lighter than around it a shadow or a reflection may make a page."""
+TINT = 50
+"""The grey levels by which a dark ground may come out otherwise."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,8 @@ class Likeness:
     copy: Array
     expected: Array
     """Whichever of the two was made to imitate the other. It has the less noise."""
+    fickle: Array | None
+    """Only for a black-and-white scan: the grey levels by which it may differ where print is near its threshold."""
 
 
 def liken(original: Grey, copy: Grey, visible: Array) -> Likeness:
@@ -42,9 +49,9 @@ def liken(original: Grey, copy: Grey, visible: Array) -> Likeness:
     blurs = [[page, *(cv2.GaussianBlur(page, (0, 0), width) for width in WIDTHS)] for page in (first, second)]
     turned = len(sample) > TONES and _crispness(blurs[1], sample) > 1.1 * _crispness(blurs[0], sample)
     sharp, soft = (blurs[1], first) if turned else (blurs[0], second)
-    expected = _imitate(sharp, soft, sample) if len(sample) > TONES else sharp[0]
-    soft /= _near_light(soft, expected, visible)
-    return Likeness(soft, expected, expected) if turned else Likeness(expected, soft, expected)
+    expected, fickle = _imitate(sharp, soft, sample) if len(sample) > TONES else (sharp[0], None)
+    _relight(soft, expected, visible)
+    return Likeness(soft, expected, expected, fickle) if turned else Likeness(expected, soft, expected, fickle)
 
 
 def _whitened(page: Grey, visible: Array) -> Array:
@@ -62,13 +69,22 @@ def _wide_light(page: Array, other: Array, visible: Array) -> Array:
     return cv2.resize(light.clip(0.3, 3), page.shape[::-1])
 
 
-def _near_light(page: Array, expected: Array, visible: Array) -> Array:
-    """Shadows and tints. The median passes over print; the blur keeps the edge of a new or lost shape in sight."""
-    ratio = cv2.divide(page + GLARE, expected + GLARE, scale=128, dtype=cv2.CV_8U)
-    ratio[visible == 0] = 128
-    light = cv2.medianBlur(np.ascontiguousarray(ratio[2::4, 2::4]), 11).astype(np.float32) / 128
-    light = (light * (255 + GLARE) - GLARE) / 255
-    return cv2.resize(cv2.GaussianBlur(light.clip(*LIGHT), (0, 0), 2), page.shape[::-1])
+def _relight(page: Array, expected: Array, visible: Array) -> None:
+    """Take out shadows and tints. A median passes over print; a blur keeps the edge of a new or lost shape in sight.
+
+    A dark ground says nothing about the light on its white letters, so there only the dark tones are shifted.
+    """
+    ours, theirs = (np.ascontiguousarray(each[2::4, 2::4]) for each in (page, expected))
+    ratios = cv2.divide(ours + GLARE, theirs + GLARE, scale=128, dtype=cv2.CV_8U)
+    ratios[visible[2::4, 2::4] == 0] = 128
+    ratio = cv2.medianBlur(ratios, 11).astype(np.float32) / 128 - 1
+    ground = cv2.medianBlur(cv2.add(theirs, 0, dtype=cv2.CV_8U), 11).astype(np.float32)
+    bright = ((ground - 100) / 80).clip(0, 1)
+    light = (1 + bright * ratio * (1 + GLARE / 255)).clip(*LIGHT)
+    shift = (1 - bright) * (ratio * (ground + GLARE)).clip(-TINT, TINT) / np.maximum(255 - ground, 75)
+    light, shift = (cv2.resize(cv2.GaussianBlur(each, (0, 0), 2), page.shape[::-1]) for each in (light, shift))
+    page /= light
+    page -= shift * (255 - expected)
 
 
 def _crispness(blurs: list[Array], sample: Array) -> float:
@@ -77,9 +93,23 @@ def _crispness(blurs: list[Array], sample: Array) -> float:
     return float(np.abs(plain - soft).sum() / (np.abs(soft - softer).sum() + 1))
 
 
-def _imitate(blurs: list[Array], target: Array, sample: Array) -> Array:
+def _cut(blurs: list[Array], wanted: Array, sample: Array) -> tuple[Array, int]:
+    """The blur and the level at which the page, cut to black and white as by a copier or a fax, comes nearest."""
+    trials = [(blur, level) for blur in blurs[:2] for level in range(90, 230, 15)]
+    errors = [np.abs(((blur.ravel()[sample] - level) * 5 + 128).clip(0, 255) - wanted).sum() for blur, level in trials]
+    return trials[int(np.argmin(errors))]
+
+
+def _hardened(blur: Array, level: int) -> Array:
+    hard = cv2.addWeighted(blur, 5, blur, 0, 128 - 5 * level, dtype=cv2.CV_8U)
+    return cv2.GaussianBlur(hard.astype(np.float32), (5, 5), SMOOTHING)
+
+
+def _imitate(blurs: list[Array], target: Array, sample: Array) -> tuple[Array, Array | None]:
     """A mix of blurs and of ink spread, then a tone curve. They are fitted so that changed print has little say."""
-    layers = [*blurs, *(cv2.GaussianBlur(blurs[0] * blurs[0] / 255, (0, 0), width) for width in WIDTHS)]
+    spread = cv2.GaussianBlur(cv2.multiply(blurs[0], blurs[0], scale=1 / 255), (0, 0), WIDTHS[-1])
+    blur, level = _cut(blurs, target.ravel()[sample], sample)
+    layers = [*blurs, spread, _hardened(blur, level)]
     terms = np.column_stack([*(layer.ravel()[sample] for layer in layers), np.full(len(sample), 255)]).astype(float)
     wanted, trust = target.ravel()[sample], np.ones(len(sample))
     unchanged, damping = np.eye(len(layers) + 1)[0], 0.5 * len(sample) * np.eye(len(layers) + 1)
@@ -98,4 +128,7 @@ def _imitate(blurs: list[Array], target: Array, sample: Array) -> Array:
     bins = [errors[given // (256 // TONES + 1) == number] for number in range(TONES)]
     knots = [((n + 0.5) * (256 // TONES + 1), np.median(each)) for n, each in enumerate(bins) if len(each) > 30]
     curve = np.interp(np.arange(256), *np.array(knots or [(0, 0)]).T).clip(-40, 40) + np.arange(256)
-    return cv2.LUT(levels, curve.astype(np.float32))
+    fickle = None
+    if mix[-2] > HARD:
+        fickle = (_hardened(blur, level - FICKLE) - _hardened(blur, level + FICKLE)) * np.float32(0.4 * min(mix[-2], 1))
+    return cv2.LUT(levels, curve.astype(np.float32)), fickle

@@ -12,19 +12,17 @@ from esdocimg.comparing import inks
 from esdocimg.comparing.alignment import Anchors, Pair, align, grey
 from esdocimg.comparing.inks import Rectangle
 from esdocimg.comparing.likeness import liken
-from esdocimg.comparing.records import Difference, DiffVerdict, Kind
+from esdocimg.comparing.records import Difference, DiffVerdict
 from esdocimg.comparing.residue import CELL, PRINT, Residue, residue
 from esdocimg.describing.sizes import at_area
 
 FULL_PIXELS = 8_700_000
 """Pages are read at no more than this area: A4 at 300 dpi."""
 LEAST_AGREEMENT = 0.25
-CLEAR = 1.0
+CLEAR = 0.6
 """The clarity from which a changed digit shows."""
-MURKY = 0.5
+MURKY = 0.4
 """Below this clarity a difference may be the capture's fault."""
-RIM = 0.012
-"""At the edge of a page, as a share of its size, a copy shows the desk or the scanner's lid."""
 LEAST_UNCLEAR = 8
 """Cells."""
 
@@ -56,9 +54,9 @@ def compare_pages(original: Rgb, copy: Rgb, anchors: Anchors, clear: float = CLE
     left = residue(likeness, visible, letter)
     if left.agreement < LEAST_AGREEMENT:
         return None
-    found = _sorted_ink(pair, left, _print_of(likeness.original), _print_of(likeness.copy), letter)
+    found = inks.sort_ink(pair, likeness, left, letter)
     found = [("unclear" if kind == "changed" and _clarity_in(left, box) < MURKY else kind, box) for kind, box in found]
-    blurred = _regions(left.printed & (left.clarity < clear), CELL, LEAST_UNCLEAR)
+    blurred = _regions(left.lettered & (left.clarity < clear), CELL, LEAST_UNCLEAR)
     unseen = _unseen(page, pair.visible)
     found += [("unclear", box) for box in blurred + unseen]
     kinds = {kind for kind, _ in found}
@@ -69,52 +67,24 @@ def compare_pages(original: Rgb, copy: Rgb, anchors: Anchors, clear: float = CLE
         Difference(kind, tuple(np.round(np.clip(box / size, 0, 1), 4).tolist()))
         for kind, box in sorted(found, key=lambda each: (each[1][1], each[1][0]))
     )
-    clarity = float(np.percentile(left.clarity[left.printed], 2))
+    clarity = float(np.percentile(left.clarity[left.lettered], 2)) if left.lettered.any() else 0.0
     only_lost = np.count_nonzero(left.gained) < 0.2 * np.count_nonzero(left.lost)
     return Comparison(verdict, differences, reason, clarity, pair, bool(only_lost))
 
 
-def _sorted_ink(pair: Pair, left: Residue, before: Array, after: Array, letter: float) -> list[tuple[Kind, Rectangle]]:
-    gained = inks.without_dust(left.gained, left.darker, before, letter)
-    changed = inks.without_dust(left.lost, -left.darker, after, letter)
-    found: list[tuple[Kind, Rectangle]] = []
-    if gained.any():
-        # Each picture's colours are taken against its own paper, and then against those of the print that they share.
-        shared, bare = ((pair.visible & mask)[::3, ::3] > 0 for mask in (before & after, 1 - (before | after)))
-        small = pair.copy[::3, ::3], pair.original[::3, ::3]
-        paper = np.median(small[0][bare][::50], axis=0)[None] if bare.any() else np.full((1, 3), 255.0)
-        cast = inks.hue(small[0][shared], paper) - inks.hue(small[1][shared], paper * 0 + 255) if shared.any() else 0
-        for box, own in inks.clusters(gained, letter):
-            window = np.s_[box[1] : box[3], box[0] : box[2]]
-            kind = inks.kind_of_gain(own, pair.copy[window], paper, before[window], cast, letter)
-            if (
-                kind == "changed"
-                or (changed[window] & cv2.dilate(own, np.ones((7, 7), np.uint8))).sum() > 0.2 * own.sum()
-            ):
-                changed[window] |= own
-            else:
-                found.append((kind, box))
-    return [*found, *(("changed", box) for box, _ in inks.clusters(changed, letter))]
-
-
-def _print_of(page: Array) -> Array:
-    page = cv2.add(page, 0, dtype=cv2.CV_8U)
-    return (cv2.subtract(cv2.dilate(page, np.ones((11, 11), np.uint8)), page) > PRINT).view(np.uint8)
-
-
 def _inside_rim(visible: Array, page: Grey) -> Array:
-    """The visible pixels, less the page's rim except around any print there."""
-    rim = max(round(RIM * page.size**0.5), 2)
-    inside = np.zeros_like(visible)
-    inside[rim:-rim, rim:-rim] = 1
+    """The visible pixels, less their rim except around any print there."""
     edges = (cv2.morphologyEx(page, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) > 2 * PRINT).view(np.uint8)
-    inside[5:-5, 5:-5] |= edges[5:-5, 5:-5]
-    return inside & visible
+    inside, within_reach = (
+        cv2.erode(visible, np.ones((2 * rim + 1,) * 2, np.uint8), borderValue=0)
+        for rim in (round(inks.RIM * page.size**0.5), round(inks.RIM * page.size**0.5 / 2))
+    )
+    return inside | (edges & within_reach)
 
 
 def _clarity_in(left: Residue, box: Rectangle) -> float:
     window = np.s_[box[1] // CELL : box[3] // CELL + 1, box[0] // CELL : box[2] // CELL + 1]
-    printed = left.printed[window]
+    printed = left.lettered[window]
     return float(np.median(left.clarity[window][printed])) if printed.any() else CLEAR
 
 

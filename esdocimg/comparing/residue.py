@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import product
 
 import cv2
 import numpy as np
@@ -17,6 +18,8 @@ PRINT = 36
 """The least contrast of print, in grey levels."""
 LEAST_SHARE, MOST_SHARE = 0.13, 0.5
 """The bounds of the threshold, as shares of the contrast of the print at that place."""
+JAGGED_SHARE = 0.3
+"""The lower bound for a black-and-white scan."""
 TYPICAL = 3.0
 """Within those bounds, a difference must be this many times what is usual on the print around it."""
 ON_PAPER = 44
@@ -27,7 +30,8 @@ LETTER = 8.0
 STROKE = 0.16
 """The size of the parts that tell letters apart, as a share of their height."""
 MOST_REFITTED = 1200
-_AROUND = np.ones((3, 3), np.uint8)
+_LINE = np.ones((1, 7), np.uint8)
+_AROUND, _PATCH = np.ones((3, 3), np.uint8), np.ones((11, 5), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -37,9 +41,9 @@ class Residue:
     """1 on the pixels where the copy is surely darker, and lighter."""
     darker: Array
     """By how many grey levels the copy is darker."""
-    printed: Array
+    lettered: Array
     clarity: Array
-    """For each cell, whether it has print, and how many thresholds a change to part of a letter would reach."""
+    """For each cell, whether it has letters, and the strength of their detail as a multiple of the threshold."""
     agreement: float
     """The share of the printed cells in which the two are much alike."""
 
@@ -50,6 +54,9 @@ def residue(likeness: Likeness, visible: Array, letter: float) -> Residue:
     darker = likeness.original - likeness.copy
     darker *= visible
     slack = cv2.morphologyEx(expected, cv2.MORPH_GRADIENT, _AROUND) * np.float32(PLAY)
+    least = LEAST_SHARE
+    if likeness.fickle is not None:
+        slack, least = 1.7 * slack + likeness.fickle, JAGGED_SHARE
     contrast = cv2.morphologyEx(expected, cv2.MORPH_GRADIENT, np.ones((11, 11), np.uint8))
     excess = np.abs(darker) - slack
     strength = cell_max(contrast).astype(np.float32)
@@ -57,17 +64,19 @@ def residue(likeness: Likeness, visible: Array, letter: float) -> Residue:
     shares = cell_max(excess).clip(0) / np.maximum(strength, PRINT)
     doubt = TYPICAL * _usual(shares, printed)
     grain = float(np.median(cell_max(excess)[~printed])) if not printed.all() else 0.0
-    share = _spread_out(doubt.clip(LEAST_SHARE, MOST_SHARE), darker.shape)
+    share = _spread_out(doubt.clip(least, MOST_SHARE), darker.shape)
     # Near print the threshold is that of the print, and it rises to that of bare paper as the print fades out.
     threshold = np.maximum(share * contrast, np.maximum(ON_PAPER - contrast * np.float32(0.5), 2.2 * grain + 8))
     flagged = excess > threshold
     gained, lost = (flagged & (darker > 0)).view(np.uint8), (flagged & (darker < 0)).view(np.uint8)
     _acquit(likeness, threshold + slack, gained, lost)
     detail = cell_max(cv2.absdiff(expected, cv2.GaussianBlur(expected, (0, 0), STROKE * letter)))
-    needed = np.maximum(np.maximum(doubt, LEAST_SHARE) * strength, 2.2 * grain + 8)
-    clarity = _mean_near(detail * printed) / (_mean_near(needed * printed) + 1e-3)
+    needed = np.maximum(np.maximum(doubt, least) * strength, 2.2 * grain + 8)
+    both_ways = np.minimum(*(cv2.morphologyEx(expected, cv2.MORPH_GRADIENT, line) for line in (_LINE, _LINE.T)))
+    lettered = printed & (cell_max(both_ways) > 0.6 * strength)
+    clarity = _mean_near(detail * lettered) / (_mean_near(needed * lettered) + 1e-3)
     agreement = float((shares[printed] < MOST_SHARE).mean()) if printed.any() else 0.0
-    return Residue(gained, lost, darker, printed, clarity, agreement)
+    return Residue(gained, lost, darker, lettered, clarity, agreement)
 
 
 def cell_max(image: Array) -> Array:
@@ -110,36 +119,54 @@ def _acquit(likeness: Likeness, threshold: Array, gained: Array, lost: Array) ->
         original = likeness.original[y : y + side, x : x + side]
         if np.ptp(original) < PRINT:
             continue
-        flagged = np.nonzero(
-            (gained[top : top + CELL, left : left + CELL] | lost[top : top + CELL, left : left + CELL])
-        )
+        flagged = np.nonzero(gained[top : top + CELL, left : left + CELL] | lost[top : top + CELL, left : left + CELL])
         down, across = (
             np.exp(-(((np.arange(side, dtype=np.float32) - start - float(at.mean())) / LETTER) ** 2))
             for start, at in zip((top - y, left - x), flagged, strict=True)
         )
-        around = likeness.copy[y - SLIDE : y + side + SLIDE, x - SLIDE : x + side + SLIDE]
-        darker = _refit(original, around, np.outer(down, across).ravel() + 0.01)
+        copy = _slid(original, likeness.copy[y - SLIDE : y + side + SLIDE, x - SLIDE : x + side + SLIDE])
+        limit = threshold[y : y + side, x : x + side]
         inner = np.s_[max(top - y - 2, 0) : top - y + CELL + 2, max(left - x - 2, 0) : left - x + CELL + 2]
-        multiples = (darker / threshold[y : y + side, x : x + side])[inner]
+        multiples = (_refit(original, copy, np.outer(down, across).ravel() + 0.01) / limit)[inner]
+        cell = np.s_[top : top + CELL, left : left + CELL]
         for mask, worst in ((gained, multiples.max()), (lost, -multiples.min())):
             if worst < 0.9:
-                mask[top : top + CELL, left : left + CELL] = 0
+                mask[cell] = 0
+        if (gained[cell].any() or lost[cell].any()) and _jostled(original, copy, limit)[inner].max() < 0.9:
+            gained[cell] = lost[cell] = 0
 
 
-def _refit(original: Array, around: Array, focus: Array) -> Array:
-    """How much darker the copy's tile is, after the best shift and a first-order change of place, blur and tone."""
+def _slid(original: Array, around: Array) -> Array:
+    """The copy's tile, from the middle of `around` unless it fits much better elsewhere."""
     scores = cv2.matchTemplate(around, original, cv2.TM_SQDIFF)
     best, _, (left, top), _ = cv2.minMaxLoc(scores)
     if best > 0.6 * scores[SLIDE, SLIDE]:
         left = top = SLIDE
-    darker = (original - around[top : top + len(original), left : left + len(original)]).ravel()
+    return around[top : top + len(original), left : left + len(original)]
+
+
+def _jostled(original: Array, copy: Array, limit: Array) -> Array:
+    """The worst difference around each pixel, in thresholds, when every small patch may move by a pixel of its own."""
+    best = np.full_like(original, np.inf)
+    middle = (len(original) - 1) / 2
+    for right, down in product((-1, -0.5, 0, 0.5, 1), repeat=2):
+        moved = cv2.getRectSubPix(copy, original.shape, (middle + right, middle + down))
+        np.minimum(best, cv2.dilate(cv2.absdiff(original, moved) / limit, _PATCH), out=best)
+    return best
+
+
+def _refit(original: Array, copy: Array, focus: Array) -> Array:
+    """How much darker the copy's tile is, after a first-order change of place, blur, stroke weight and tone."""
+    darker = (original - copy).ravel()
     orders = ((1, 0), (0, 1), (2, 0), (0, 2), (1, 1))
     slopes = [cv2.Sobel(original, -1, *order, scale=0.125 if sum(order) == 1 else 0.25) for order in orders]
-    terms = np.stack([*slopes, original - original.max(), np.full_like(original, 100)]).reshape(7, -1)
-    bounds, trust = np.array([1, 1, 0.8, 0.8, 0.6, 0.25, 0.15]), np.ones_like(darker)
+    terms = np.stack(
+        [*slopes, cv2.magnitude(*slopes[:2]), original - original.max(), np.full_like(original, 100)]
+    ).reshape(8, -1)
+    bounds, trust = np.array([1, 1, 0.8, 0.8, 0.6, 0.7, 0.25, 0.15]), np.ones_like(darker)
     for _ in range(2):
         weighted = terms * (trust * focus)
-        mix = np.linalg.solve(weighted @ terms.T + 100 * np.eye(7), weighted @ darker).clip(-bounds, bounds)
+        mix = np.linalg.solve(weighted @ terms.T + 100 * np.eye(8), weighted @ darker).clip(-bounds, bounds)
         left_over = darker - mix.astype(np.float32) @ terms
         trust = 1 / (1 + (left_over / 20) ** 2)
     return left_over.reshape(original.shape)
