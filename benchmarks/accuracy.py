@@ -1,0 +1,120 @@
+"""The accuracy table: index the yardstick, search it through the command line, and score with its own scorer.
+
+python -m benchmarks.accuracy YARDSTICK SCORER --server opensearch+http://127.0.0.1:9200 --signals 30 --papers
+
+SCORER is the yardstick.py that built YARDSTICK. Stores and results are kept in --work, and a second run reuses them.
+"""
+
+import argparse
+import importlib
+import json
+import subprocess
+import sys
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import get_args
+
+from benchmarks import papers
+from benchmarks.shelves import table
+from esdocimg.matching.records import Signal
+
+COLUMNS = ("R@1", "R@10", "confirmed", "false", "misplaced")
+
+
+def esdocimg(*arguments: object, out: Path | None = None) -> None:
+    done = subprocess.run([sys.executable, "-m", "esdocimg", *map(str, arguments)], stdout=subprocess.PIPE)
+    if done.returncode > 1:
+        sys.exit(f"esdocimg {arguments[0]} ended with code {done.returncode}")
+    if out:
+        out.write_bytes(done.stdout)
+
+
+def pictures(yardstick: Path, count: int | None) -> list[Path]:
+    """Up to `count` of each simulated set, and as many of the real photographs together."""
+    sets = defaultdict(list)
+    for path in sorted((yardstick / "queries").glob("*/*")):
+        sets[group(path.parent.name)].append(path)
+    real = sets.pop("real", [])
+    return [path for paths in sets.values() for path in paths[:count]] + real[:: -(-len(real) // count) if count else 1]
+
+
+def group(name: str) -> str:
+    return "real" if name.startswith("real-") else name
+
+
+def measure(yardstick: Path, scorer: Path, results: Path, asked: list[Path], *options: object) -> dict[str, Counter]:
+    """The scorer's counts by set, with `queries` counting only those that were asked."""
+    if not results.exists():
+        esdocimg("search", *asked, "--top", 10, "--json", *options, out=results)
+    sys.path.insert(0, str(scorer.parent))
+    sets: dict[str, Counter] = defaultdict(Counter)
+    for name, counts in importlib.import_module(scorer.stem).tally(yardstick, results).items():
+        counts["queries"] -= counts["unanswered"]
+        sets[group(name)].update(counts)
+    return {name: counts for name, counts in sets.items() if counts["queries"]}
+
+
+def share(counts: Counter, column: str) -> str:
+    return f"{100 * counts[column] / counts['queries']:.1f}"
+
+
+def shown(title: str, sets: dict[str, Counter]) -> str:
+    rows = ([name, counts["queries"], *(share(counts, column) for column in COLUMNS)] for name, counts in sets.items())
+    total = sum(sets.values(), Counter())
+    wrong = f"{total['false']} false and {total['misplaced']} misplaced of {total['queries']}\n"
+    return table([title, "queries", *COLUMNS], rows) + wrong
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("yardstick", type=Path)
+    parser.add_argument("scorer", type=Path)
+    parser.add_argument("--work", type=Path, help="default: YARDSTICK/work")
+    parser.add_argument("--count", type=int, help="queries a set (default: all)")
+    parser.add_argument("--server", help="also copy the library to this server, and measure there")
+    parser.add_argument("--server-count", type=int, help="queries a set on the server (default: as --count)")
+    parser.add_argument("--index", default="esdocimg-yardstick")
+    parser.add_argument("--signals", type=int, metavar="COUNT", help="also each signal alone, on so many queries a set")
+    parser.add_argument("--papers", action="store_true", help="also the papers as published; needs --server")
+    options = parser.parse_args()
+    yardstick, work = options.yardstick, options.work or options.yardstick / "work"
+    work.mkdir(parents=True, exist_ok=True)
+    store = work / "store"
+
+    def run(name: str, asked: list[Path], *arguments: object) -> dict[str, Counter]:
+        return measure(yardstick, options.scorer, work / f"{name}.jsonl", asked, *arguments)
+
+    esdocimg("index", yardstick / "library", "--store", store)
+    print(shown("Embedded", run("embedded", pictures(yardstick, options.count), "--store", store)), flush=True)
+    if options.server:
+        esdocimg("copy", store, options.server, "--to-index", options.index)
+        asked = pictures(yardstick, options.server_count or options.count)
+        print(shown("Server", run("server", asked, "--store", options.server, "--index", options.index)))
+        print(f"Another first hit or verdict than embedded: {disagreements(work)} of {len(asked)}\n", flush=True)
+    if options.signals:
+        asked = [path for path in pictures(yardstick, options.signals) if not path.parent.name.startswith("absent")]
+        alone = {signal: run(signal, asked, "--store", store, "--by", signal) for signal in get_args(Signal)}
+        rows = ([name, *(share(sets[name], "R@1") for sets in alone.values())] for name in alone["spots"])
+        print(table(["R@1 alone", *alone], rows), flush=True)
+    if options.papers:
+        papers.main(yardstick, options.server)
+
+
+def disagreements(work: Path) -> int:
+    embedded, server = (
+        {
+            line["query"]: [(hit["path"], hit["page"], hit["verdict"]) for hit in line["hits"][:1]]
+            for line in map(json.loads, (work / f"{name}.jsonl").read_text().splitlines())
+        }
+        for name in ("embedded", "server")
+    )
+    unconfirmed = {query for query, hits in embedded.items() if not hits or hits[0][2] != "match"}
+    return sum(
+        hits != embedded[query]
+        for query, hits in server.items()
+        if query not in unconfirmed or (hits and hits[0][2] == "match")
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,131 @@
+"""Pages of many kinds, and pictures of them, all made from seeds."""
+
+import random
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+SYLLABLES = "an bel cor di en fro gu hil is jo ka lum mer no pry qua ros st ti ul ve wha y ze the ing ph".split()
+
+
+def sentence(chance, words):
+    return " ".join("".join(chance.choices(SYLLABLES, k=chance.randint(1, 4))) for _ in range(words))
+
+
+def write(image, xy, text, size, fill="black"):
+    ImageDraw.Draw(image).text(xy, text, fill, ImageFont.load_default(size))
+
+
+def prose(seed, size=21, shape=(1100, 1450), ink="black", paper="white", lines=99):
+    chance, sheet = random.Random(seed), Image.new("RGB", shape, paper)
+    words = max(int(shape[0] * 0.8 / size / 3.3), 1)
+    for top in range(shape[1] // 14, shape[1] * 13 // 14 - size, int(size * 1.45))[:lines]:
+        if chance.random() > 0.12 or size > 60:
+            write(sheet, (shape[0] // 12, top), sentence(chance, chance.randint((words + 1) * 2 // 3, words)), size, ink)
+    return np.asarray(sheet)
+
+
+def columns(seed):
+    """Square characters of a few strokes each, written downwards, as Japanese is."""
+    letters, rng = [], np.random.default_rng(0)
+    for _ in range(300):
+        letter = np.full((96, 96), 255, np.uint8)
+        for _ in range(rng.integers(2, 9)):
+            start = rng.integers(10, 86, 2)
+            step = np.array([(1, 0), (0, 1), (1, 0), (0, 1), (-0.6, 0.8), (0.7, 0.7)])[rng.integers(6)]
+            ends = (start + np.outer([-1, 1], step) * rng.integers(12, 45)).clip(8, 88).astype(int)
+            cv2.line(letter, *ends.tolist(), 0, 6)
+        letters.append(cv2.resize(letter, (24, 24), interpolation=cv2.INTER_AREA))
+    sheet, rng = np.full((1450, 1100), 255, np.uint8), np.random.default_rng(seed)
+    for left in range(980, 90, -40):
+        for top in range(110, 1320 if rng.random() < 0.7 else rng.integers(300, 1300), 25):
+            sheet[top : top + 24, left : left + 24] = letters[rng.integers(300)]
+    return np.dstack([sheet] * 3)
+
+
+def slide(seed, bullets=5):
+    chance, sheet = random.Random(seed), Image.new("RGB", (1600, 900), "#14284b")
+    write(sheet, (90, 60), sentence(chance, 4).title(), 70, "#ffd166")
+    for row in range(bullets):
+        write(sheet, (130, 230 + 115 * row), "- " + sentence(chance, 8), 42, "white")
+    return np.asarray(sheet)
+
+
+def invoice(number, total="1,284.50", filled=True):
+    sheet, chance = Image.new("RGB", (1100, 1450), "white"), random.Random(1)
+    write(sheet, (90, 90), "Example Supply: Invoice", 48)
+    for row, label in enumerate(["Number", "Customer", "Total due"]):
+        write(sheet, (90, 220 + 45 * row), label, 22)
+        if filled:
+            write(sheet, (330, 220 + 45 * row), [str(number), "Harbour Works Ltd", total][row], 22)
+    ImageDraw.Draw(sheet).rectangle((90, 400, 1010, 760), outline="black", width=2)
+    for row in range(7):
+        write(sheet, (110, 420 + 45 * row), sentence(chance, 5), 21)
+        write(sheet, (880, 420 + 45 * row), f"{chance.uniform(1, 900):.2f}", 21)
+    for row in range(8):
+        write(sheet, (90, 1020 + 30 * row), sentence(chance, 11), 20)
+    return np.asarray(sheet)
+
+
+def artwork(seed):
+    """Overlapping discs on a wash of colour: no text, and no direction."""
+    rng = np.random.default_rng(seed)
+    sheet = cv2.resize(rng.integers(60, 220, (5, 7, 3), np.uint8), (1400, 1000), interpolation=cv2.INTER_CUBIC)
+    for radius in np.sort(rng.pareto(1.6, 700) * 7 + 5)[::-1].clip(0, 90):
+        centre = (rng.random(2) * (1400, 1000)).astype(int).tolist()
+        cv2.circle(sheet, centre, int(radius), rng.integers(0, 256, 3).tolist(), -1, cv2.LINE_AA)
+    return sheet
+
+
+def desk(size, seed=0):
+    """Wood, with other papers and odds and ends on it."""
+    rng = np.random.default_rng(seed)
+    wood = cv2.resize(rng.uniform(0.7, 1.1, (150, 6)), size, interpolation=cv2.INTER_CUBIC)
+    scene = (wood[..., None] * (150, 110, 70)).clip(0, 255).astype(np.uint8)
+    for _ in range(25):
+        box = cv2.boxPoints((tuple(rng.random(2) * size), tuple(rng.uniform(10, 260, 2)), rng.uniform(0, 180)))
+        cv2.fillConvexPoly(scene, box.astype(np.int32), rng.integers(0, 256, 3).tolist())
+    other = np.array([(0.02, 0.62), (0.25, 0.5), (0.42, 0.9), (0.16, 1.05)])
+    return laid(prose(seed + 900), other, scene)
+
+
+def laid(page, corners, scene):
+    """The page on a scene, with its corners at these fractions of it."""
+    size = scene.shape[1::-1]
+    target = np.float32(np.array(corners) * size)
+    shrink = min(1.3 * np.sqrt(cv2.contourArea(target) / page[..., 0].size), 1)
+    page = cv2.resize(page, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+    source = np.float32([(0, 0), (1, 0), (1, 1), (0, 1)]) * np.float32(page.shape[1::-1])
+    matrix = cv2.getPerspectiveTransform(source, target)
+    return cv2.warpPerspective(page, matrix, size, dst=scene.copy(), borderMode=cv2.BORDER_TRANSPARENT)
+
+
+def curved(page, depth=0.035):
+    """A page that sinks into a book's gutter on its left."""
+    y, x = np.indices(page.shape[:2], np.float32)
+    sink = np.exp(-x / (0.22 * page.shape[1]))
+    bent = cv2.remap(page, x - 70 * sink, y + depth * sink * (y - 0.2 * len(page)), cv2.INTER_LINEAR, borderMode=1)
+    return (bent * (1 - 0.45 * sink**2)[..., None]).astype(np.uint8)
+
+
+def shot(scene, blur=0.8, seed=0):
+    """Through a lens: uneven light, a lifted black, blur and noise."""
+    rng = np.random.default_rng(seed)
+    light = cv2.resize(rng.uniform(0.6, 0.85, (3, 3)).astype(np.float32), scene.shape[1::-1])
+    seen = cv2.GaussianBlur(scene, (0, 0), blur) * light[..., None] + 25
+    return (seen + 3 * rng.standard_normal(light.shape, np.float32)[..., None]).clip(0, 255).astype(np.uint8)
+
+
+TILTED = [(0.1, 0.06), (0.93, 0.11), (0.95, 0.95), (0.03, 0.88)]
+
+
+def photo(page, side=1600, corners=TILTED):
+    size = (np.array(page.shape[1::-1]) * side / max(page.shape)).astype(int)
+    return shot(laid(page, corners, np.full((size[1], size[0], 3), 70, np.uint8)))
+
+
+def scan(page, degrees=1.5):
+    height, width = page.shape[:2]
+    motion = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 0.96)
+    return shot(cv2.warpAffine(page, motion * 1.3, (int(width * 1.3), int(height * 1.3)), borderValue=(255,) * 3))
