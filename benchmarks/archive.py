@@ -34,12 +34,16 @@ def peak_megabytes(pid: int) -> int:
     return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) // 1024
 
 
+def children_cpu() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def index(label: str, path: Path, *options: str, store: Path | None = None) -> float:
     """Run the command under the cap, print what it did and what it cost, and return its seconds."""
     peaks: dict[int, int] = {}
     with tempfile.TemporaryDirectory() as fresh, tempfile.TemporaryFile() as output:
         command = ["index", str(path), "--json", "--source", SOURCE, "--store", str(store or fresh), *options]
-        begun = time.monotonic()
+        begun, cpu_before = time.monotonic(), children_cpu()
         run = subprocess.Popen([sys.executable, "-m", "esdocimg", *command], stdout=output, stderr=subprocess.DEVNULL)
         resource.prlimit(run.pid, resource.RLIMIT_AS, (CAP_BYTES, CAP_BYTES))
         while run.poll() is None:
@@ -52,7 +56,8 @@ def index(label: str, path: Path, *options: str, store: Path | None = None) -> f
         lines = [json.loads(line) for line in output]
     results = Counter(line["error"] or line["status"] for line in lines)
     memory = f"command {peaks.pop(run.pid)} MB, worker {max(peaks.values(), default=0)} MB"
-    print(f"{label}: {seconds:.1f} s, {memory}, exit {run.returncode}, {dict(results)}", flush=True)
+    times = f"{seconds:.1f} s ({children_cpu() - cpu_before:.1f} s of CPU)"
+    print(f"{label}: {times}, {memory}, exit {run.returncode}, {dict(results)}", flush=True)
     return seconds
 
 
