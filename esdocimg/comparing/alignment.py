@@ -13,16 +13,18 @@ from esdocimg.describing.record import SPOT_BYTES, WORD_BYTES
 from esdocimg.describing.sizes import at_area, resized, scaled
 from esdocimg.describing.spots import PAGE_BASE, PAGE_SPOTS, Spots, Survey
 from esdocimg.matching.geometry import Fit, Matcher, grow, homography, transform
-from esdocimg.matching.overlay import THOROUGH, Overlay, lay_over
+from esdocimg.matching.overlay import THOROUGH, Overlay, Steps, lay_over
 from esdocimg.matching.warp import spread
 
 LEAST_WEIGHT = 4.0
 LEAST_PIXELS = 1_600_000
 """A page is compared at no smaller an area, however coarse its copy."""
 FLOW_PIXELS = 2_500_000
-CRUMPLED = 0.7
+SMOOTH: Steps = ((8, 1, 0), (4, 2, 0), (2, 3, 0))
+"""The flow for a flat sheet, on which print that does not fit has changed and must not be sought elsewhere."""
+CRUMPLED = 0.55
 """How far, in its spots' frame, the usual point of a crumpled sheet lies from any smooth map."""
-DENT = 0.7
+DENT = 1.0
 """In pixels."""
 FINE_BASE, FINE_SPOTS = 1_000_000, 3000
 SURE_WEIGHT = 60.0
@@ -35,6 +37,7 @@ class Anchors:
     original: Array
     copy: Array
     weight: float
+    flat: bool
 
     @staticmethod
     def of(fit: Fit) -> Anchors:
@@ -50,11 +53,11 @@ class Anchors:
             errors = np.hypot(*((copy - smooth) * fit.picture.frame).T)
             kept = errors <= 3 * np.median(errors) + 0.1
         if np.median(errors) < CRUMPLED:
-            return Anchors(original[kept], smooth[kept], fit.weight)
-        return Anchors(original, copy, fit.weight)
+            return Anchors(original[kept], smooth[kept], fit.weight, flat=True)
+        return Anchors(original, copy, fit.weight, flat=False)
 
     def reversed(self) -> Anchors:
-        return Anchors(self.copy, self.original, self.weight)
+        return Anchors(self.copy, self.original, self.weight, self.flat)
 
 
 @dataclass(frozen=True)
@@ -115,7 +118,7 @@ def align(original: Rgb, copy: Rgb, anchors: Anchors) -> Pair | None:
         copy = scaled(copy, max((1.2 * area / shown) ** 0.5, 0.05))
     page = at_area(grey(original), FLOW_PIXELS, most=1)
     picture = scaled(grey(copy), len(page) / len(original))
-    overlay = lay_over(page, picture, anchors.original, anchors.copy, THOROUGH)
+    overlay = lay_over(page, picture, anchors.original, anchors.copy, SMOOTH if anchors.flat else THOROUGH)
     if overlay is None or not overlay.visible.any():
         return None
     overlay = replace(overlay, picture_xy=_ironed(overlay))

@@ -16,7 +16,7 @@ from esdocimg.comparing.residue import PRINT, Residue
 Rectangle = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels."""
 
-LEAST_PIXELS = 4
+LEAST_PIXELS = 3
 SPECK_MASS = 0.12
 """The most ink that is dust when it lies away from print, as a share of a black square as high as a small letter."""
 COLORED = 0.1
@@ -40,13 +40,14 @@ def letter_height(page: Grey) -> float:
     return min(float(np.percentile(heights, 30)), most) if len(heights) >= 20 else most
 
 
-def sort_ink(pair: Pair, likeness: Likeness, left: Residue, letter: float) -> list[tuple[Kind, Rectangle]]:
+def sort_ink(pair: Pair, likeness: Likeness, left: Residue, letter: float, rough: bool) -> list[tuple[Kind, Rectangle]]:
+    """If the pages are `rough`, the smallest differences are put down to their compression."""
     if not (left.gained.any() or left.lost.any()):
         return []
     page, before, after = grey(pair.original), _print_of(likeness.original), _print_of(likeness.copy)
     dust = dust_mass(page)
-    gained = without_dust(left.gained, left.lost, left.darker, before, letter, dust)
-    lost = without_dust(left.lost, left.gained, -left.darker, after, letter, dust if is_grainy(page) else dust / 2)
+    gained = without_dust(left.gained, left.exchanged, left.darker, before, letter, dust)
+    lost = without_dust(left.lost, left.exchanged, -left.darker, after, letter, dust if is_grainy(page) else dust / 2)
     if not (gained.any() or lost.any()):
         return []
     changed, marks = np.zeros_like(lost), np.zeros_like(lost)
@@ -67,8 +68,9 @@ def sort_ink(pair: Pair, likeness: Likeness, left: Residue, letter: float) -> li
         window = _window(box)
         # A stroke comes apart where it crosses print, and throws the alignment off a little.
         if not (beside_marks[window] & own).any() or (lost[window] & own).sum() > 0.1 * letter**2:
-            faint = likeness.fickle is not None and own.sum() < JAGS * letter**2
-            found.append(("unclear" if faint else "changed", box))
+            faint = own.sum() < JAGS * letter**2
+            if not (faint and rough):
+                found.append(("unclear" if faint and likeness.fickle is not None else "changed", box))
         elif own.sum() > 0.1 * letter**2:
             found.append(("added", box))
     return found
@@ -101,11 +103,11 @@ def _paper_and_cast(pair: Pair, before: Array, after: Array) -> tuple[Array, Arr
     return papers[0], hue(pages[0][shared], papers[0]) - hue(pages[1][shared], papers[1])
 
 
-def without_dust(mask: Array, other: Array, darkness: Array, print_: Array, letter: float, least: float) -> Array:
+def without_dust(mask: Array, exchanged: Array, darkness: Array, print_: Array, letter: float, least: float) -> Array:
     """One page's surplus ink less its specks, which on print are those with a mass under `least`.
 
     The larger the specks on bare paper, the larger those that are excused on print. Dust only adds ink, so none is
-    excused beside the `other` page's surplus.
+    excused where ink was `exchanged`.
     """
     if not mask.any():
         return mask
@@ -115,15 +117,15 @@ def without_dust(mask: Array, other: Array, darkness: Array, print_: Array, lett
     places = np.flatnonzero(labels)
     owners = labels.ravel()[places]
 
-    def meets(ink: Array, width: int) -> Array:
-        return np.bincount(owners, cv2.dilate(ink, np.ones((reach, width), np.uint8)).ravel()[places], count) > 0
+    def pixels_in(area: Array) -> Array:
+        return np.bincount(owners, area.ravel()[places], count)
 
     mass = np.bincount(owners, darkness.ravel()[places].clip(0), count) / 255
-    on_print, small = meets(print_, 2 * reach + 1), mass < SPECK_MASS * letter**2
+    on_print = pixels_in(cv2.dilate(print_, np.ones((reach, 2 * reach + 1), np.uint8))) > 0
+    small = mass < SPECK_MASS * letter**2
     specks = mass[1:][(small & ~on_print)[1:]]
     dust = min(1.5 * float(np.percentile(specks, 75)), SPECK_MASS / 2 * letter**2) if len(specks) else 0.0
-    exchanged = meets(other, reach // 2 | 1) & (np.bincount(owners, mask.ravel()[places], count) >= LEAST_PIXELS)
-    kept = np.where(on_print, (mass > max(dust, least)) | exchanged, ~small)
+    kept = np.where(on_print, (mass > max(dust, least)) | (pixels_in(mask & exchanged) >= LEAST_PIXELS), ~small)
     result = np.zeros_like(mask)
     result.ravel()[places] = kept[owners] & mask.ravel()[places]
     return result

@@ -35,6 +35,8 @@ class Likeness:
     copy: Array
     expected: Array
     """Whichever of the two was made to imitate the other. It has the less noise."""
+    sharp: Array
+    """That one as it was."""
     fickle: Array | None
     """Only for a black-and-white scan: the grey levels by which it may differ where print is near its threshold."""
 
@@ -51,7 +53,9 @@ def liken(original: Grey, copy: Grey, visible: Array) -> Likeness:
     sharp, soft = (blurs[1], first) if turned else (blurs[0], second)
     expected, fickle = _imitate(sharp, soft, sample) if len(sample) > TONES else (sharp[0], None)
     _relight(soft, expected, visible)
-    return Likeness(soft, expected, expected, fickle) if turned else Likeness(expected, soft, expected, fickle)
+    _level(soft, expected)
+    pages = (soft, expected) if turned else (expected, soft)
+    return Likeness(*pages, expected, sharp[0], fickle)
 
 
 def _whitened(page: Grey, visible: Array) -> Array:
@@ -85,6 +89,16 @@ def _relight(page: Array, expected: Array, visible: Array) -> None:
     light, shift = (cv2.resize(cv2.GaussianBlur(each, (0, 0), 2), page.shape[::-1]) for each in (light, shift))
     page /= light
     page -= shift * (255 - expected)
+
+
+def _level(page: Array, expected: Array) -> None:
+    """Take out the fraction of a pixel by which a renderer or a sheet feeder moves a whole line up or down."""
+    slope = cv2.Sobel(expected, -1, 0, 1, ksize=1, scale=0.5)
+    size = page.shape[1] / 8, page.shape[0] / 4
+    along, power = (
+        cv2.blur(resized(slope * each, *size), (13, 3)) for each in ((page - expected).clip(-60, 60), slope)
+    )
+    page -= slope * cv2.resize((along / (power + 20)).clip(-0.8, 0.8), page.shape[::-1])
 
 
 def _crispness(blurs: list[Array], sample: Array) -> float:

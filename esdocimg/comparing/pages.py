@@ -19,8 +19,9 @@ from esdocimg.describing.sizes import at_area
 FULL_PIXELS = 8_700_000
 """Pages are read at no more than this area: A4 at 300 dpi."""
 LEAST_AGREEMENT = 0.25
-CLEAR = 0.6
+CLEAR = 0.65
 """The clarity from which a changed digit shows."""
+PREVIEW_CLEAR = 0.3
 MURKY = 0.4
 """Below this clarity a difference may be the capture's fault."""
 LEAST_UNCLEAR = 8
@@ -35,15 +36,13 @@ class Comparison:
     verdict: DiffVerdict
     differences: tuple[Difference, ...]
     reason: str | None
-    clarity: float
-    """That of the worst part of the print."""
     pair: Pair
     only_lost: bool
     """Whether the copy has next to no ink that the original lacks."""
 
 
-def compare_pages(original: Rgb, copy: Rgb, anchors: Anchors, clear: float = CLEAR) -> Comparison | None:
-    """None if they are not the same page."""
+def compare_pages(original: Rgb, copy: Rgb, anchors: Anchors, previews: bool = False) -> Comparison | None:
+    """None if they are not the same page. Less is asked of stored `previews`."""
     pair = align(original, copy, anchors)
     if pair is None or np.count_nonzero(pair.visible) < (4 * CELL) ** 2:
         return None
@@ -54,22 +53,21 @@ def compare_pages(original: Rgb, copy: Rgb, anchors: Anchors, clear: float = CLE
     left = residue(likeness, visible, letter)
     if left.agreement < LEAST_AGREEMENT:
         return None
-    found = inks.sort_ink(pair, likeness, left, letter)
+    found = inks.sort_ink(pair, likeness, left, letter, previews)
     found = [("unclear" if kind == "changed" and _clarity_in(left, box) < MURKY else kind, box) for kind, box in found]
-    blurred = _regions(left.lettered & (left.clarity < clear), CELL, LEAST_UNCLEAR)
+    blurred = _regions(left.lettered & (left.clarity < (PREVIEW_CLEAR if previews else CLEAR)), CELL, LEAST_UNCLEAR)
     unseen = _unseen(page, pair.visible)
     found += [("unclear", box) for box in blurred + unseen]
     kinds = {kind for kind, _ in found}
-    reason = PARTIAL if unseen else BLURRED if "unclear" in kinds else None
+    reason = PARTIAL if unseen else BLURRED if "unclear" in kinds or left.lettered.sum() < LEAST_UNCLEAR else None
     verdict: DiffVerdict = "changed" if "changed" in kinds else "unsure" if reason else "marked" if kinds else "same"
     size = np.tile(page.shape[::-1], 2)
     differences = tuple(
         Difference(kind, tuple(np.round(np.clip(box / size, 0, 1), 4).tolist()))
         for kind, box in sorted(found, key=lambda each: (each[1][1], each[1][0]))
     )
-    clarity = float(np.percentile(left.clarity[left.lettered], 2)) if left.lettered.any() else 0.0
     only_lost = np.count_nonzero(left.gained) < 0.2 * np.count_nonzero(left.lost)
-    return Comparison(verdict, differences, reason, clarity, pair, bool(only_lost))
+    return Comparison(verdict, differences, reason, pair, bool(only_lost))
 
 
 def _inside_rim(visible: Array, page: Grey) -> Array:

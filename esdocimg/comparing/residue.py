@@ -29,6 +29,8 @@ LETTER = 8.0
 """The reach of a refit. Renderers round the place of each letter on its own."""
 STROKE = 0.16
 """The size of the parts that tell letters apart, as a share of their height."""
+FAINT = 0.65
+"""The share of the threshold from which ink counts beside a difference of the other sign."""
 MOST_REFITTED = 1200
 _LINE = np.ones((1, 7), np.uint8)
 _AROUND, _PATCH = np.ones((3, 3), np.uint8), np.ones((11, 5), np.uint8)
@@ -39,6 +41,8 @@ class Residue:
     gained: Array
     lost: Array
     """1 on the pixels where the copy is surely darker, and lighter."""
+    exchanged: Array
+    """1 in the cells where ink was both gained and lost within one letter, if only faintly."""
     darker: Array
     """By how many grey levels the copy is darker."""
     lettered: Array
@@ -69,18 +73,24 @@ def residue(likeness: Likeness, visible: Array, letter: float) -> Residue:
     threshold = np.maximum(share * contrast, np.maximum(ON_PAPER - contrast * np.float32(0.5), 2.2 * grain + 8))
     flagged = excess > threshold
     gained, lost = (flagged & (darker > 0)).view(np.uint8), (flagged & (darker < 0)).view(np.uint8)
-    _acquit(likeness, threshold + slack, gained, lost)
+    exchanged = _acquit(likeness, threshold + slack, darker, gained, lost)
     detail = cell_max(cv2.absdiff(expected, cv2.GaussianBlur(expected, (0, 0), STROKE * letter)))
     needed = np.maximum(np.maximum(doubt, least) * strength, 2.2 * grain + 8)
-    both_ways = np.minimum(*(cv2.morphologyEx(expected, cv2.MORPH_GRADIENT, line) for line in (_LINE, _LINE.T)))
-    lettered = printed & (cell_max(both_ways) > 0.6 * strength)
+    lettered = _lettered(likeness.sharp) & (cell_max(1 - visible) == 0)
     clarity = _mean_near(detail * lettered) / (_mean_near(needed * lettered) + 1e-3)
     agreement = float((shares[printed] < MOST_SHARE).mean()) if printed.any() else 0.0
-    return Residue(gained, lost, darker, lettered, clarity, agreement)
+    return Residue(gained, lost, exchanged, darker, lettered, clarity, agreement)
 
 
 def cell_max(image: Array) -> Array:
     return cv2.dilate(image, np.ones((CELL, CELL), np.uint8), anchor=(0, 0))[::CELL, ::CELL]
+
+
+def _lettered(page: Array) -> Array:
+    """The cells with edges that run both ways."""
+    page = cv2.add(page, 0, dtype=cv2.CV_8U)
+    across, down = (cv2.morphologyEx(page, cv2.MORPH_GRADIENT, line) for line in (_LINE, _LINE.T))
+    return cell_max(np.minimum(across, down)) > np.maximum(0.6 * cell_max(np.maximum(across, down)), PRINT)
 
 
 def _mean_near(cells: Array) -> Array:
@@ -106,17 +116,22 @@ def _usual(shares: Array, printed: Array) -> Array:
     return np.maximum(np.sum(above, axis=0) * np.float32(levels[1] - levels[0]), overall).astype(np.float32)
 
 
-def _acquit(likeness: Likeness, threshold: Array, gained: Array, lost: Array) -> None:
-    """Clear the cells that a small shift, or a little more blur or light, explains: creases and shallow focus."""
+def _acquit(likeness: Likeness, threshold: Array, darker: Array, gained: Array, lost: Array) -> Array:
+    """Take off what a small shift, or a little more blur or light, explains: creases and shallow focus.
+
+    Gives the cells where ink was exchanged.
+    """
+    exchanged = np.zeros_like(gained)
     rows, columns = np.nonzero(cell_max(gained | lost))
     height, width = threshold.shape
     side = 3 * CELL
     if len(rows) > MOST_REFITTED or min(height, width) < side + 2 * SLIDE:
-        return
+        return exchanged
     for top, left in zip((rows * CELL).tolist(), (columns * CELL).tolist(), strict=True):
         y = min(max(top - CELL, SLIDE), height - side - SLIDE)
         x = min(max(left - CELL, SLIDE), width - side - SLIDE)
-        original = likeness.original[y : y + side, x : x + side]
+        tile = np.s_[y : y + side, x : x + side]
+        original = likeness.original[tile]
         if np.ptp(original) < PRINT:
             continue
         flagged = np.nonzero(gained[top : top + CELL, left : left + CELL] | lost[top : top + CELL, left : left + CELL])
@@ -125,15 +140,19 @@ def _acquit(likeness: Likeness, threshold: Array, gained: Array, lost: Array) ->
             for start, at in zip((top - y, left - x), flagged, strict=True)
         )
         copy = _slid(original, likeness.copy[y - SLIDE : y + side + SLIDE, x - SLIDE : x + side + SLIDE])
-        limit = threshold[y : y + side, x : x + side]
+        limit = threshold[tile]
         inner = np.s_[max(top - y - 2, 0) : top - y + CELL + 2, max(left - x - 2, 0) : left - x + CELL + 2]
-        multiples = (_refit(original, copy, np.outer(down, across).ravel() + 0.01) / limit)[inner]
+        refitted, before = _refit(original, copy, np.outer(down, across).ravel() + 0.01), darker[tile][inner]
+        before[:] = refitted[inner].clip(np.minimum(before, 0), np.maximum(before, 0))
         cell = np.s_[top : top + CELL, left : left + CELL]
-        for mask, worst in ((gained, multiples.max()), (lost, -multiples.min())):
-            if worst < 0.9:
-                mask[cell] = 0
+        remains = (np.abs(darker[cell]) > 0.9 * threshold[cell]).view(np.uint8)
+        gained[cell] &= remains
+        lost[cell] &= remains
         if (gained[cell].any() or lost[cell].any()) and _jostled(original, copy, limit)[inner].max() < 0.9:
             gained[cell] = lost[cell] = 0
+        multiples = (refitted / limit)[np.ix_(down > 0.2, across > 0.35)]
+        exchanged[cell] = min(multiples.max(), -multiples.min()) > FAINT
+    return exchanged
 
 
 def _slid(original: Array, around: Array) -> Array:

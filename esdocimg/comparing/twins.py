@@ -18,7 +18,7 @@ from esdocimg.comparing.alignment import Anchors, anchor
 from esdocimg.comparing.candidates import RUN, Candidates
 from esdocimg.comparing.glances import Miniature
 from esdocimg.comparing.originals import Originals
-from esdocimg.comparing.pages import CLEAR, FULL_PIXELS, PARTIAL, compare_pages, shows_more
+from esdocimg.comparing.pages import FULL_PIXELS, PARTIAL, compare_pages, shows_more
 from esdocimg.comparing.records import Basis, DiffVerdict
 from esdocimg.describing.preview import page_picture
 from esdocimg.describing.spots import unpack
@@ -29,7 +29,6 @@ MOST_COMPARED = 4
 MOST_OF_A_RUN = 2
 IN_A_RUN = 3
 """With this many candidates that pass a glance, of which the best proves different, a page is one of a run."""
-PREVIEW_CLEAR = 0.6 * CLEAR
 MINIATURES = RUN + 20
 
 
@@ -95,18 +94,18 @@ class Seeker:
             return "same", checked
         if not anchors:
             return "different", checked
-        return _verdict(first, second, anchors, CLEAR if checked == "original" else PREVIEW_CLEAR), checked
+        return _verdict(first, second, anchors, checked == "preview"), checked
 
 
-def _verdict(first: Rgb, second: Rgb, anchors: Anchors, clear: float) -> DiffVerdict:
+def _verdict(first: Rgb, second: Rgb, anchors: Anchors, previews: bool) -> DiffVerdict:
     """As `diff` would say, but with no regard to which page has the added ink, and "different" for part of a page."""
     corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
     if cv2.contourArea(transform(corners, homography(anchors.original, anchors.copy))) > 1.2:  # It lies on a desk.
         first, second, anchors = second, first, anchors.reversed()
-    found = compare_pages(first, second, anchors, clear)
+    found = compare_pages(first, second, anchors, previews)
     if found is None or found.reason == PARTIAL or shows_more(second, found.pair):
         return "different"
     if found.verdict == "changed" and found.only_lost:
-        back = compare_pages(second, first, anchors.reversed(), clear)
+        back = compare_pages(second, first, anchors.reversed(), previews)
         return "marked" if back and back.verdict == "marked" else "changed"
     return found.verdict
