@@ -27,7 +27,6 @@ CRUMPLED = 0.55
 DENT = 1.0
 """In pixels."""
 FINE_BASE, FINE_SPOTS = 1_000_000, 3000
-SURE_WEIGHT = 60.0
 
 
 @dataclass(frozen=True)
@@ -94,18 +93,6 @@ def words_of(packed: bytes) -> list[str]:
 def anchor(original: Spots, copy: Spots) -> Anchors | None:
     fit = grow(*Matcher(copy).propose(original))
     return Anchors.of(fit) if fit and fit.weight >= LEAST_WEIGHT else None
-
-
-def locate(original: Spots, copy: Rgb | Grey) -> Anchors | None:
-    """The best place that any reading of the copy gives."""
-    best = None
-    for spots in readings(copy):
-        found = anchor(original, spots)
-        if found and (best is None or found.weight > best.weight):
-            best = found
-        if best and best.weight >= SURE_WEIGHT:
-            break
-    return best
 
 
 def align(original: Rgb, copy: Rgb, anchors: Anchors) -> Pair | None:

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from esdocimg.arrays import Rgb
-from esdocimg.comparing.alignment import SURE_WEIGHT, Anchors, anchor, grey, locate, readings, words_of
+from esdocimg.comparing.alignment import Anchors, anchor, grey, readings, words_of
 from esdocimg.comparing.pages import FULL_PIXELS, compare_pages, shows_more
 from esdocimg.comparing.records import PageDiff
 from esdocimg.comparing.residue import PRINT
@@ -28,6 +28,8 @@ RIVALS = 3
 """How many of the original's pages a page of the copy is tried on, besides the one in its own place."""
 IN_PLACE = 1.3
 """A page in its own place wins unless another fits this many times better."""
+SURE_WEIGHT = 50.0
+"""With a fit of this weight, a page is read in no further way."""
 COMMON = 50
 """A word on more pages than this belongs to the form, and is not counted."""
 BLANK_PIXELS = 150
@@ -114,15 +116,15 @@ def _paired(first: _Pages, second: _Pages) -> _Pairing:
         page = second.read(number, PAGE_PIXELS)
         if _is_blank(page):
             pairing.blank_copy_pages.add(number)
-        elif spots := next(readings(page), None):
-            own_places = {number, number + len(first.numbers) - len(second.numbers)}
-            tried = {each: unpack(packed[each]) for each in {*own_places, *_likeliest(spots, holders)} & packed.keys()}
-            found = {each: anchor(theirs, spots) for each, theirs in tried.items()}
-            if not any(anchors and anchors.weight >= SURE_WEIGHT for anchors in found.values()):
-                found = {each: locate(theirs, page) for each, theirs in tried.items()}
+            continue
+        own_places = {number, number + len(first.numbers) - len(second.numbers)}
+        for spots in readings(page):
+            tried = {*own_places, *_likeliest(spots, holders)} & packed.keys()
+            found = {each: anchors for each in tried if (anchors := anchor(unpack(packed[each]), spots))}
             for each, anchors in found.items():
-                if anchors:
-                    offers.append((anchors.weight * (IN_PLACE if each in own_places else 1), each, number, anchors))
+                offers.append((anchors.weight * (IN_PLACE if each in own_places else 1), each, number, anchors))
+            if any(anchors.weight >= SURE_WEIGHT for anchors in found.values()):
+                break
     free = set(second.numbers)
     for _, number, partner, anchors in sorted(offers, key=lambda offer: -offer[0]):
         if number not in pairing.partners and partner in free:

@@ -53,7 +53,7 @@ def liken(original: Grey, copy: Grey, visible: Array) -> Likeness:
     sharp, soft = (blurs[1], first) if turned else (blurs[0], second)
     expected, fickle = _imitate(sharp, soft, sample) if len(sample) > TONES else (sharp[0], None)
     _relight(soft, expected, visible)
-    _level(soft, expected)
+    soft = _levelled(soft, expected)
     pages = (soft, expected) if turned else (expected, soft)
     return Likeness(*pages, expected, sharp[0], fickle)
 
@@ -91,14 +91,16 @@ def _relight(page: Array, expected: Array, visible: Array) -> None:
     page -= shift * (255 - expected)
 
 
-def _level(page: Array, expected: Array) -> None:
-    """Take out the fraction of a pixel by which a renderer or a sheet feeder moves a whole line up or down."""
+def _levelled(page: Array, expected: Array) -> Array:
+    """The page without the fraction of a pixel by which a renderer or a sheet feeder moves a whole line up or down."""
     slope = cv2.Sobel(expected, -1, 0, 1, ksize=1, scale=0.5)
     size = page.shape[1] / 8, page.shape[0] / 4
     along, power = (
         cv2.blur(resized(slope * each, *size), (13, 3)) for each in ((page - expected).clip(-60, 60), slope)
     )
-    page -= slope * cv2.resize((along / (power + 20)).clip(-0.8, 0.8), page.shape[::-1])
+    drop = cv2.resize((along / (power + 20)).clip(-1, 1), page.shape[::-1])
+    x, y = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in page.shape[::-1]))
+    return cv2.remap(page, x, y - drop, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _crispness(blurs: list[Array], sample: Array) -> float:

@@ -1,0 +1,112 @@
+import random
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+from benchmarks import paperwork
+from benchmarks.diffs import overlap
+from benchmarks.paperwork import Text, pdf, rendered
+from esdocimg import Library, UnreadableError, samples
+
+
+def scan(page, **options):
+    return paperwork.scanned(page, np.random.default_rng(1), **options)
+
+
+def only_page(original, copy):
+    [page] = Library.diff(original, copy)
+    return page
+
+
+def kinds(page):
+    return [difference.kind for difference in page.differences]
+
+
+def test_a_scan_of_the_same_page_has_no_differences(invoice):
+    page = only_page(pdf(invoice), scan(rendered(invoice)))
+    assert (page.verdict, page.differences, page.agrees) == ("same", (), True)
+
+
+@pytest.mark.parametrize("one_bit", [False, True])
+def test_one_changed_digit_is_boxed(invoice, one_bit):
+    forged, box = paperwork.edited(invoice, random.Random(1), "amount")
+    page = only_page(pdf(invoice), scan(rendered(forged), one_bit=one_bit))
+    assert (page.verdict, page.agrees) == ("changed", False)
+    assert [overlap(each.box, box) for each in page.differences if each.kind == "changed"] == [True]
+
+
+def test_ink_that_only_turns_a_three_into_an_eight_is_changed_print(invoice):
+    original, forged = (replace(invoice, texts=(*invoice.texts, Text(60, 360, f"Pay {n}00"))) for n in (3, 8))
+    assert kinds(only_page(pdf(original), scan(rendered(forged)))) == ["changed"]
+
+
+def test_signatures_in_blue_and_black_are_added_ink_also_across_print(invoice):
+    rng = np.random.default_rng(0)
+    page = paperwork.signed(rendered(invoice), rng, place=(0.2, 0.68))
+    page = only_page(pdf(invoice), scan(paperwork.signed(page, rng, ink=(30, 30, 30))))
+    assert (page.verdict, kinds(page), page.agrees) == ("marked", ["added", "added"], True)
+
+
+def test_a_line_printed_on_bare_paper_is_not_a_mark(invoice):
+    longer = replace(invoice, texts=(*invoice.texts, Text(60, 150, "The buyer also pays for the carriage")))
+    assert kinds(only_page(pdf(invoice), scan(rendered(longer)))) == ["changed"]
+
+
+def test_a_longer_bar_is_not_taken_for_a_shadow():
+    pages = [samples.page(1), samples.page(1)]
+    for page, right in zip(pages, (500, 700), strict=True):
+        ImageDraw.Draw(page).rectangle((200, 1620, right, 1690), "#909090")
+    assert only_page(*pages).verdict == "changed"
+
+
+def test_a_blurred_copy_is_never_the_same(invoice):
+    page = only_page(pdf(invoice), scan(rendered(invoice), blur=4))
+    assert (page.verdict, "blurred" in page.reason, page.agrees) == ("unsure", True, False)
+
+
+def test_part_of_a_page_is_never_the_same(invoice):
+    whole = rendered(invoice, 130)
+    part = whole[: len(whole) * 6 // 10]
+    assert only_page(whole, part).reason == "the copy does not show all of the page"
+    assert only_page(part, whole).reason == "the copy has print beyond the edges of the original"
+
+
+def test_a_photograph_on_a_desk_is_laid_on_its_page():
+    original, forged = samples.page(2), samples.page(2)
+    ImageDraw.Draw(forged).rectangle((400, 232, 470, 260), "white")
+    [change] = [each for each in only_page(original, samples.photograph(forged)).differences if each.kind == "changed"]
+    assert overlap(change.box, np.array((400, 232, 470, 260)) / (samples.SIZE * 2))
+
+
+def test_another_page_is_said_to_be_another():
+    assert only_page(samples.page(1), samples.page(2)).verdict == "different"
+
+
+def test_pages_are_paired_whatever_their_order(tmp_path):
+    pages = [samples.page(seed).reduce(2) for seed in range(4)]
+    blank = Image.new("RGB", pages[0].size, "white")
+    for name, sheets in (("sent", pages), ("back", [pages[1], blank, pages[2], pages[0]])):
+        sheets[0].save(tmp_path / f"{name}.tif", save_all=True, append_images=sheets[1:])
+    found = Library.diff(tmp_path / "sent.tif", tmp_path / "back.tif")
+    assert [(page.page, page.copy_page, page.verdict, page.agrees) for page in found] == [
+        (1, 4, "same", False),
+        (2, 1, "same", True),
+        (3, 3, "same", True),
+        (4, None, "missing", False),
+        (None, 2, "extra", True),
+    ]
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 900), (40, 40), (300, 300)])
+def test_specks_and_noise_do_not_pass_for_a_page(shape):
+    noise = cv2.blur(np.random.default_rng(0).integers(0, 256, shape, np.uint8), (2, 2))
+    page = samples.page(1).reduce(2)
+    assert {only_page(page, noise).verdict, only_page(noise, page).verdict} == {"different"}
+
+
+def test_an_unreadable_picture_is_named(invoice):
+    with pytest.raises(UnreadableError, match=r"^the copy: "):
+        only_page(pdf(invoice), b"not a picture")
