@@ -17,7 +17,11 @@ LEAST_CORNERS = 0.01
 """The gradient power, in its weaker direction, that tells letters from rules and bare paper."""
 SETTLED, LOST = 0.7, 0.55
 """The correlation above which a cell is in place, and below which its print is looked for elsewhere."""
-BLOCK, REACH, MOST_BLOCKS, FOUND = (32, 16), 30, 30, 0.68
+LEAST_COMPANY = 4
+"""A cell that agrees alone does so by chance."""
+BLOCK, REACH, MOST_BLOCKS, FOUND = (32, 16), 40, 30, 0.68
+MOST_SLOPE = 0.45
+"""Paper cannot move a block further than this share of its distance from print that is in place."""
 
 
 class Flow:
@@ -47,6 +51,7 @@ class Flow:
         a, d = a + damping, d + damping
         step = np.dstack([d * ex - b * ey, a * ey - b * ex]) / (a * d - b * b)[..., None]
         self.warp.shift = self.warp.shift + self.shrink * (1.2 * step).clip(-1.5, 1.5)
+        self.warp.relax()
 
     def mend(self) -> bool:
         """Look far and wide for the print that is not where the warp puts it. Returns whether any was found."""
@@ -58,6 +63,7 @@ class Flow:
         correlation = shared / np.sqrt(ours * theirs + 1e-4)
         corners = np.minimum(self.xx, self.yy) * warp.visible()
         settled = ((corners > LEAST_CORNERS) & (correlation > SETTLED)).astype(np.float32)
+        settled *= cv2.boxFilter(settled, -1, (5, 3), normalize=False) >= LEAST_COMPANY
         lost = corners * (corners > 3 * LEAST_CORNERS) * (correlation < LOST)
         if not lost.any() or not settled.any():
             return False
@@ -77,8 +83,11 @@ class Flow:
                 offsets = (warp.grid[near] - warp.grid[row, column]) / self.shrink
                 moved = (offsets @ place[:, :2].T + place[:, 2]).astype(np.float32)
                 there = cv2.remap(warp.shift, (moved + 0.5) / side - 0.5, None, cv2.INTER_LINEAR, borderMode=1)
+                proposed = there + (moved - centre - offsets) * self.shrink
+                if not _reachable(warp.grid[weights > 0], shift[weights > 0], warp.grid[near], proposed):
+                    continue
                 better = (weights[near] < score) & ((corners[near] > LEAST_CORNERS) | (offsets[..., 1] == 0))
-                shift[near][better] = (there + (moved - centre - offsets) * self.shrink)[better]
+                shift[near][better] = proposed[better]
                 weights[near][better] = score
         if (weights == settled).all():
             warp.shift = before
@@ -89,6 +98,12 @@ class Flow:
 
     def _cells(self, image: Array) -> Array:
         return resized(image, *self.warp.grid.shape[1::-1])
+
+
+def _reachable(placed: Array, shifts: Array, block: Array, proposed: Array) -> bool:
+    distances = np.linalg.norm(placed - block.mean(axis=(0, 1)), axis=1)
+    gaps = np.linalg.norm(shifts - proposed.mean(axis=(0, 1)), axis=1)
+    return np.count_nonzero(gaps > 3 + MOST_SLOPE * distances) < 3
 
 
 def _texture(image: Grey) -> Array:

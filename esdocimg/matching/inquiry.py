@@ -22,8 +22,12 @@ BATCH = 6
 LEAST_GROUP, LEAST_WEIGHT = 2.2, 2.8
 """The weight from which a group of pairs is grown, and from which its page is compared. Chance reaches about 3."""
 RIVAL = 0.7
-"""A page with this share of the best weight may be the same page, or its sibling."""
-MOST_COMPARED = 4
+"""A page with this share of the best weight may be the same page."""
+SIBLING = 0.85
+"""And with this share, another of the same series."""
+MANY = 6
+MOST_MISSES = 3
+"""After so many pages that do not match, only siblings are still compared."""
 WORTH_CARE = 0.12
 """Below this share of agreement, a better alignment does not save a page."""
 
@@ -61,6 +65,7 @@ class Inquiry:
         """Rank pages for each question, and place the picture on the best of them."""
         asks = [ask for question in questions for ask in question.asks]
         answers = iter(self._store.rank(asks, max(self._top, LISTED), self._scope) if asks else ())
+        favourite = sorted(self.candidates, key=lambda name: -self.candidates[name].votes)[:2]
         for question in questions:
             scores: dict[str, float] = Counter()
             for _ in question.asks:
@@ -70,6 +75,7 @@ class Inquiry:
             for rank, name in enumerate(ranked, 1):
                 self.candidates.setdefault(name, Candidate(name)).votes += scores[name] / scores[ranked[0]] / rank
             contenders = [name for name in ranked[:LISTED] if scores[name] >= CONTENDER * scores[ranked[0]]]
+            contenders = [*favourite, *(name for name in contenders if name not in favourite)]
             self._place([self.candidates[name] for name in contenders], question)
 
     def _place(self, contenders: list[Candidate], question: Question) -> None:
@@ -91,22 +97,25 @@ class Inquiry:
                 break
 
     def compare(self) -> None:
-        """Compare the leaders' pixels, up to the first that does not match after one that does."""
-        leaders, found = self.leaders()[:MOST_COMPARED], False
+        """Compare the leaders' pixels, up to the first that does not match after one that does beyond doubt."""
+        leaders, found, misses = self.leaders()[: max(self._top, MANY)], False, 0
         for candidate in leaders:
-            if not candidate.fit or candidate.weight < (RIVAL if found else RIVAL**2) * leaders[0].weight:
+            least = SIBLING if misses >= MOST_MISSES else RIVAL if found else RIVAL**2
+            if not candidate.fit or candidate.weight < least * leaders[0].weight or misses >= MANY:
                 break
             if not candidate.matches and candidate.weight > candidate.compared_weight / RIVAL:
                 candidate.compared_weight = candidate.weight
                 for page in self._store.fetch([candidate.id], ["preview"]):
-                    candidate.comparison = self._compare(decode_preview(page.preview), candidate.fit, not found)
+                    careful = not found and misses < MOST_MISSES
+                    candidate.comparison = self._compare(decode_preview(page.preview), candidate.fit, careful)
             if found and not candidate.matches:
                 break
-            found = found or candidate.matches
+            found = found or bool(candidate.comparison and candidate.comparison.beyond_doubt)
+            misses += not found
 
     def _compare(self, page: Grey, fit: Fit, careful: bool) -> Comparison:
         quick = compare(page, self._picture, fit.anchors(), careful=False)
-        if not careful or quick.settled or quick.share < WORTH_CARE:
+        if not careful or quick.settled or quick.verdict == "match" or quick.share < WORTH_CARE:
             return quick
         thorough = compare(page, self._picture, straightened_anchors(self._picture, fit), careful=True)
         return thorough if thorough.share > quick.share - 0.01 else quick

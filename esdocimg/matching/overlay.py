@@ -33,6 +33,10 @@ class Overlay:
     page_xy: Array
     picture_xy: Array
     """For each cell, its centre as fractions of the page, and in the pixels of the original picture."""
+    strain: Array
+    """For each cell, as in Warp.strain."""
+    zoom: float
+    """Pixels of the original picture for one of the original page."""
 
 
 def lay_over(page: Grey, picture: Grey, page_xy: Array, picture_xy: Array, steps: Steps) -> Overlay | None:
@@ -58,6 +62,8 @@ def lay_over(page: Grey, picture: Grey, page_xy: Array, picture_xy: Array, steps
         visible=warp.visible(),
         page_xy=(warp.grid + 0.5) / page.shape[::-1],
         picture_xy=(points + 0.5) / picture.shape[::-1] * picture_size - 0.5,
+        strain=warp.strain(),
+        zoom=zoom,
     )
 
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from esdocimg.matching.geometry import transform
-from esdocimg.matching.inquiry import LEAST_WEIGHT, MOST_COMPARED, RIVAL, Candidate
+from esdocimg.matching.inquiry import LEAST_WEIGHT, MANY, SIBLING, Candidate
 from esdocimg.matching.pixels import Comparison
 from esdocimg.matching.records import Corners, Verdict
 from esdocimg.matching.rounds import View
@@ -17,11 +17,8 @@ LITTLE_PRINT = 5000
 """Agreeing places, of which a letter has about eight, that a logo or a heading can account for."""
 WHOLE = 0.8
 ON_PAGE = 0.6
-CLEARLY_WORSE = 1.5
+CLEARLY_WORSE = 0.7
 """How much more suspicion than the best match has makes another match its sibling and not its twin."""
-SIBLING_SUSPICION = 1.5
-"""The most suspicion that a match may carry when the library shows that such pages come in variants."""
-_BANDS = {"match": 0.75, "similar": 0.5, "unconfirmed": 0.25}
 
 
 class Standing(NamedTuple):
@@ -34,31 +31,39 @@ class Standing(NamedTuple):
 def standings(candidates: list[Candidate], view: View) -> tuple[list[Standing], bool]:
     """Every candidate, best first, and whether the picture shows only what several of them share."""
     compared = [(each, each.comparison) for each in candidates if each.comparison]
-    verdicts = {each.id: comparison.verdict for each, comparison in compared}
-    matches = [(each, seen) for each, seen in compared if each.matches and _accounts_for(seen, view)]
+    partial = {each.id for each, seen in compared if not _accounts_for(seen, view)}
+    matches = [(each, seen) for each, seen in compared if each.matches and each.id not in partial]
     least = min((seen.suspicion for _, seen in matches), default=0)
-    alike = [each for each, seen in matches if seen.suspicion < least + CLEARLY_WORSE]
-    confirmed = {each.id for each in alike} if len(alike) < MOST_COMPARED or _copies(alike) else set()
-    verdicts |= {each.id: "similar" for each, _ in compared if each.matches and each.id not in confirmed}
+    alike = [(each, seen) for each, seen in matches if seen.suspicion < least + CLEARLY_WORSE]
+    confirmed = {each.id for each, seen in alike if _confirmed(each, seen, len(alike), compared)}
 
     best = max((each.weight for each in candidates), default=0)
     ranked = []
     for each in candidates:
-        verdict = verdicts.get(each.id, "unconfirmed")
-        if each.comparison and each.comparison.corners:
-            quality = each.weight / best * each.comparison.share / (1 + 0.02 * each.comparison.suspicion)
-            score = _BANDS[verdict] + 0.25 * quality
+        seen = each.comparison or Comparison()
+        verdict: Verdict = "similar" if each.matches and each.id not in confirmed else seen.verdict
+        if seen.corners:
+            quality = each.weight / best * seen.share / (1 + 0.03 * seen.suspicion) * (0.3 if each.id in partial else 1)
+            score = 0.75 + 0.25 * quality if verdict == "match" else 0.25 + 0.5 * quality
         elif each.weight >= LEAST_WEIGHT and not each.comparison:
             score = 0.2 + 0.05 * each.weight / best
         else:
             score = 0.2 * each.votes / (each.votes + 2)
-        ranked.append(Standing(each, round(score, 4), verdict, each.comparison.corners if each.comparison else None))
+        ranked.append(Standing(each, round(score, 4), verdict, seen.corners))
     return sorted(ranked, key=lambda standing: (-standing.score, standing.candidate.id)), len(alike) > 1
 
 
-def _copies(candidates: list[Candidate]) -> bool:
-    """Whether these are one page stored several times. Otherwise the picture may as well be from yet another."""
-    return len({each.page.spots for each in candidates if each.page}) == 1
+def _confirmed(candidate: Candidate, seen: Comparison, alike: int, compared: list[tuple[Candidate, Comparison]]) -> bool:
+    """A match must be beyond doubt where the library shows that such pages come in a series.
+
+    Where many pages match, the picture may as well be of yet another, unless it shows the whole page sharply.
+    """
+    if alike >= MANY and not (seen.coverage > WHOLE and seen.sharp):
+        return False
+    return seen.beyond_doubt or not any(
+        other.weight > SIBLING * candidate.weight and theirs.suspicion > seen.suspicion + CLEARLY_WORSE
+        for other, theirs in compared
+    )
 
 
 def _accounts_for(comparison: Comparison, view: View) -> bool:

@@ -20,6 +20,8 @@ SEARCH = 10
 """How far a tile may slide to find its print, where a crease has misled the warp."""
 LEAST_INK = 40.0
 """The power of detail, in squared grey levels, from which a place counts as printed."""
+FULL_INK = 300.0
+CRUSHED = 0.3
 LEAST_EDGE = 5
 PAPER = 230
 """The grey that the picture's paper is brought to."""
@@ -35,6 +37,8 @@ class Agreement:
 
     printed: Array
     """Where the picture shows a part of the page that has print other than straight rules and edges."""
+    contrast: Array
+    """From 0 to 1: how surely that print should show. Pale print and detail in crushed shadows may not."""
     correlation: Array
     doubt: Array
     """From 0 to 1: how badly the picture renders the page's print."""
@@ -59,7 +63,9 @@ def agreement(overlay: Overlay) -> Agreement:
     faded = 1 - np.minimum(np.sqrt(qq / (pp + 1)) * 2, 1)
     doubt = np.maximum(1 - np.maximum(correlation, 0), faded) * pp / (pp + 2 * LEAST_INK) * printed
     surplus = np.maximum(qq - 4 * pp, 0) / (qq + 10 * LEAST_INK) * (visible & ~printed)
-    return Agreement(printed & _cornered(overlay.page, size), correlation, doubt, surplus)
+    crushed = (qq < 0.05 * pp) & (resized(overlay.picture, *size) * _exposure(overlay) < CRUSHED * PAPER)
+    contrast = np.where(crushed, 0, pp / (pp + FULL_INK))
+    return Agreement(printed & _cornered(overlay.page, size), contrast, correlation, doubt, surplus)
 
 
 def suspects(maps: Agreement) -> Array:

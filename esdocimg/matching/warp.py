@@ -11,6 +11,8 @@ from esdocimg.matching.geometry import homography, transform
 
 CELL = 16
 """The warp is kept on a grid of cells of this many pixels."""
+MOST_KINK = 2.0
+"""Pixels by which a cell's shift may stand out from its neighbours'."""
 
 
 class Warp:
@@ -50,6 +52,17 @@ class Warp:
         factor = CELL // shrink
         x, y = (cv2.resize(plane, None, fx=factor, fy=factor) for plane in cv2.split(points))
         return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+    def relax(self) -> None:
+        """Take out kinks that paper cannot have, so that the warp never folds over and hides what is printed."""
+        for _ in range(3):
+            smooth = cv2.GaussianBlur(self.shift, (5, 5), 1, borderType=cv2.BORDER_REPLICATE)
+            self.shift = smooth + (self.shift - smooth).clip(-MOST_KINK, MOST_KINK)
+
+    def strain(self) -> Array:
+        """For each cell, how much the shifts stretch, shear or turn it: 1 would squeeze it to nothing."""
+        across, down = np.gradient(self.shift, CELL, axis=(1, 0))
+        return np.maximum(np.hypot(*cv2.split(across)), np.hypot(*cv2.split(down)))
 
     def keep_only(self, weights: Array) -> None:
         """Replace the shifts of the cells with no weight by those of the nearest cells that have some."""

@@ -15,7 +15,7 @@ from esdocimg.stores.protocol import FileRecord, Scope
 from tests.matching import scenes
 from tests.matching.scenes import artwork, columns, desk, invoice, laid, photo, prose, scan, shot, slide
 
-NUMBERS = [482913, 482967, 507124, 731650, 118204]
+NUMBERS = [482913, 482967, 507124, 731650, 118204, 960377, 245581]
 PAGES = {
     "prose": prose(1),
     "other prose": prose(2),
@@ -215,7 +215,7 @@ def test_such_pages_are_stored_as_blank(case):
 
 
 def test_a_filter_still_fills_the_top(library):
-    hits = search(library, photo(PAGES["invoice 118204"]), top=5, scope=Scope(tags=("invoice",))).hits
+    hits = search(library, photo(PAGES["invoice 118204"]), top=7, scope=Scope(tags=("invoice",))).hits
     assert sorted(hit.path for hit in hits) == sorted(f"/invoice {number}" for number in NUMBERS)
 
 
