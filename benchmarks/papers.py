@@ -16,13 +16,13 @@ from benchmarks import shelves
 from benchmarks.shelves import Page, Query, table
 from esdocimg.describing.colors import FEATURE_SETS, THRESHOLD, color_key, tanimoto
 from esdocimg.describing.lines import read_lines
-from esdocimg.describing.pictorial import binarize, skew
+from esdocimg.describing.pictorial import binarize, evenly_lit, skew
 from esdocimg.describing.record import PAGE_PIXELS, QUERY_PIXELS
 from esdocimg.describing.ridges import find_ridges
-from esdocimg.describing.strings import LINE_WIDTH
+from esdocimg.describing.strings import LINE_WIDTH, page_strings
 from esdocimg.describing.symbols import symbolize, symbolize_runs
 from esdocimg.reading import read_page
-from esdocimg.stores import Connection, Layout
+from esdocimg.stores import Connection, Layout, open_store
 from esdocimg.stores.server.client import Client, encode
 from esdocimg.stores.server.indices import template
 
@@ -34,17 +34,17 @@ PAGE_WINDOW, QUERY_WINDOW = 7, 18
 SCAN_SIDE = 2200
 """The long side of a scan at the paper's 200 dpi. Slides are rendered smaller in the ratio of the two windows."""
 SLIDE_SIDE = SCAN_SIDE * PAGE_WINDOW / QUERY_WINDOW
-HALF_INK = 0.65
-"""The level at which binarising keeps a stroke's width."""
 
 
-def main(yardstick: Path, server_url: str, count: int = 100, parts: Sequence[str] = PARTS) -> dict[str, dict]:
+def main(
+    yardstick: Path, server_url: str, count: int = 100, parts: Sequence[str] = PARTS, store: Path | None = None
+) -> dict[str, dict]:
     """Print the tables, and return their figures in % by row."""
     cv2.setNumThreads(1)
     asked, figures = shelves.queries(yardstick, count), {}
     with closing(Client(server_url, Connection(timeout=600))) as client:
         if "lines" in parts:
-            figures |= text_lines(client, shelves.pages(yardstick, "text"), asked["patch"])
+            figures |= text_lines(client, shelves.pages(yardstick, "text"), asked["patch"], store)
         if "slides" in parts:
             for kind in ("color", "binary"):
                 figures |= pictorial(client, shelves.pages(yardstick, "slides"), asked[f"slide-{kind}"], kind)
@@ -62,25 +62,31 @@ def shown(title: str, figures: dict[str, dict]) -> str:
     return table([title, *next(iter(figures.values()))], rows)
 
 
-def text_lines(client: Client, library: list[Page], asked: list[Query]) -> dict[str, dict]:
+def text_lines(client: Client, library: list[Page], asked: list[Query], store: Path | None) -> dict[str, dict]:
     """Section 3-1: a document a line, and each query line's top 100 pooled by page. It is asked both ways up."""
 
     def strings(grey: np.ndarray) -> list[list[str]]:
-        binary = 255 - binarize(grey, HALF_INK)
-        lines = read_lines(binary, find_ridges(binary))
+        lines = read_lines(grey, find_ridges(grey))
         ends = len(lines.profile) - np.append(lines.starts, len(lines.profile))[:0:-1]
         ways = ((lines.profile, lines.starts), (lines.profile[::-1], ends))
         return [[text for text in symbolize_runs(*way, LINE_WIDTH) if len(text) >= PAPER.ngram] for way in ways]
 
-    documents = (
-        {"page": number, "lines": text}
-        for number, sheet in enumerate(shelves.sheets(library))
-        for text in strings(grey_of(shelves.render(sheet, side_for(sheet.get_size(), PAGE_PIXELS))))[0]
-    )
+    pages = enumerate(page_lines(library, store))
+    documents = ({"page": at, "lines": text} for at, lines in pages for text in lines if len(text) >= PAPER.ngram)
     with shelves.scratch_index(client, template("any", PAPER)["template"], documents) as index:
-        pictures = (grey_of(read_page(query.picture, 1, QUERY_PIXELS)) for query in asked)
+        pictures = (evenly_lit(grey_of(read_page(query.picture, 1, QUERY_PIXELS))) for query in asked)
         rankings = [best_way(pool(client, index, "lines", way) for way in strings(grey)) for grey in pictures]
     return {"patch": recalls(library, asked, rankings)}
+
+
+def page_lines(library: list[Page], store: Path | None) -> list[tuple[str, ...]]:
+    """Each page's line strings. A store of the library has them already."""
+    if store is None:
+        renders = (shelves.render(sheet, side_for(sheet.get_size(), PAGE_PIXELS)) for sheet in shelves.sheets(library))
+        return [page_strings(grey_of(rgb)).lines for rgb in renders]
+    with closing(open_store(store)) as kept:
+        files = {Path(file.path).name: [page.lines for page in kept.descriptions(file)] for file in kept.files()}
+    return [files[page.file.name][page.number - 1] for page in library]
 
 
 def pictorial(client: Client, library: list[Page], asked: list[Query], kind: str) -> dict[str, dict]:
@@ -167,4 +173,5 @@ if __name__ == "__main__":
     parser.add_argument("server_url", help="http(s)://… or opensearch+http(s)://…")
     parser.add_argument("--count", type=int, default=100, help="queries a set")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--store", type=Path, help="an embedded store of the library, which spares rendering the text")
     main(**vars(parser.parse_args()))
