@@ -19,6 +19,8 @@ from esdocimg.matching.warp import spread
 LEAST_WEIGHT = 4.0
 LEAST_PIXELS = 1_600_000
 """A page is compared at no smaller an area, however coarse its copy."""
+AMPLE_PIXELS, AMPLE_LETTER = 3_900_000, 12.5
+"""Beyond A4 at 200 dpi, more pixels only show more grain, unless small letters have fewer than this in height."""
 FLOW_PIXELS = 2_500_000
 SMOOTH: Steps = ((8, 1, 0), (4, 2, 0), (2, 3, 0))
 """The flow for a flat sheet, on which print that does not fit has changed and must not be sought elsewhere."""
@@ -95,13 +97,25 @@ def anchor(original: Spots, copy: Spots) -> Anchors | None:
     return Anchors.of(fit) if fit and fit.weight >= LEAST_WEIGHT else None
 
 
+def letter_height(page: Grey) -> float:
+    """The height of the page's small letters in pixels, but no more than body text would have on a page this size."""
+    most = 0.0075 * page.size**0.5
+    ink = cv2.compare(cv2.subtract(cv2.blur(page, (21, 21)), page), 40, cv2.CMP_GT)
+    _, _, widths, heights, _ = cv2.connectedComponentsWithStats(ink)[2][1:].T
+    heights = heights[(heights > 0.3 * most) & (widths > 0.2 * most)]
+    return min(float(np.percentile(heights, 30)), most) if len(heights) >= 20 else most
+
+
 def align(original: Rgb, copy: Rgb, anchors: Anchors) -> Pair | None:
     to_copy = homography(anchors.original, anchors.copy)
     outline = transform(np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32), to_copy)
     area, shown = original[..., 0].size, cv2.contourArea(outline) * copy[..., 0].size
-    if shown < 0.8 * area:
-        original = at_area(original, max(shown, LEAST_PIXELS), most=1)
-    elif shown > 1.5 * area:
+    wanted = max(min(shown, area), LEAST_PIXELS)
+    if wanted > AMPLE_PIXELS:
+        wanted = min(wanted, max(AMPLE_PIXELS, area * (AMPLE_LETTER / letter_height(grey(original))) ** 2))
+    if wanted < 0.8 * area:
+        original, area = at_area(original, wanted), wanted
+    if shown > 1.5 * area:
         copy = scaled(copy, max((1.2 * area / shown) ** 0.5, 0.05))
     page = at_area(grey(original), FLOW_PIXELS, most=1)
     picture = scaled(grey(copy), len(page) / len(original))

@@ -14,7 +14,8 @@ import numpy as np
 
 from esdocimg.arrays import Rgb
 from esdocimg.comparing.alignment import Anchors, anchor, grey, readings, words_of
-from esdocimg.comparing.pages import FULL_PIXELS, compare_pages, shows_more
+from esdocimg.comparing.extent import shows_more
+from esdocimg.comparing.pages import FULL_PIXELS, compare_pages
 from esdocimg.comparing.records import PageDiff
 from esdocimg.comparing.residue import PRINT
 from esdocimg.comparing.sheets import draw_comparison, draw_strangers

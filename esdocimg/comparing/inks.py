@@ -9,12 +9,10 @@ import numpy as np
 
 from esdocimg.arrays import Array, Grey, Rgb
 from esdocimg.comparing.alignment import Pair, grey
+from esdocimg.comparing.extent import RIM, Rectangle
 from esdocimg.comparing.likeness import Likeness
 from esdocimg.comparing.records import Kind
 from esdocimg.comparing.residue import PRINT, Residue
-
-Rectangle = tuple[int, int, int, int]
-"""Left, top, right and bottom, in pixels."""
 
 LEAST_PIXELS = 3
 SPECK_MASS = 0.12
@@ -24,20 +22,9 @@ COLORED = 0.1
 JAGS = 0.08
 """In a black-and-white scan, a smaller difference, as a share of that square, may be a break or a blot."""
 MOST_PIECES = 3000
-RIM = 0.012
-"""The width of the page's rim, as a share of its size. Only print is compared there."""
 EDGE = 0.045
 """How far in, as a share of the page's size, the desk or the shadow of the sheet's edge may reach."""
 _AROUND = np.ones((3, 3), np.uint8)
-
-
-def letter_height(page: Grey) -> float:
-    """The height of the page's small letters in pixels, but no more than body text would have on a page this size."""
-    most = 0.0075 * page.size**0.5
-    ink = cv2.compare(cv2.subtract(cv2.blur(page, (21, 21)), page), 40, cv2.CMP_GT)
-    _, _, widths, heights, _ = cv2.connectedComponentsWithStats(ink)[2][1:].T
-    heights = heights[(heights > 0.3 * most) & (widths > 0.2 * most)]
-    return min(float(np.percentile(heights, 30)), most) if len(heights) >= 20 else most
 
 
 def sort_ink(pair: Pair, likeness: Likeness, left: Residue, letter: float, rough: bool) -> list[tuple[Kind, Rectangle]]:

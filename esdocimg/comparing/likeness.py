@@ -81,7 +81,9 @@ def _relight(page: Array, expected: Array, visible: Array) -> None:
     ours, theirs = (np.ascontiguousarray(each[2::4, 2::4]) for each in (page, expected))
     ratios = cv2.divide(ours + GLARE, theirs + GLARE, scale=128, dtype=cv2.CV_8U)
     ratios[visible[2::4, 2::4] == 0] = 128
-    ratio = cv2.medianBlur(ratios, 11).astype(np.float32) / 128 - 1
+    unstamped = cv2.morphologyEx(ratios, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    ratio, lightest = (cv2.medianBlur(each, 11).astype(np.float32) / 128 - 1 for each in (ratios, unstamped))
+    ratio = np.maximum(ratio, np.minimum(lightest - 0.08, 0))  # A heavy stamp is no shadow.
     ground = cv2.medianBlur(cv2.add(theirs, 0, dtype=cv2.CV_8U), 11).astype(np.float32)
     bright = ((ground - 100) / 80).clip(0, 1)
     light = (1 + bright * ratio * (1 + GLARE / 255)).clip(*LIGHT)

@@ -24,6 +24,8 @@ TYPICAL = 3.0
 """Within those bounds, a difference must be this many times what is usual on the print around it."""
 ON_PAPER = 44
 """The grey levels that ink must have on bare paper. Creases and print on the back have fewer."""
+WHITE = 235
+"""Where the original is lighter than this, it has no ink to lose."""
 SLIDE = 6
 LETTER = 8.0
 """The reach of a refit. Renderers round the place of each letter on its own."""
@@ -72,7 +74,10 @@ def residue(likeness: Likeness, visible: Array, letter: float) -> Residue:
     # Near print the threshold is that of the print, and it rises to that of bare paper as the print fades out.
     threshold = np.maximum(share * contrast, np.maximum(ON_PAPER - contrast * np.float32(0.5), 2.2 * grain + 8))
     flagged = excess > threshold
-    gained, lost = (flagged & (darker > 0)).view(np.uint8), (flagged & (darker < 0)).view(np.uint8)
+    gained, lost = (
+        (flagged & (darker > 0)).view(np.uint8),
+        (flagged & (darker < 0) & (likeness.original < WHITE)).view(np.uint8),
+    )
     exchanged = _acquit(likeness, threshold + slack, darker, gained, lost)
     detail = cell_max(cv2.absdiff(expected, cv2.GaussianBlur(expected, (0, 0), STROKE * letter)))
     needed = np.maximum(np.maximum(doubt, least) * strength, 2.2 * grain + 8)
@@ -176,13 +181,19 @@ def _jostled(original: Array, copy: Array, limit: Array) -> Array:
 
 def _refit(original: Array, copy: Array, focus: Array) -> Array:
     """How much darker the copy's tile is, after a first-order change of place, blur, stroke weight and tone."""
+    reversed_print = original.mean() < 0.6 * original.max()
+    ground = original.min() if reversed_print else original.max()
+    if reversed_print:  # Sharpening leaves a dark halo.
+        copy = np.maximum(copy, np.minimum(original, np.median(original)))
     darker = (original - copy).ravel()
     orders = ((1, 0), (0, 1), (2, 0), (0, 2), (1, 1))
     slopes = [cv2.Sobel(original, -1, *order, scale=0.125 if sum(order) == 1 else 0.25) for order in orders]
-    terms = np.stack(
-        [*slopes, cv2.magnitude(*slopes[:2]), original - original.max(), np.full_like(original, 100)]
-    ).reshape(8, -1)
+    terms = np.stack([*slopes, cv2.magnitude(*slopes[:2]), original - ground, np.full_like(original, 100)]).reshape(
+        8, -1
+    )
     bounds, trust = np.array([1, 1, 0.8, 0.8, 0.6, 0.7, 0.25, 0.15]), np.ones_like(darker)
+    if reversed_print:  # The page's model was fitted to dark print, and cameras sharpen light print otherwise.
+        bounds *= (1, 1, 3, 3, 1, 1.5, 2.5, 2)
     for _ in range(2):
         weighted = terms * (trust * focus)
         mix = np.linalg.solve(weighted @ terms.T + 100 * np.eye(8), weighted @ darker).clip(-bounds, bounds)

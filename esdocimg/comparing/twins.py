@@ -16,9 +16,10 @@ import numpy as np
 from esdocimg.arrays import Rgb
 from esdocimg.comparing.alignment import Anchors, anchor
 from esdocimg.comparing.candidates import RUN, Candidates
+from esdocimg.comparing.extent import shows_more
 from esdocimg.comparing.glances import Miniature
 from esdocimg.comparing.originals import Originals
-from esdocimg.comparing.pages import FULL_PIXELS, PARTIAL, compare_pages, shows_more
+from esdocimg.comparing.pages import FULL_PIXELS, PARTIAL, compare_pages
 from esdocimg.comparing.records import Basis, DiffVerdict
 from esdocimg.describing.preview import page_picture
 from esdocimg.describing.spots import unpack

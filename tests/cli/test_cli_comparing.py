@@ -31,7 +31,8 @@ def test_diff_gives_a_line_and_a_drawing_for_each_page(run):
     assert sorted(path.name for path in Path().glob("drawn*")) == ["drawn-1.jpg", "drawn-2.jpg"]
 
 
-def test_duplicates_prints_groups_and_writes_a_report_in_which_names_stay_text(run, files):
+def test_duplicates_prints_groups_and_writes_a_report_in_which_names_stay_text(run, files, monkeypatch):
+    monkeypatch.setenv("ESDOCIMG_STORE", "store")
     Path("files").mkdir()
     for name in ("plain.png", HOSTILE):
         shutil.copy(files / "notes/orchard.png", Path("files", name))

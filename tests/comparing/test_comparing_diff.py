@@ -1,3 +1,4 @@
+import io
 import random
 from dataclasses import replace
 
@@ -48,6 +49,13 @@ def test_signatures_in_blue_and_black_are_added_ink_also_across_print(invoice):
     page = paperwork.signed(rendered(invoice), rng, place=(0.2, 0.68))
     page = only_page(pdf(invoice), scan(paperwork.signed(page, rng, ink=(30, 30, 30))))
     assert (page.verdict, kinds(page), page.agrees) == ("marked", ["added", "added"], True)
+
+
+def test_a_stamp_is_added_ink_in_a_scan_that_comes_as_a_pdf(invoice):
+    page = rendered(invoice)
+    cv2.putText(page, "RECEIVED", (300, 1330), cv2.FONT_HERSHEY_SIMPLEX, 2.2, (200, 40, 40), 6)
+    Image.open(io.BytesIO(scan(page))).save(wrapped := io.BytesIO(), "PDF", resolution=200)
+    assert kinds(only_page(pdf(invoice), wrapped.getvalue())) == ["added"]
 
 
 def test_a_line_printed_on_bare_paper_is_not_a_mark(invoice):
