@@ -17,7 +17,7 @@ from esdocimg.comparing.residue import CELL, Residue, residue
 FULL_PIXELS = 8_700_000
 """Pages are read at no more than this area: A4 at 300 dpi."""
 LEAST_AGREEMENT = 0.25
-CLEAR = 0.65
+CLEAR = 0.7
 """The clarity from which a changed digit shows."""
 PREVIEW_CLEAR = 0.3
 MURKY = 0.4

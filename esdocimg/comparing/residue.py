@@ -31,7 +31,7 @@ LETTER = 8.0
 """The reach of a refit. Renderers round the place of each letter on its own."""
 STROKE = 0.16
 """The size of the parts that tell letters apart, as a share of their height."""
-FAINT = 0.65
+FAINT = 0.78
 """The share of the threshold from which ink counts beside a difference of the other sign."""
 MOST_REFITTED = 1200
 _LINE = np.ones((1, 7), np.uint8)
@@ -74,10 +74,8 @@ def residue(likeness: Likeness, visible: Array, letter: float) -> Residue:
     # Near print the threshold is that of the print, and it rises to that of bare paper as the print fades out.
     threshold = np.maximum(share * contrast, np.maximum(ON_PAPER - contrast * np.float32(0.5), 2.2 * grain + 8))
     flagged = excess > threshold
-    gained, lost = (
-        (flagged & (darker > 0)).view(np.uint8),
-        (flagged & (darker < 0) & (likeness.original < WHITE)).view(np.uint8),
-    )
+    gained = (flagged & (darker > 0)).view(np.uint8)
+    lost = (flagged & (darker < 0) & (likeness.original < WHITE)).view(np.uint8)
     exchanged = _acquit(likeness, threshold + slack, darker, gained, lost)
     detail = cell_max(cv2.absdiff(expected, cv2.GaussianBlur(expected, (0, 0), STROKE * letter)))
     needed = np.maximum(np.maximum(doubt, least) * strength, 2.2 * grain + 8)
@@ -148,16 +146,22 @@ def _acquit(likeness: Likeness, threshold: Array, darker: Array, gained: Array, 
         limit = threshold[tile]
         inner = np.s_[max(top - y - 2, 0) : top - y + CELL + 2, max(left - x - 2, 0) : left - x + CELL + 2]
         refitted, before = _refit(original, copy, np.outer(down, across).ravel() + 0.01), darker[tile][inner]
-        before[:] = refitted[inner].clip(np.minimum(before, 0), np.maximum(before, 0))
+        before[:] = _lesser(refitted[inner], before)
         cell = np.s_[top : top + CELL, left : left + CELL]
         remains = (np.abs(darker[cell]) > 0.9 * threshold[cell]).view(np.uint8)
         gained[cell] &= remains
         lost[cell] &= remains
         if (gained[cell].any() or lost[cell].any()) and _jostled(original, copy, limit)[inner].max() < 0.9:
             gained[cell] = lost[cell] = 0
-        multiples = (refitted / limit)[np.ix_(down > 0.2, across > 0.35)]
-        exchanged[cell] = min(multiples.max(), -multiples.min()) > FAINT
+        letter = np.ix_(down > 0.2, across > 0.35)
+        sure, fitted = ((each / limit)[letter] for each in (_lesser(refitted, original - copy), refitted))
+        exchanged[cell] = min(sure.max(), -sure.min()) > FAINT or min(fitted.max(), -fitted.min()) > 1
     return exchanged
+
+
+def _lesser(first: Array, second: Array) -> Array:
+    """The one nearer to 0, and 0 where their signs differ. A refit may excuse a difference, but not make one."""
+    return first.clip(np.minimum(second, 0), np.maximum(second, 0))
 
 
 def _slid(original: Array, around: Array) -> Array:
