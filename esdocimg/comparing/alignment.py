@@ -100,7 +100,7 @@ def anchor(original: Spots, copy: Spots) -> Anchors | None:
 def letter_height(page: Grey) -> float:
     """The height of the page's small letters in pixels, but no more than body text would have on a page this size."""
     most = 0.0075 * page.size**0.5
-    ink = cv2.compare(cv2.subtract(cv2.blur(page, (21, 21)), page), 40, cv2.CMP_GT)
+    ink = (cv2.subtract(cv2.blur(page, (21, 21)), page) > 40).view(np.uint8)
     _, _, widths, heights, _ = cv2.connectedComponentsWithStats(ink)[2][1:].T
     heights = heights[(heights > 0.3 * most) & (widths > 0.2 * most)]
     return min(float(np.percentile(heights, 30)), most) if len(heights) >= 20 else most
@@ -109,7 +109,7 @@ def letter_height(page: Grey) -> float:
 def align(original: Rgb, copy: Rgb, anchors: Anchors) -> Pair | None:
     to_copy = homography(anchors.original, anchors.copy)
     outline = transform(np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32), to_copy)
-    area, shown = original[..., 0].size, cv2.contourArea(outline) * copy[..., 0].size
+    area, shown = float(original[..., 0].size), cv2.contourArea(outline) * copy[..., 0].size
     wanted = max(min(shown, area), LEAST_PIXELS)
     if wanted > AMPLE_PIXELS:
         wanted = min(wanted, max(AMPLE_PIXELS, area * (AMPLE_LETTER / letter_height(grey(original))) ** 2))
@@ -163,7 +163,7 @@ def warp(copy: Array, overlay: Overlay, laid: tuple[int, ...], frame: tuple[int,
     rows, columns = (_between(start[axis], step[axis], frame[1 - axis], points.shape[1 - axis]) for axis in (1, 0))
     x, y = (rows @ points[..., axis] @ columns.T for axis in (0, 1))
     seen = cv2.remap(copy, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-    visible = cv2.inRange(x, 1, copy.shape[1] - 2) & cv2.inRange(y, 1, copy.shape[0] - 2) & 1
+    visible = ((x >= 1) & (x <= copy.shape[1] - 2) & (y >= 1) & (y <= copy.shape[0] - 2)).view(np.uint8)
     visible[~rows.any(axis=1)] = visible[:, ~columns.any(axis=1)] = 0
     return seen, visible
 

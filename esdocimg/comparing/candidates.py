@@ -42,22 +42,28 @@ class Candidates:
     ) -> None:
         self._store, self._scope, self._page, self._miniature, self._loose = store, scope, page, miniature, loose
         self._words = words_of(page.spots)
-        self._seen = {page.id}
+        self._seen, self._has_run = {page.id}, False
         self._views = [_View(None, True)]  # The first is for pages that are nearly equal pixel for pixel.
 
     def add_nearest(self) -> None:
         """Scans of one form resemble each other more than their own originals, so it asks again without the form."""
-        listed = self._ranked(self._words, LISTED, LEAST_SCORE)
+        listed, crowded = self._ranked(self._words, LISTED, LEAST_SCORE), False
         if len(listed) >= FORM:
             pages = self._store.fetch(list(listed), ["spots"])
             holders = Counter(word for page in pages for word in words_of(page.spots))
             own = [word for word in self._words if holders[word] < FORM]
             if len(own) < 0.9 * len(self._words):
                 self._sift(self._ranked(own, LISTED, LEAST_SCORE).items())
+                crowded = len(listed) == LISTED
         self._sift(listed.items())
+        if crowded and len(self._seen) <= FORM and self._is_scan(listed):  # Blurrier scans have filled the lists.
+            self.add_run()
 
     def add_run(self) -> None:
         """Words cannot tell pages apart that differ in a number alone. But all of one run take a single alignment."""
+        if self._has_run:
+            return
+        self._has_run = True
         listed = [
             (each.sharpness, name) for name in self._ranked(self._words, RUN, 0) if (each := self._miniature(name))
         ]
@@ -65,11 +71,16 @@ class Candidates:
 
     def best_first(self, most_of_a_view: int) -> list[str]:
         places = [
-            (place, not view.much_sharper, *passed)
+            (not view.much_sharper, place, *passed)
             for view in self._views
             for place, passed in enumerate(sorted(view.passed)[:most_of_a_view])
         ]
         return [name for *_, name in sorted(places)]
+
+    def _is_scan(self, names: Iterable[str]) -> bool:
+        """Whether none of these pages has any print exactly as this one does."""
+        own, others = self._miniature(self._page.id), filter(None, map(self._miniature, names))
+        return own is not None and all(glances.shared(own, other) < glances.LEAST_SHARED for other in others)
 
     def _ranked(self, words: list[str], top: int, least: float) -> dict[str, float]:
         hits = self._store.rank([Ask("words", words[:MAX_TERMS])], top + 1, self._scope)[0] if words else []

@@ -17,7 +17,6 @@ from esdocimg.comparing.alignment import Anchors, anchor, grey, readings, words_
 from esdocimg.comparing.extent import shows_more
 from esdocimg.comparing.pages import FULL_PIXELS, compare_pages
 from esdocimg.comparing.records import PageDiff
-from esdocimg.comparing.residue import PRINT
 from esdocimg.comparing.sheets import draw_comparison, draw_strangers
 from esdocimg.describing.record import PAGE_PIXELS
 from esdocimg.describing.spots import Spots, pack, unpack
@@ -33,7 +32,7 @@ SURE_WEIGHT = 50.0
 """With a fit of this weight, a page is read in no further way."""
 COMMON = 50
 """A word on more pages than this belongs to the form, and is not counted."""
-BLANK_PIXELS = 150
+BLANK_PIXELS, BLANK_CONTRAST = 80, 18
 
 
 class _Pages:
@@ -152,7 +151,7 @@ def _is_blank(page: Rgb) -> bool:
     """Whether it has less ink than a few letters, not counting dust and the edges of the sheet."""
     rim = min(page.shape[:2]) // 40
     smooth = cv2.medianBlur(grey(page), 3)[rim : -rim or None, rim : -rim or None]
-    return int(np.count_nonzero(cv2.absdiff(smooth, cv2.medianBlur(smooth, 21)) > PRINT)) < BLANK_PIXELS
+    return int(np.count_nonzero(cv2.absdiff(smooth, cv2.medianBlur(smooth, 21)) > BLANK_CONTRAST)) < BLANK_PIXELS
 
 
 def _longest_rising(numbers: list[int]) -> set[int]:

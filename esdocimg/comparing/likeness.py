@@ -54,12 +54,12 @@ def liken(original: Grey, copy: Grey, visible: Array) -> Likeness:
     expected, fickle = _imitate(sharp, soft, sample) if len(sample) > TONES else (sharp[0], None)
     _relight(soft, expected, visible)
     soft = _levelled(soft, expected)
-    pages = (soft, expected) if turned else (expected, soft)
-    return Likeness(*pages, expected, sharp[0], fickle)
+    first, second = (soft, expected) if turned else (expected, soft)
+    return Likeness(first, second, expected, sharp[0], fickle)
 
 
 def _whitened(page: Grey, visible: Array) -> Array:
-    smooth = cv2.GaussianBlur(page.astype(np.float32), (5, 5), SMOOTHING)
+    smooth: Array = cv2.GaussianBlur(page.astype(np.float32), (5, 5), SMOOTHING)
     smooth *= 255 / max(float(np.percentile(smooth[::5, ::5][visible[::5, ::5] > 0], 98)), 128)
     return smooth
 

@@ -26,10 +26,8 @@ from esdocimg.describing.spots import unpack
 from esdocimg.matching.geometry import homography, transform
 from esdocimg.stores.protocol import Scope, Store
 
-MOST_COMPARED = 4
-MOST_OF_A_RUN = 2
-IN_A_RUN = 3
-"""With this many candidates that pass a glance, of which the best proves different, a page is one of a run."""
+MOST_COMPARED = 5
+MOST_OF_A_RUN = 3
 MINIATURES = RUN + 20
 
 
@@ -61,7 +59,7 @@ class Seeker:
         candidates.add_nearest()
         tried: list[str] = []
         while link.verdict != "same" and len(tried) < MOST_COMPARED:
-            if len(tried) == 1 and link.unlike and len(candidates.best_first(IN_A_RUN)) >= IN_A_RUN:
+            if link.unlike:
                 candidates.add_run()
             other_id = next((name for name in candidates.best_first(MOST_OF_A_RUN) if name not in tried), None)
             if other_id is None:
