@@ -37,8 +37,12 @@ class Miniature:
     def of(preview: bytes) -> Miniature:
         page = at_area(decode_preview(preview), 4 * PIXELS)
         small = cv2.resize(page, (max(page.shape[1] // 2, 1), max(page.shape[0] // 2, 1)))
-        fine, coarse = (cv2.norm(cv2.Laplacian(each, cv2.CV_16S)) for each in (page, small))
         printed = _tile_max(small) - (255 - _tile_max(255 - small)) > VISIBLE_STEP
+        not_dust = (cv2.blur(printed.astype(np.float32), (5, 5)) > 0.35).view(np.uint8)
+        fine, coarse = (
+            cv2.norm(cv2.Laplacian(each, cv2.CV_16S), mask=cv2.resize(not_dust, each.shape[::-1], interpolation=0))
+            for each in (page, small)
+        )
         return Miniature(small, printed, round(fine / (coarse + 1), 3))
 
 
