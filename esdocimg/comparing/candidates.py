@@ -20,10 +20,10 @@ LEAST_SCORE = 0.025
 """As a share of the page's score for its own words."""
 CONTENDER = 0.35
 """As a share of the best score of a sharper page that was not drawn from the same form by the same program."""
-FORM = 3
+FORM = 2
 """A word on this many of the listed pages belongs to their form."""
 MOST_ALIGNED = 3
-"""For each list."""
+"""For each list; and as many again of pages that are much sharper, as the original of a scan is."""
 MUCH_SHARPER = 1.25
 
 
@@ -48,7 +48,7 @@ class Candidates:
     def add_nearest(self) -> None:
         """Scans of one form resemble each other more than their own originals, so it asks again without the form."""
         listed, crowded = self._ranked(self._words, LISTED, LEAST_SCORE), False
-        if len(listed) >= FORM:
+        if len(listed) > FORM:
             pages = self._store.fetch(list(listed), ["spots"])
             holders = Counter(word for page in pages for word in words_of(page.spots))
             own = [word for word in self._words if holders[word] < FORM]
@@ -56,7 +56,7 @@ class Candidates:
                 self._sift(self._ranked(own, LISTED, LEAST_SCORE).items())
                 crowded = len(listed) == LISTED
         self._sift(listed.items())
-        if crowded and len(self._seen) <= FORM and self._is_scan(listed):  # Blurrier scans have filled the lists.
+        if crowded and len(self._seen) <= MOST_ALIGNED and self._is_scan(listed):  # Blurrier scans have filled the lists.
             self.add_run()
 
     def add_run(self) -> None:
@@ -87,7 +87,7 @@ class Candidates:
         return {hit.id: hit.score for hit in hits if hit.id != self._page.id and hit.score >= least * hits[0].score}
 
     def _sift(self, listed: Iterable[tuple[str, float]]) -> None:
-        aligned, best = 0, 0.0
+        aligned, best = Counter[bool](), 0.0
         for name, score in listed:
             if score < CONTENDER * best:
                 return
@@ -106,13 +106,15 @@ class Candidates:
             if share < glances.LEAST_SHARED:
                 best = max(best, score)
             if view is None:
+                much_sharper = other.sharpness > MUCH_SHARPER * own.sharpness
                 if share >= glances.LEAST_SHARED:
                     glance: Glance | None = Glance(own, own.page, np.ones_like(own.page))
-                elif aligned < MOST_ALIGNED:
-                    aligned, glance = aligned + 1, self._aligned(own, name, other)
+                elif aligned[much_sharper] < MOST_ALIGNED:
+                    aligned[much_sharper] += 1
+                    glance = self._aligned(own, name, other)
                 else:
                     continue
-                self._views.append(view := _View(glance, other.sharpness > MUCH_SHARPER * own.sharpness))
+                self._views.append(view := _View(glance, much_sharper))
             self._seen.add(name)
             if view.glance and (mismatch := view.glance.mismatch(other.page)) is not None:
                 view.passed.append((mismatch, name))
