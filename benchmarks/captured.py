@@ -66,7 +66,7 @@ def main() -> None:
 
         library.index(list(stored))
         sets: dict[str, Counter] = defaultdict(Counter)
-        for (kind, path, answer), result in zip(asked, library.search_all([path for _, path, _ in asked]), strict=True):
+        for (kind, _, answer), result in zip(asked, library.search_all([path for _, path, _ in asked]), strict=True):
             right = bool(result.hits) and stored[Path(result.hits[0].path)] == answer
             claimed = bool(result.hits) and result.hits[0].verdict == "match"
             sets[kind].update({"queries": 1, "R@1": right, "confirmed": right and claimed, "false": claimed > right})

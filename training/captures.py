@@ -31,7 +31,9 @@ def pen_marks(sheet: Array, count: int, reach: float, rng: Rng) -> None:
     ink = np.zeros(sheet.shape, np.uint8)
     for _ in range(count):
         start = rng.uniform(0, 1, 2) * sheet.shape[::-1]
-        steps = rng.normal(0, reach * rng.uniform(0.3, 1.5), (rng.integers(2, 14), 2)) + np.array([reach * rng.random(), 0])
+        steps = rng.normal(0, reach * rng.uniform(0.3, 1.5), (rng.integers(2, 14), 2)) + np.array(
+            [reach * rng.random(), 0]
+        )
         path = (start + np.cumsum(steps, axis=0)).astype(np.float32)
         if rng.random() < 0.6:
             path = cv2.resize(path, (2, 8 * len(path)), interpolation=cv2.INTER_CUBIC)

@@ -39,7 +39,9 @@ def edited(page: Grey, letters: Array, rng: Rng) -> tuple[Grey, Array]:
                 result[top:bottom, left:right] = (paper + theirs).clip(0, 255)
     difference = cv2.absdiff(cv2.GaussianBlur(page, (0, 0), 0.7), cv2.GaussianBlur(result, (0, 0), 0.7))
     contrast = cv2.morphologyEx(page, cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8))
-    return result, np.where(kinds > 0, kinds + FAINT * (difference < np.maximum(0.25 * contrast, 15)), 0).astype(np.uint8)
+    return result, np.where(kinds > 0, kinds + FAINT * (difference < np.maximum(0.25 * contrast, 15)), 0).astype(
+        np.uint8
+    )
 
 
 def letters_of(page: Grey, sheet: pypdfium2.PdfPage) -> Array:

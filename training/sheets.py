@@ -21,7 +21,9 @@ LETTERS = list("eeeettaaooiinnsshhrrdlcum" + string.ascii_lowercase)
 def phrase(rng: Rng) -> str:
     if rng.random() < 0.45:
         number = int(rng.integers(10 ** rng.integers(1, 9)))
-        return str(rng.choice([f"{number}", f"{number / 100:,.2f}", f"{number % 9999}-{number % 97:02}-{number % 31:02}"]))
+        return str(
+            rng.choice([f"{number}", f"{number / 100:,.2f}", f"{number % 9999}-{number % 97:02}-{number % 31:02}"])
+        )
     words = " ".join("".join(rng.choice(LETTERS, rng.integers(2, 10))) for _ in range(rng.integers(1, 5)))
     return str(rng.choice([words, words, words.title(), words.upper()]))
 

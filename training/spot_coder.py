@@ -11,10 +11,10 @@ import torch
 from torch import nn
 
 from esdocimg.describing import patches
+from esdocimg.describing.spots import CODE_BITS, WORD_BITS
 from training.fitting import WEIGHTS, dense, export, fit
 from training.spot_pairs import LEVELS
 
-CODE_BITS, WORD_BITS = 48, 24
 BATCH = 512
 HELD_OUT = 20_000
 WORD_SHARPNESS = 1.7
@@ -26,7 +26,7 @@ TURNS = torch.from_numpy(np.stack([patches.turn_order(quarters) for quarters in 
 
 
 def collision_loss(first: torch.Tensor, second: torch.Tensor, sharpness: float) -> torch.Tensor:
-    """Log of the chance that strangers share a code, less that for twins, with exp(-sharpness * bits apart) as the chance.
+    """The log chance that strangers share a code, less that for twins, taking it as exp(-sharpness * bits apart).
 
     Unlike a softmax it keeps falling once twins are ranked first, which spreads the codes over all their values.
     """
@@ -72,7 +72,7 @@ def report(coder: nn.Sequential, pairs: torch.Tensor) -> None:
     wrong = ((first > 0) != (second > 0))[:, :WORD_BITS]
     doubtful = second[:, :WORD_BITS].abs().argsort(dim=1)[:, :3]
     within = wrong.sum(dim=1) == wrong.gather(1, doubtful).sum(dim=1)
-    print(f"twins with one word: {(~wrong.any(dim=1)).float().mean():.3f}, or within 8 probes: {within.float().mean():.3f}")
+    print(f"one word: {(~wrong.any(dim=1)).float().mean():.3f}, or within 8 probes: {within.float().mean():.3f}")
     signs = first.sign()
     near = (signs[:5000, :WORD_BITS] @ signs[-10000:, :WORD_BITS].T >= WORD_BITS - 6).float().mean()
     print(f"strangers within 3 bits, against even use of the words: {near * 2**WORD_BITS / 2325:.2f}")

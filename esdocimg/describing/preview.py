@@ -13,6 +13,7 @@ from esdocimg.describing import strips
 from esdocimg.describing.sizes import at_area, resized, scaled
 
 THUMBNAIL_PIXELS = 14_000
+MOST_TINT = 2.0
 
 LEAST_RANGE = 32
 """A page's greys are stretched from black to white, but as if they spanned at least this many."""
@@ -58,8 +59,12 @@ def page_picture(preview: bytes, thumbnail: bytes) -> Rgb:
     """A stored page for people to look at: the preview, tinted with the thumbnail's colours."""
     grey = decode_preview(preview)
     small = np.asarray(Image.open(io.BytesIO(thumbnail)).convert("RGB"))
-    picture = resized(cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb), grey.shape[1], grey.shape[0])
-    picture[..., 0] = grey
+    light, *tints = cv2.split(resized(cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb), grey.shape[1], grey.shape[0]))
+    # Colour belongs to the ink: where the preview is lighter than the blurred thumbnail, it is bare paper.
+    inked = np.minimum((263 - grey.astype(np.float32)) / (263 - light.astype(np.float32)), MOST_TINT)
+    picture = cv2.merge(
+        [grey, *((128 + (tint - np.float32(128)) * inked).clip(0, 255).astype(np.uint8) for tint in tints)]
+    )
     return cv2.cvtColor(picture, cv2.COLOR_YCrCb2RGB)
 
 

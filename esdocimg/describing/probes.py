@@ -11,20 +11,21 @@ from esdocimg.describing.spots import WORD_BITS
 DOUBTFUL_BITS = 5
 SURENESS = 3.0
 """The log odds that a bit is the same on the page, for each unit that its number lies from 0."""
-EMPHASIS = 3.0
-"""Spots of little worth also tend to have common words, which bring in wrong pages."""
 
 _FLIPS = (np.arange(1 << DOUBTFUL_BITS)[:, None] >> np.arange(DOUBTFUL_BITS)) & 1
 _BIT_VALUES = 1 << np.arange(WORD_BITS)[::-1]
 
 
-def likely_words(codes: Array, worth: Array, count: int) -> list[str]:
-    """The words most likely to be on the page: each spot's own, and those with its least sure bits flipped."""
+def likely_words(codes: Array, prior: Array, count: int) -> list[str]:
+    """The words most likely to be on the page: each spot's own, and those with its least sure bits flipped.
+
+    `prior` is each spot's log chance of being there at all.
+    """
     numbers = codes[:, :WORD_BITS]
     odds = SURENESS * np.abs(numbers)
     doubtful = np.argsort(odds, axis=1)[:, :DOUBTFUL_BITS]
     words = ((numbers > 0) @ _BIT_VALUES)[:, None] ^ (_BIT_VALUES[doubtful] @ _FLIPS.T)
-    own = EMPHASIS * worth - np.log1p(np.exp(-odds)).sum(axis=1)
+    own = prior - np.log1p(np.exp(-odds)).sum(axis=1)
     chances = (own[:, None] - np.take_along_axis(odds, doubtful, axis=1) @ _FLIPS.T).ravel()
     best = np.argpartition(-chances, min(count, len(chances)) - 1)[:count]
     ordered = words.ravel()[best[np.argsort(-chances[best], kind="stable")]]

@@ -63,7 +63,7 @@ class ScaleSpace:
         return Blobs(table[:, :2], table[:, 2], table[:, 3])
 
     def sample(self, x: Array, y: Array, sigma: Array) -> Array:
-        """The image at points x[i, j], y[i, j], each row i blurred by about sigma[i]. The edge pixels continue outside."""
+        """The image at points x[i, j], y[i, j], each row i blurred by about sigma[i]. Its edges continue outside."""
         levels = np.rint(STEPS * np.log2(sigma / FIRST_SIGMA)).astype(int).clip(-2, STEPS * len(self.octaves))
         samples = np.empty(x.shape, np.float32)
         for level in np.unique(levels):
@@ -88,9 +88,9 @@ def _blur(image: Array, have: float | Array, want: float | Array) -> Array:
 
 def _response(image: Array, sigma: float) -> Array:
     """sigma^4 (Lxx Lyy - Lxy^2), which does not change when the picture is enlarged or made negative."""
-    xx = cv2.filter2D(image, -1, sigma**2 * _SECOND[None])
+    xx: Array = cv2.filter2D(image, -1, sigma**2 * _SECOND[None])
     yy = cv2.filter2D(image, -1, sigma**2 * _SECOND[:, None])
-    xy = cv2.filter2D(image, -1, sigma**2 * np.outer(_FIRST, _FIRST))
+    xy: Array = cv2.filter2D(image, -1, sigma**2 * np.outer(_FIRST, _FIRST))
     xx *= yy
     xy *= xy
     xx -= xy
@@ -100,7 +100,7 @@ def _response(image: Array, sigma: float) -> Array:
 def _maxima(levels: list[Array]) -> Array:
     """One octave's maxima as rows of x, y, sigma and strength, placed between samples by a parabola on each axis."""
     responses = [_response(image, float(_sigma(level))) for level, image in enumerate(levels)]
-    height, width = levels[0].shape
+    width = levels[0].shape[1]
     ring = (np.arange(-1, 2)[:, None] * width + np.arange(-1, 2)).ravel()
     found = []
     for level in range(1, STEPS + 1):

@@ -60,15 +60,11 @@ def prominent(space: ScaleSpace, count: int) -> Blobs:
 class Survey:
     """A picture's spots, which can be read any of the four ways up."""
 
-    def __init__(self, base: Grey, count: int, direction: float | None = None) -> None:
-        """`direction` is the print's angle in radians, for pictures that do not show it."""
+    def __init__(self, base: Grey, count: int) -> None:
         space = ScaleSpace(base)
         self.frame = (base.shape[1], base.shape[0])
         self.blobs = prominent(space, count)
-        if direction is None:
-            self._angles = patches.directions(space, self.blobs.xy)
-        else:
-            self._angles = np.full(len(self.blobs), direction, np.float32)
+        self._angles = patches.directions(space, self.blobs.xy)
         self._patches = patches.cut(space, self.blobs, self._angles)
         self.worth = -np.logaddexp(0, -self._read("worth", self._patches, 0)[:, 0])
         """For each spot, the log chance that a page full of print keeps it and would give it nearly the same word."""

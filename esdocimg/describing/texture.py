@@ -50,8 +50,8 @@ def directions(text: Grey) -> list[int]:
     spectrum = cv2.dft(canvas, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64).ravel()
     cells, degrees, weights = _spectrum_cells()
     size = np.abs(spectrum[cells])
-    votes = np.bincount(degrees, size * size * size * weights, 180)  # Cubed, so that sharp peaks outvote clutter.
-    votes = cv2.GaussianBlur(np.tile(votes, 3)[None], (0, 0), 2)[0, 180:360]
+    raw = np.bincount(degrees, size * size * size * weights, 180)  # Cubed, so that sharp peaks outvote clutter.
+    votes = cv2.GaussianBlur(np.tile(raw, 3)[None], (0, 0), 2)[0, 180:360]
     best = int(votes.argmax())
     crosswise = np.abs((np.arange(180) - best + 90) % 180 - 90) > 45
     second = int((votes * crosswise).argmax())

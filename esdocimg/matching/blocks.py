@@ -17,11 +17,12 @@ POSES = [
     _pose(),
     *(_pose(stretch=stretch) for stretch in (0.7, 0.84, 1.18)),
     *(_pose(degrees=degrees) for degrees in (-18, -8, 8, 18)),
-    *(_pose(shear=shear) for shear in (-0.3, 0.3)),
+    *(_pose(shear=shear) for shear in (-0.55, -0.3, 0.3, 0.55)),
+    *(_pose(stretch=0.78, shear=shear) for shear in (-0.35, 0.35)),
     _pose(height=0.72),
 ]
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 2e-3)
-MOST_STRAIN = 0.55
+MOST_STRAIN = 0.7
 
 
 def locate(page: Array, picture: Array, centre: Array, size: tuple[int, int], reach: int) -> tuple[float, Array]:
@@ -41,7 +42,9 @@ def locate(page: Array, picture: Array, centre: Array, size: tuple[int, int], re
     near = cut(picture, found, (size[0] + 2 * margin, size[1] + 2 * margin))
     try:
         start = np.array([[1, 0, margin], [0, 1, margin]], np.float32)
-        score, fine = cv2.findTransformECC(block, near, start, cv2.MOTION_AFFINE, _STOP, None, 1)
+        score, fine = cv2.findTransformECC(
+            block, near, start, cv2.MOTION_AFFINE, _STOP, np.ones(near.shape, np.uint8), 1
+        )
     except cv2.error:  # It raises where it does not converge.
         return best, found
     linear = found[:, :2] @ fine[:, :2]

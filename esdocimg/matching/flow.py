@@ -103,14 +103,14 @@ class Flow:
 def _reachable(placed: Array, shifts: Array, block: Array, proposed: Array) -> bool:
     distances = np.linalg.norm(placed - block.mean(axis=(0, 1)), axis=1)
     gaps = np.linalg.norm(shifts - proposed.mean(axis=(0, 1)), axis=1)
-    return np.count_nonzero(gaps > 3 + MOST_SLOPE * distances) < 3
+    return bool(np.count_nonzero(gaps > 3 + MOST_SLOPE * distances) < 3)
 
 
 def _texture(image: Grey) -> Array:
     """Fine detail at an even contrast, whatever the light."""
-    detail = cv2.GaussianBlur(image.astype(np.float32), (5, 5), 0.9)
+    detail: Array = cv2.GaussianBlur(image.astype(np.float32), (5, 5), 0.9)
     detail -= cv2.blur(detail, (WINDOW, WINDOW))
-    power = cv2.blur(detail * detail, (2 * WINDOW + 1, 2 * WINDOW + 1))
+    power: Array = cv2.blur(detail * detail, (2 * WINDOW + 1, 2 * WINDOW + 1))
     power += GRAIN**2
     detail /= np.sqrt(power, out=power)
     return detail

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from esdocimg.arrays import Grey
@@ -11,6 +11,7 @@ from esdocimg.describing.spots import Spots, unpack
 from esdocimg.matching.geometry import Fit, Matcher, grow
 from esdocimg.matching.pixels import Comparison, compare
 from esdocimg.matching.rounds import Question
+from esdocimg.matching.siblings import leanings, promise, singles_out
 from esdocimg.matching.straighten import straightened_anchors
 from esdocimg.stores.protocol import Scope, Store, StoredPage
 
@@ -18,16 +19,22 @@ LISTED = 40
 """The pages taken from each ranking."""
 CONTENDER = 0.55
 """A page is placed only if it scores this share of its ranking's best."""
-BATCH = 6
+CROWD, CHANCE = 9, 0.5
+"""The rank whose score is put down to chance; in a shorter ranking, that share of the best score."""
+BATCH = 5
+FAVOURITES = 2
+"""The pages that stood out most in earlier rounds, on which every new reading of the picture is tried."""
 LEAST_GROUP, LEAST_WEIGHT = 2.2, 2.8
 """The weight from which a group of pairs is grown, and from which its page is compared. Chance reaches about 3."""
 RIVAL = 0.7
 """A page with this share of the best weight may be the same page."""
 SIBLING = 0.85
 """And with this share, another of the same series."""
+SIBLINGS_ASKED = 2
 MANY = 6
+"""So many matching pages show that the picture holds only what a whole series shares."""
 MOST_MISSES = 3
-"""After so many pages that do not match, only siblings are still compared."""
+"""After so many pages that do not match, only two more siblings are compared."""
 WORTH_CARE = 0.12
 """Below this share of agreement, a better alignment does not save a page."""
 
@@ -36,7 +43,7 @@ WORTH_CARE = 0.12
 class Candidate:
     id: str
     votes: float = 0.0
-    """Its standing in the rankings, summed."""
+    """How far it stands out from the rankings' crowds, summed."""
     page: StoredPage | None = None
     spots: Spots | None = None
     tried: list[Matcher] = field(default_factory=list)
@@ -44,7 +51,10 @@ class Candidate:
     weight: float = 0.0
     comparison: Comparison | None = None
     compared_weight: float = 0.0
-    via: str = ""
+    promise: float = 0.0
+    """As siblings.promise gives it, where that was asked."""
+    singled_out: bool = True
+    """False where the picture does not show this page's own print at the places where its siblings differ."""
 
     @property
     def matches(self) -> bool:
@@ -65,22 +75,22 @@ class Inquiry:
         """Rank pages for each question, and place the picture on the best of them."""
         asks = [ask for question in questions for ask in question.asks]
         answers = iter(self._store.rank(asks, max(self._top, LISTED), self._scope) if asks else ())
-        favourite = sorted(self.candidates, key=lambda name: -self.candidates[name].votes)[:2]
+        favourites = sorted(self.candidates, key=lambda name: -self.candidates[name].votes)[:FAVOURITES]
         for question in questions:
-            scores: dict[str, float] = Counter()
+            scores: dict[str, float] = defaultdict(float)
             for _ in question.asks:
                 for scored in next(answers):
                     scores[scored.id] += scored.score
             ranked = sorted(scores, key=scores.__getitem__, reverse=True)
-            for rank, name in enumerate(ranked, 1):
-                self.candidates.setdefault(name, Candidate(name)).votes += scores[name] / scores[ranked[0]] / rank
+            crowd = scores[ranked[CROWD]] if len(ranked) > CROWD else CHANCE * max(scores.values(), default=0)
+            for name in ranked:
+                self.candidates.setdefault(name, Candidate(name)).votes += (scores[name] / crowd) ** 3 / LISTED
             contenders = [name for name in ranked[:LISTED] if scores[name] >= CONTENDER * scores[ranked[0]]]
-            contenders = [*favourite, *(name for name in contenders if name not in favourite)]
-            self._place([self.candidates[name] for name in contenders], question)
+            contenders = [*favourites, *(name for name in contenders if name not in favourites)]
+            self._place([self.candidates[name] for name in contenders], question.matcher)
 
-    def _place(self, contenders: list[Candidate], question: Question) -> None:
+    def _place(self, contenders: list[Candidate], matcher: Matcher) -> None:
         """Go down a ranking for as long as its pages fit about as well as any, as those of one form do."""
-        matcher = question.matcher
         for start in range(0, len(contenders), BATCH):
             batch = [each for each in contenders[start : start + BATCH] if matcher not in each.tried]
             for page in self._store.fetch([each.id for each in batch if each.page is None], ["spots"]):
@@ -91,31 +101,61 @@ class Inquiry:
                     alike, group = matcher.propose(candidate.spots)
                     fit = grow(alike, group) if group.weight >= LEAST_GROUP else None
                     if fit and fit.weight > candidate.weight:
-                        candidate.fit, candidate.weight, candidate.via = fit, fit.weight, question.name
+                        candidate.fit, candidate.weight = fit, fit.weight
             best = max(each.weight for each in self.candidates.values())
             if all(each.weight < max(LEAST_WEIGHT, RIVAL * best) for each in contenders[start : start + BATCH]):
                 break
 
     def compare(self) -> None:
         """Compare the leaders' pixels, up to the first that does not match after one that does beyond doubt."""
-        leaders, found, misses = self.leaders()[: max(self._top, MANY)], False, 0
-        for candidate in leaders:
+        leaders, found, misses = self.leaders(), False, 0
+        queue = leaders[::-1]
+        for _ in range(min(len(leaders), max(self._top, MANY))):
+            candidate = queue.pop()
             least = SIBLING if misses >= MOST_MISSES else RIVAL if found else RIVAL**2
-            if not candidate.fit or candidate.weight < least * leaders[0].weight or misses >= MANY:
+            if not candidate.fit or candidate.weight < least * leaders[0].weight or misses >= MOST_MISSES + 2:
                 break
             if not candidate.matches and candidate.weight > candidate.compared_weight / RIVAL:
                 candidate.compared_weight = candidate.weight
                 for page in self._store.fetch([candidate.id], ["preview"]):
                     careful = not found and misses < MOST_MISSES
                     candidate.comparison = self._compare(decode_preview(page.preview), candidate.fit, careful)
+                    candidate.singled_out = not candidate.matches or self._singled_out(candidate, leaders)
             if found and not candidate.matches:
                 break
-            found = found or bool(candidate.comparison and candidate.comparison.beyond_doubt)
+            found = found or bool(candidate.singled_out and candidate.comparison and candidate.comparison.beyond_doubt)
             misses += not found
+            if not found and misses == 1:
+                self._rate_siblings(candidate, queue)
+                queue.sort(key=lambda each: (each.promise, each.weight))
+
+    def _rate_siblings(self, candidate: Candidate, others: list[Candidate]) -> None:
+        """In a series the spots hardly differ, so the pixels must say which page to try next."""
+        seen = candidate.comparison
+        if not (candidate.fit and seen and seen.overlay) or seen.doubts is None:
+            return
+        fits = {e.id: e.fit for e in others if e.fit and not e.promise and e.weight > SIBLING * candidate.weight}
+        for page in self._store.fetch(list(fits) if len(fits) > 1 else [], ["preview"]):
+            rating = promise(seen.overlay, seen.doubts, candidate.fit, decode_preview(page.preview), fits[page.id])
+            self.candidates[page.id].promise = rating
+
+    def _singled_out(self, candidate: Candidate, leaders: list[Candidate]) -> bool:
+        seen, spots, stored = candidate.comparison, candidate.spots, candidate.page
+        if not (seen and seen.overlay and spots and stored):
+            return True
+        siblings = {
+            each.id: each.spots
+            for each in leaders
+            if each.weight > SIBLING * candidate.weight and each.spots and each.page and each.page.spots != stored.spots
+        }
+        return all(
+            singles_out(leanings(seen.overlay, spots, decode_preview(page.preview), siblings[page.id]))
+            for page in self._store.fetch(list(siblings)[:SIBLINGS_ASKED], ["preview"])
+        )
 
     def _compare(self, page: Grey, fit: Fit, careful: bool) -> Comparison:
         quick = compare(page, self._picture, fit.anchors(), careful=False)
-        if not careful or quick.settled or quick.verdict == "match" or quick.share < WORTH_CARE:
+        if not careful or quick.settled or quick.share < WORTH_CARE:
             return quick
         thorough = compare(page, self._picture, straightened_anchors(self._picture, fit), careful=True)
         return thorough if thorough.share > quick.share - 0.01 else quick

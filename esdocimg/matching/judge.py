@@ -26,25 +26,31 @@ def channels(tiles: Array) -> Array:
     """
     raw = tiles.astype(np.float32) / 128 - 1
     page, picture = raw[:, 0], raw[:, 1]
-    left = picture - _imitation(page, picture)
+    left = picture - imitations(page, picture)[0]
     even = raw - raw.mean(axis=(2, 3), keepdims=True)
     spread = np.sqrt((even * even).mean(axis=(2, 3), keepdims=True) + GRAIN**2)
     even /= spread
     return np.stack([page, picture, even[:, 0], even[:, 1], 2 * left / spread[:, 1]], axis=-1)
 
 
-def _imitation(page: Array, picture: Array) -> Array:
-    """The least-squares copy of the picture from the page: blurred, shaken, shifted, thickened and unevenly lit."""
+def imitations(page: Array, picture: Array, *others: Array) -> list[Array]:
+    """The least-squares copy of each picture tile from its page tile, and `others` put through the same treatment."""
+    basis = _basis(page)
+    normal = basis @ basis.transpose(0, 2, 1) + 0.05 * np.eye(basis.shape[1], dtype=np.float32)
+    weights = np.linalg.solve(normal, basis @ picture.reshape(len(page), -1, 1)).transpose(0, 2, 1)
+    level = picture.mean(axis=(1, 2), keepdims=True)
+    return [(weights @ each).reshape(page.shape) + level for each in (basis, *map(_basis, others))]
+
+
+def _basis(page: Array) -> Array:
+    """Tiles blurred, thickened, shifted, shaken and unevenly lit, each as a row with zero mean."""
     count, side, _ = page.shape
     sharp, soft, softer = (blur @ page @ blur.T for blur in _blurs(side))
     dy, dx = np.gradient(soft, axis=(1, 2))
     ramp = np.broadcast_to(np.linspace(-0.3, 0.3, side, dtype=np.float32), page.shape)
     parts = [sharp, soft, softer, soft * soft, dx, dy, np.gradient(dx, axis=2), ramp, ramp.transpose(0, 2, 1)]
     basis = np.stack(parts, axis=1).reshape(count, len(parts), -1)
-    basis -= basis.mean(axis=2, keepdims=True)
-    normal = basis @ basis.transpose(0, 2, 1) + 0.05 * np.eye(len(parts), dtype=np.float32)
-    weights = np.linalg.solve(normal, basis @ picture.reshape(count, -1, 1))
-    return (weights.transpose(0, 2, 1) @ basis).reshape(page.shape) + picture.mean(axis=(1, 2), keepdims=True)
+    return basis - basis.mean(axis=2, keepdims=True)
 
 
 @cache

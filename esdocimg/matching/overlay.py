@@ -10,7 +10,7 @@ from esdocimg.arrays import Array, Grey
 from esdocimg.describing.sizes import scaled
 from esdocimg.matching.flow import Flow
 from esdocimg.matching.geometry import homography, zoom_at
-from esdocimg.matching.warp import CELL, Warp, spread  # noqa: F401
+from esdocimg.matching.warp import Warp
 
 SHARPEST = 1.5
 """Page and picture are compared at no more than this many times the picture's own resolution."""

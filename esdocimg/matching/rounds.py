@@ -27,7 +27,8 @@ FINE_AREA, FINE_SPOTS = 1_000_000, 3500
 SQUEEZE = 1.45
 """What undoes a tilt of 45 degrees."""
 SQUEEZED_AREA, SQUEEZED_SPOTS = 160_000, 600
-SWEEP = np.radians([0, 18, 36, 54, 72])
+EMPHASIS = 3.0
+"""Spots of little worth also tend to have common words, which bring in wrong pages."""
 COARSE_DEPTH = 35
 """In a close-up only the first spots are as large as a page's, so the prior falls with rank on this scale."""
 
@@ -36,7 +37,6 @@ COARSE_DEPTH = 35
 class Question:
     """Terms whose scores add up, and the reading of the picture to place on the pages that they find."""
 
-    name: str
     asks: list[Ask]
     matcher: Matcher
 
@@ -44,9 +44,9 @@ class Question:
 class View:
     """The spots of a picture at one size and stretch."""
 
-    def __init__(self, base: Grey, count: int, to_picture: Array | None = None, direction: float | None = None) -> None:
+    def __init__(self, base: Grey, count: int, to_picture: Array | None = None) -> None:
         self.base = base
-        self.survey = Survey(base, count, direction)
+        self.survey = Survey(base, count)
         self._to_picture = to_picture
         self._matchers: dict[int, Matcher] = {}
 
@@ -60,14 +60,14 @@ class View:
             self._matchers[choice] = Matcher(self.survey.spots(self._turns[choice]), self._to_picture)
         return self._matchers[choice]
 
-    def question(self, name: str, count: int, choice: int = 0, coarse: bool = True) -> Question:
+    def question(self, count: int, choice: int = 0, coarse: bool = True) -> Question:
+        """Ask for `count` words. Without `coarse`, small print has its say too: it tells one form from the next."""
         worth = self.survey.worth
         if not len(worth):
-            return Question(name, [], self.matcher())
-        if coarse:
-            worth = worth - np.log1p(np.arange(len(worth)) / COARSE_DEPTH) / 3
-        words = likely_words(self.matcher(choice).picture.codes, worth if coarse else worth / 3, count)
-        return Question(name, _asks("words", words), self.matcher(choice))
+            return Question([], self.matcher())
+        prior = EMPHASIS * worth - np.log1p(np.arange(len(worth)) / COARSE_DEPTH) if coarse else worth
+        words = likely_words(self.matcher(choice).picture.codes, prior, count)
+        return Question(_asks("words", words), self.matcher(choice))
 
 
 def first_view(picture: Grey) -> View:
@@ -78,19 +78,21 @@ def rounds(picture: Grey, first: View, ngram: int, by: Signal | None) -> Iterato
     spots, lines = by in (None, "spots"), by in (None, "lines")
     grams = line_grams(picture, ngram)
     if spots:
-        yield [first.question("first", FIRST_WORDS)]
-        yield [first.question("more", MORE_WORDS), first.question("all", MAX_TERMS, coarse=False)]
+        yield [first.question(FIRST_WORDS)]
+        yield [first.question(MORE_WORDS), first.question(MAX_TERMS, coarse=False)]
     if lines:
-        yield [Question("lines", _asks("lines", terms), first.matcher()) for terms in islice(grams, 2)]
+        yield [Question(_asks("lines", terms), first.matcher()) for terms in islice(grams, 2)]
     if spots:
-        yield [view.question("squeezed", MAX_TERMS) for view in _squeezed(picture)]
+        yield [view.question(MAX_TERMS) for view in _squeezed(picture)]
         fine = View(at_area(picture, FINE_AREA, most=2.5), FINE_SPOTS)
-        yield [fine.question("fine", MORE_WORDS, coarse=False)]
-        yield [first.question("turned", FIRST_WORDS, choice) for choice in (1, 2, 3)]
+        yield [fine.question(MORE_WORDS, coarse=False)]
+        yield [first.question(FIRST_WORDS, choice) for choice in (1, 2, 3)]
     if lines:
-        yield [Question("lines2", _asks("lines", terms), first.matcher()) for terms in grams]
+        yield [Question(_asks("lines", terms), first.matcher()) for terms in grams]
     if by == "profiles":
-        yield [Question("profiles", _asks("profiles", profile_grams(picture, ngram)), first.matcher())]
+        yield [Question(_asks("profiles", profile_grams(picture, ngram)), first.matcher())]
+    if not spots:
+        yield [Question([], first.matcher(choice)) for choice in (1, 2, 3)]
 
 
 def _squeezed(picture: Grey) -> Iterator[View]:

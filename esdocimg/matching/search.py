@@ -9,13 +9,14 @@ from esdocimg.describing.colors import color_key, tanimoto
 from esdocimg.describing.grain import is_grain
 from esdocimg.describing.spots import LEAST_SPOTS
 from esdocimg.matching.inquiry import Inquiry
+from esdocimg.matching.pixels import ALIGNED_SHARE
 from esdocimg.matching.records import Finding, Hit, Signal
 from esdocimg.matching.rounds import first_view, rounds
 from esdocimg.matching.standing import standings
 from esdocimg.stores.protocol import Scope, Store
 
 LEAST_SIDE = 20
-WELL_READ = 60
+WELL_READ = 120
 """A fit of this weight shows that the picture was read well, so that asking in other ways would find nothing new."""
 EVERYWHERE = Scope()
 
@@ -32,10 +33,10 @@ def search(store: Store, picture: Rgb, *, top: int = 5, scope: Scope = EVERYWHER
     for number, questions in enumerate(rounds(grey, first, store.ngram, by)):
         inquiry.ask(questions)
         inquiry.compare()
-        if any(each.matches for each in inquiry.candidates.values()) or (number > 0 and _well_read(inquiry)):
+        ranked, ambiguous = standings(list(inquiry.candidates.values()), first)
+        if (ranked and ranked[0].verdict == "match") or (number > 0 and (ambiguous or _well_read(inquiry))):
             break
 
-    ranked, ambiguous = standings(list(inquiry.candidates.values()), first)
     unseen = [each.candidate.id for each in ranked[:top] if each.candidate.page is None]
     pages, key = {page.id: page for page in store.fetch(unseen)}, color_key(picture)
     hits = []
@@ -47,4 +48,7 @@ def search(store: Store, picture: Rgb, *, top: int = 5, scope: Scope = EVERYWHER
 
 
 def _well_read(inquiry: Inquiry) -> bool:
-    return any(each.weight > WELL_READ and each.comparison and each.comparison.share > 0.9 for each in inquiry.leaders())
+    return any(
+        each.weight > WELL_READ and each.comparison and each.comparison.share > ALIGNED_SHARE
+        for each in inquiry.leaders()
+    )

@@ -33,6 +33,7 @@ def standings(candidates: list[Candidate], view: View) -> tuple[list[Standing], 
     compared = [(each, each.comparison) for each in candidates if each.comparison]
     partial = {each.id for each, seen in compared if not _accounts_for(seen, view)}
     matches = [(each, seen) for each, seen in compared if each.matches and each.id not in partial]
+    matches = [(each, seen) for each, seen in matches if each.singled_out] or matches
     least = min((seen.suspicion for _, seen in matches), default=0)
     alike = [(each, seen) for each, seen in matches if seen.suspicion < least + CLEARLY_WORSE]
     confirmed = {each.id for each, seen in alike if _confirmed(each, seen, len(alike), compared)}
@@ -53,12 +54,14 @@ def standings(candidates: list[Candidate], view: View) -> tuple[list[Standing], 
     return sorted(ranked, key=lambda standing: (-standing.score, standing.candidate.id)), len(alike) > 1
 
 
-def _confirmed(candidate: Candidate, seen: Comparison, alike: int, compared: list[tuple[Candidate, Comparison]]) -> bool:
+def _confirmed(
+    candidate: Candidate, seen: Comparison, alike: int, compared: list[tuple[Candidate, Comparison]]
+) -> bool:
     """A match must be beyond doubt where the library shows that such pages come in a series.
 
     Where many pages match, the picture may as well be of yet another, unless it shows the whole page sharply.
     """
-    if alike >= MANY and not (seen.coverage > WHOLE and seen.sharp):
+    if not candidate.singled_out or (alike >= MANY and not (seen.coverage > WHOLE and seen.sharp)):
         return False
     return seen.beyond_doubt or not any(
         other.weight > SIBLING * candidate.weight and theirs.suspicion > seen.suspicion + CLEARLY_WORSE
@@ -71,5 +74,7 @@ def _accounts_for(comparison: Comparison, view: View) -> bool:
     if comparison.agreeing > LITTLE_PRINT or comparison.coverage > WHOLE or not comparison.corners:
         return True
     frame = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32) * np.array(view.survey.frame, np.float32)
-    places = transform(view.survey.blobs.xy, cv2.getPerspectiveTransform(frame, np.array(comparison.corners, np.float32)))
+    places = transform(
+        view.survey.blobs.xy, cv2.getPerspectiveTransform(frame, np.array(comparison.corners, np.float32))
+    )
     return bool(np.average(((places > 0) & (places < 1)).all(axis=1), weights=np.exp(view.survey.worth)) > ON_PAGE)

@@ -52,14 +52,16 @@ def agreement(overlay: Overlay) -> Agreement:
     pp, qq, pq = (
         cv2.blur(resized(a * b, *size), (3, 3)) for a, b in ((page, page), (picture, picture), (page, picture))
     )
-    visible = cv2.resize(overlay.visible.view(np.uint8), size, interpolation=cv2.INTER_NEAREST)
-    visible = cv2.erode(visible, np.ones((5, 5), np.uint8)).view(bool)
+    cells = cv2.resize(overlay.visible.view(np.uint8), size, interpolation=cv2.INTER_NEAREST)
+    visible = cv2.erode(cells, np.ones((5, 5), np.uint8)) > 0
     correlation = pq / np.sqrt((pp + 0.5) * (qq + 0.1))
     printed = (pp > LEAST_INK) & visible
     agreeing = printed & (correlation > 0.6)
-    coarse = resized(np.dstack([qq * agreeing, pp * agreeing]), size[0] / (2 * CELL // STEP), size[1] / (2 * CELL // STEP))
+    coarse = resized(
+        np.dstack([qq * agreeing, pp * agreeing]), size[0] / (2 * CELL // STEP), size[1] / (2 * CELL // STEP)
+    )
     powers = spread(coarse, (1.5, 8), 0.1) + 1e-3 * coarse.mean(axis=(0, 1)) + 1e-6
-    qq /= cv2.resize(powers[..., 0] / powers[..., 1], size)
+    qq = qq / cv2.resize(powers[..., 0] / powers[..., 1], size)
     faded = 1 - np.minimum(np.sqrt(qq / (pp + 1)) * 2, 1)
     doubt = np.maximum(1 - np.maximum(correlation, 0), faded) * pp / (pp + 2 * LEAST_INK) * printed
     surplus = np.maximum(qq - 4 * pp, 0) / (qq + 10 * LEAST_INK) * (visible & ~printed)
@@ -73,7 +75,7 @@ def suspects(maps: Agreement) -> Array:
     return np.vstack([_peaks(maps.doubt, 5, MOST_ON_PRINT), _peaks(maps.surplus, 9, MOST_ON_PAPER)]) * STEP + STEP // 2
 
 
-def tiles(overlay: Overlay, centres: Array) -> Array:
+def tiles(overlay: Overlay, centres: Array, slide: bool = True) -> Array:
     """The page and the picture around each centre, as bytes of shape (centre, 2, TILE, TILE)."""
     border = TILE // 2 + SEARCH
     exposure = _exposure(overlay)
@@ -85,10 +87,7 @@ def tiles(overlay: Overlay, centres: Array) -> Array:
     for pair, (x, y) in zip(pairs, centres.tolist(), strict=True):
         pair[0] = page[y + SEARCH : y + SEARCH + TILE, x + SEARCH : x + SEARCH + TILE]
         around = picture[y : y + 2 * border, x : x + 2 * border]
-        scores = cv2.matchTemplate(around, cv2.blur(pair[0], (3, 3)), cv2.TM_CCOEFF_NORMED)
-        _, best, _, (left, top) = cv2.minMaxLoc(scores)
-        if best < max(0.7, scores[SEARCH, SEARCH] + 0.1):
-            left = top = SEARCH
+        left, top = _slid(pair[0], around) if slide else (SEARCH, SEARCH)
         pair[1] = cv2.convertScaleAbs(around[top : top + TILE, left : left + TILE], alpha=exposure)
     return pairs
 
@@ -106,6 +105,12 @@ def realigned(overlay: Overlay, centre: Array, pair: Array) -> Array:
     if score < max(REALIGNED, before + 0.06):
         return pair
     return np.stack([pair[0], cv2.convertScaleAbs(blocks.cut(picture, place, (TILE, TILE)), alpha=_exposure(overlay))])
+
+
+def _slid(tile: Grey, around: Grey) -> tuple[int, int]:
+    scores = cv2.matchTemplate(around, cv2.blur(tile, (3, 3)), cv2.TM_CCOEFF_NORMED)
+    _, best, _, (left, top) = cv2.minMaxLoc(scores)
+    return (left, top) if best > max(REALIGNED, scores[SEARCH, SEARCH] + 0.1) else (SEARCH, SEARCH)
 
 
 def _exposure(overlay: Overlay) -> float:

@@ -30,7 +30,9 @@ class Warp:
         np.add.at(sums, (row, column), np.column_stack([shifts, np.ones(len(shifts))]))
         sums = spread(sums, (1.5, 4, 12), 0.15)
         self.shift = sums[..., :2] / (sums[..., 2:] + 1e-6)
-        left, top, width, height = cv2.boundingRect(cv2.dilate(self.visible().view(np.uint8), np.ones((3, 3), np.uint8)))
+        left, top, width, height = cv2.boundingRect(
+            cv2.dilate(self.visible().view(np.uint8), np.ones((3, 3), np.uint8))
+        )
         self.grid, self.shift = (array[top : top + height, left : left + width] for array in (self.grid, self.shift))
 
     def picture_points(self) -> Array:

@@ -1,12 +1,15 @@
 """Pages of many kinds, and pictures of them, all made from seeds."""
 
 import random
+import re
 
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-SYLLABLES = "an bel cor di en fro gu hil is jo ka lum mer no pry qua ros st ti ul ve wha y ze the ing ph".split()
+SYLLABLES = re.findall(
+    r"\w+", "an bel cor di en fro gu hil is jo ka lum mer no pry qua ros st ti ul ve wha y ze the ing ph"
+)
 
 
 def sentence(chance, words):
@@ -22,7 +25,9 @@ def prose(seed, size=21, shape=(1100, 1450), ink="black", paper="white", lines=9
     words = max(int(shape[0] * 0.8 / size / 3.3), 1)
     for top in range(shape[1] // 14, shape[1] * 13 // 14 - size, int(size * 1.45))[:lines]:
         if chance.random() > 0.12 or size > 60:
-            write(sheet, (shape[0] // 12, top), sentence(chance, chance.randint((words + 1) * 2 // 3, words)), size, ink)
+            write(
+                sheet, (shape[0] // 12, top), sentence(chance, chance.randint((words + 1) * 2 // 3, words)), size, ink
+            )
     return np.asarray(sheet)
 
 

@@ -1,0 +1,86 @@
+"""Telling a page from another of its series, by looking at the picture just where the two differ."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from esdocimg.arrays import Array, Grey
+from esdocimg.describing.spots import Spots
+from esdocimg.matching import suspects
+from esdocimg.matching.geometry import Fit, Matcher, grow, homography, to_fractions
+from esdocimg.matching.judge import CHANGED, imitations, judge
+from esdocimg.matching.overlay import QUICK, Overlay, lay_over
+from esdocimg.matching.warp import CELL
+
+DIFFERENT = 2.0
+"""The judge's log odds from which two stored pages differ at a place."""
+MIDDLE = np.s_[:, 8:-8, 8:-8]
+LEANING = 0.8
+"""The right page measures 0.9 to 1.1, even through blur that hides the change from the judge."""
+STRAYS = 0.1
+"""The share of the places at which the picture may fail to lean to the page."""
+
+
+def leanings(overlay: Overlay, spots: Spots, sibling: Grey, sibling_spots: Spots) -> Array:
+    """For each visible place where a sibling differs from the overlaid page, what the picture shows there.
+
+    1 is the page's print and 0 the sibling's. A third print, or one too blurred to read, falls in between.
+    """
+    other = _in_frame_of(overlay, spots, sibling, sibling_spots)
+    if other is None:
+        return np.empty(0)
+    centres = suspects.suspects(suspects.agreement(other))
+    odds = judge(suspects.tiles(other, centres, slide=False))
+    centres = centres[odds[:, CHANGED:].max(axis=1) > DIFFERENT]
+    if not len(centres):
+        return np.empty(0)
+    page, picture = np.moveaxis(suspects.tiles(overlay, centres) / np.float32(128) - 1, 1, 0)
+    theirs = suspects.tiles(other, centres, slide=False)[:, 1] * np.float32(255 / suspects.PAPER / 128) - 1
+    ours, theirs = (tiles[MIDDLE] for tiles in imitations(page, picture, theirs))
+    gap = ours - theirs
+    return ((picture[MIDDLE] - theirs) * gap).sum(axis=(1, 2)) / ((gap * gap).sum(axis=(1, 2)) + 1e-3)
+
+
+def singles_out(leaning: Array) -> bool:
+    """Whether a picture with these leanings shows the page and not just any of its series."""
+    return bool(np.count_nonzero(leaning < LEANING) <= STRAYS * len(leaning))
+
+
+def promise(overlay: Overlay, doubts: Array, fit: Fit, sibling: Grey, sibling_fit: Fit) -> float:
+    """How well a sibling agrees with the picture at the places where the overlaid page does not.
+
+    It needs no alignment of its own, so a long series can be sorted quickly.
+    """
+    cell = overlay.page_xy[1, 1] - overlay.page_xy[0, 0]
+    to_page = np.vstack([np.column_stack([np.diag(cell / CELL), overlay.page_xy[0, 0] - cell / 2]), (0, 0, 1)])
+    to_picture, from_picture = homography(*fit.anchors()), homography(*sibling_fit.anchors()[::-1])
+    to_sibling = np.linalg.inv(to_fractions(sibling.shape[::-1])) @ from_picture @ to_picture @ to_page
+    side, flags, scores = suspects.TILE + 2 * suspects.SEARCH, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, []
+    for x, y in doubts.tolist():
+        shift = np.array([[1, 0, x - side / 2], [0, 1, y - side / 2], [0, 0, 1]])
+        around = cv2.GaussianBlur(
+            cv2.warpPerspective(sibling, to_sibling @ shift, (side, side), flags=flags), (0, 0), 1
+        )
+        seen = cv2.getRectSubPix(overlay.picture, (suspects.TILE, suspects.TILE * 2 // 3), (x, y))
+        scores.append(float(cv2.matchTemplate(around, seen, cv2.TM_CCOEFF_NORMED).max()))
+    return sum(scores) / max(len(scores), 1)
+
+
+def _in_frame_of(overlay: Overlay, spots: Spots, sibling: Grey, sibling_spots: Spots) -> Overlay | None:
+    """The overlay with the sibling in the place of the picture."""
+    fit = grow(*Matcher(sibling_spots).propose(spots))
+    if fit is None:
+        return None
+    page_xy, sibling_xy = fit.anchors()
+    size = np.array(overlay.page.shape[::-1])
+    part_xy = (page_xy - overlay.page_xy[0, 0]) / (overlay.page_xy[1, 1] - overlay.page_xy[0, 0]) * CELL + CELL / 2
+    near = ((part_xy > -4 * CELL) & (part_xy < size + 4 * CELL)).all(axis=1)
+    laid = lay_over(overlay.page, sibling, part_xy[near] / size, sibling_xy[near], QUICK) if near.sum() > 4 else None
+    if laid is None:
+        return None
+    step = (laid.page_xy[1, 1] - laid.page_xy[0, 0]) * size / CELL
+    back = np.column_stack([np.diag(step), laid.page_xy[0, 0] * size - 0.5 - step * (CELL - 1) / 2])
+    return replace(overlay, picture=cv2.warpAffine(laid.picture, back, size.tolist(), borderMode=cv2.BORDER_REPLICATE))
