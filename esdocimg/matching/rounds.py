@@ -79,14 +79,14 @@ def rounds(picture: Grey, first: View, ngram: int, by: Signal | None) -> Iterato
     grams = line_grams(picture, ngram)
     if spots:
         yield [first.question(FIRST_WORDS)]
-        yield [first.question(MORE_WORDS), first.question(MAX_TERMS, coarse=False)]
+        yield [first.question(MORE_WORDS), first.question(MAX_TERMS, coarse=False), first.question(FIRST_WORDS, 1)]
     if lines:
         yield [Question(_asks("lines", terms), first.matcher()) for terms in islice(grams, 2)]
     if spots:
         yield [view.question(MAX_TERMS) for view in _squeezed(picture)]
         fine = View(at_area(picture, FINE_AREA, most=2.5), FINE_SPOTS)
         yield [fine.question(MORE_WORDS, coarse=False)]
-        yield [first.question(FIRST_WORDS, choice) for choice in (1, 2, 3)]
+        yield [first.question(FIRST_WORDS, choice) for choice in (2, 3)]
     if lines:
         yield [Question(_asks("lines", terms), first.matcher()) for terms in grams]
     if by == "profiles":
