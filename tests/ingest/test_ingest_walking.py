@@ -1,5 +1,6 @@
 import os
 import shutil
+from types import SimpleNamespace
 
 from esdocimg.ingest import source
 from esdocimg.ingest.walking import stored_paths, walk
@@ -57,6 +58,20 @@ def test_the_default_source_tells_machines_apart_and_outlasts_a_container(tmp_pa
     assert named("1") == named("1") != named("2")
     (tmp_path / "mark").touch()
     assert named("1") == named("2")
+
+
+def test_containers_on_two_hosts_have_two_sources(tmp_path, monkeypatch):
+    def named(disk, kind):
+        (tmp_path / "mounts").write_text(f"overlay / overlay rw 0 0\n/dev/sda1 /etc/hosts {kind} rw 0 0\n")
+        monkeypatch.setattr("os.statvfs", lambda _: SimpleNamespace(f_fsid=disk), raising=False)
+        return source.default_source()
+
+    monkeypatch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
+    monkeypatch.setattr("sys.platform", "linux")
+    monkeypatch.setattr(source, "CONTAINER_MARKS", [tmp_path])
+    monkeypatch.setattr(source, "MOUNTS", tmp_path / "mounts")
+    assert named(1, "ext4") == named(1, "ext4") != named(2, "ext4")
+    assert named(1, "tmpfs") == named(2, "tmpfs")
 
 
 def test_without_a_machine_id_the_source_is_remembered(tmp_path, monkeypatch):
