@@ -1,6 +1,8 @@
 """Pages to train on."""
 
+import argparse
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -8,11 +10,27 @@ import numpy as np
 import pypdfium2
 
 from esdocimg.arrays import Grey
+from esdocimg.describing.record import PAGE_PIXELS
 
 LEAST_INK = 0.01
 
 
-def random_pages(folder: Path, pixels: int, rng: np.random.Generator) -> Iterator[tuple[Grey, pypdfium2.PdfPage]]:
+Pages = Iterator[tuple[Grey, pypdfium2.PdfPage]]
+
+
+def from_command_line(description: str | None) -> tuple[Pages, Path, np.random.Generator]:
+    """For a script that makes examples: its pages, the file to write, and its random numbers."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--pages", type=int, default=1600)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    rng = np.random.default_rng(options.seed)
+    return islice(random_pages(options.folder, rng), options.pages), options.out, rng
+
+
+def random_pages(folder: Path, rng: np.random.Generator) -> Pages:
     """Endless pages from the PDFs below a folder: each subfolder equally often, and long PDFs more than short."""
     shelves = [files for shelf in sorted(folder.iterdir()) if (files := sorted(shelf.rglob("*.pdf")))]
     while True:
@@ -24,7 +42,7 @@ def random_pages(folder: Path, pixels: int, rng: np.random.Generator) -> Iterato
         with document:
             for number in rng.permutation(len(document))[: 1 + min(len(document) // 12, 4)]:
                 sheet = document[int(number)]
-                bitmap = sheet.render(scale=(pixels / np.prod(sheet.get_size())) ** 0.5, rev_byteorder=True)
+                bitmap = sheet.render(scale=(PAGE_PIXELS / np.prod(sheet.get_size())) ** 0.5, rev_byteorder=True)
                 page = cv2.cvtColor(bitmap.to_numpy(), cv2.COLOR_RGB2GRAY)
                 if (page < 200).mean() > LEAST_INK:
                     yield page, sheet

@@ -1,6 +1,6 @@
 """Train the network that judges tiles.
 
-python -m training.judge TILES.npz... --steps 12000
+python -m training.judge TILES.npz... --steps 18000
 """
 
 import argparse
@@ -52,7 +52,7 @@ def turned(maps: torch.Tensor, rng: np.random.Generator) -> torch.Tensor:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tiles", type=Path, nargs="+")
-    parser.add_argument("--steps", type=int, default=12_000)
+    parser.add_argument("--steps", type=int, default=18_000)
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     options = parser.parse_args()
     torch.manual_seed(1)

@@ -1,25 +1,20 @@
 """Make labelled tiles for the judge, by overlaying captures of edited pages on their originals.
 
-python -m training.judge_tiles PDF_FOLDER OUT.npz --pages 1500 --seed 1
+python -m training.judge_tiles PDF_FOLDER OUT.npz --pages 1600 --seed 1
 """
-
-import argparse
-from itertools import islice
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from esdocimg.arrays import Array, Grey
 from esdocimg.describing.preview import decode_preview, encode_preview
-from esdocimg.describing.record import PAGE_PIXELS
 from esdocimg.describing.sizes import resized
 from esdocimg.matching import suspects
 from esdocimg.matching.judge import ADDED, CHANGED, MISSING, SAME
 from esdocimg.matching.overlay import QUICK, THOROUGH, lay_over
 from training import edits
 from training.captures import Rng, capture, printed, sensed, waves
-from training.corpus import random_pages
+from training.corpus import from_command_line
 
 UNCLEAR = -1
 PART = 640
@@ -82,19 +77,11 @@ def _label(kinds: Array, erased: int) -> int:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--pages", type=int, default=1500)
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
-    cv2.setNumThreads(1)
-    rng = np.random.default_rng(options.seed)
-    pages = islice(random_pages(options.folder, PAGE_PIXELS, rng), options.pages)
+    pages, out, rng = from_command_line(__doc__)
     lettered = ((page, edits.letters_of(page, sheet)) for page, sheet in pages)
     parts = (labelled(page, letters, rng) for page, letters in lettered for _ in range(PARTS))
     tiles, labels = zip(*filter(None, parts), strict=True)
-    np.savez(options.out, tiles=np.concatenate(tiles), labels=np.concatenate(labels))
+    np.savez(out, tiles=np.concatenate(tiles), labels=np.concatenate(labels))
 
 
 if __name__ == "__main__":

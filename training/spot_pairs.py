@@ -1,22 +1,17 @@
 """Make pairs of patches that show the same spot, on a clean page and in a simulated capture of it.
 
-python -m training.spot_pairs PDF_FOLDER OUT.npy --pages 1500 --seed 1
+python -m training.spot_pairs PDF_FOLDER OUT.npy --pages 1600 --seed 1
 """
-
-import argparse
-from itertools import islice
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from esdocimg.arrays import Array, Grey
 from esdocimg.describing import patches, spots
-from esdocimg.describing.record import PAGE_PIXELS
 from esdocimg.describing.scalespace import Blobs, ScaleSpace
 from esdocimg.describing.sizes import at_area, scaled
 from training.captures import Rng, capture
-from training.corpus import random_pages
+from training.corpus import from_command_line
 
 LEVELS = 28
 """Patches are saved as bytes, with this many levels to a standard deviation."""
@@ -65,16 +60,8 @@ def pairs(page: Grey, rng: Rng) -> Array:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--pages", type=int, default=1500)
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
-    cv2.setNumThreads(1)
-    rng = np.random.default_rng(options.seed)
-    pages = islice(random_pages(options.folder, PAGE_PIXELS, rng), options.pages)
-    np.save(options.out, np.concatenate([pairs(page, rng) for page, _ in pages]))
+    pages, out, rng = from_command_line(__doc__)
+    np.save(out, np.concatenate([pairs(page, rng) for page, _ in pages]))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,6 @@ import torch
 
 from esdocimg.arrays import Array, Grey
 from esdocimg.describing import network, patches, spots
-from esdocimg.describing.record import PAGE_PIXELS
 from esdocimg.describing.sizes import at_area
 from training.captures import Rng, capture, creases, waves
 from training.corpus import random_pages
@@ -68,7 +67,7 @@ def main() -> None:
     cv2.setNumThreads(1)
     torch.manual_seed(1)
     rng = np.random.default_rng(1)
-    samples = filter(None, (labelled(page, rng) for page, _ in random_pages(options.folder, PAGE_PIXELS, rng)))
+    samples = filter(None, (labelled(page, rng) for page, _ in random_pages(options.folder, rng)))
     parts = zip(*(next(samples) for _ in range(options.pages)), strict=True)
     rows, kept = (torch.from_numpy(np.concatenate(part)) for part in parts)
     model = torch.nn.Sequential(*dense(patches.SIZE, 96, 32), torch.nn.ReLU(), torch.nn.Linear(32, 1))
