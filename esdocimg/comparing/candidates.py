@@ -56,7 +56,9 @@ class Candidates:
                 self._sift(self._ranked(own, LISTED, LEAST_SCORE).items())
                 crowded = len(listed) == LISTED
         self._sift(listed.items())
-        if crowded and len(self._seen) <= MOST_ALIGNED and self._is_scan(listed):  # Blurrier scans have filled the lists.
+        if (
+            crowded and len(self._seen) <= MOST_ALIGNED and self._is_scan(listed)
+        ):  # Blurrier scans have filled the lists.
             self.add_run()
 
     def add_run(self) -> None:

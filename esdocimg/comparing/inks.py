@@ -28,7 +28,7 @@ _AROUND = np.ones((3, 3), np.uint8)
 
 
 def sort_ink(pair: Pair, likeness: Likeness, left: Residue, letter: float, rough: bool) -> list[tuple[Kind, Rectangle]]:
-    """If the pages are `rough`, the smallest differences are put down to their compression."""
+    """If the pages are `rough`, the smallest differences may come from their compression."""
     if not (left.gained.any() or left.lost.any()):
         return []
     page, before, after = grey(pair.original), _print_of(likeness.original), _print_of(likeness.copy)
@@ -55,9 +55,8 @@ def sort_ink(pair: Pair, likeness: Likeness, left: Residue, letter: float, rough
         window = _window(box)
         # A stroke comes apart where it crosses print, and throws the alignment off a little.
         if not (beside_marks[window] & own).any() or (lost[window] & own).sum() > 0.1 * letter**2:
-            faint = own.sum() < JAGS * letter**2
-            if not (faint and rough):
-                found.append(("unclear" if faint and likeness.fickle is not None else "changed", box))
+            faint = (rough or likeness.fickle is not None) and own.sum() < JAGS * letter**2
+            found.append(("unclear" if faint else "changed", box))
         elif own.sum() > 0.1 * letter**2:
             found.append(("added", box))
     return found
