@@ -21,6 +21,8 @@ COLORED = 0.1
 """How far the colour of added ink lies from that of print, as a share of its darkness."""
 JAGS = 0.08
 """In a black-and-white scan, a smaller difference, as a share of that square, may be a break or a blot."""
+SOLID = 0.85
+"""Ink that fills this much of its box is a bar or a blacking-out. A round hole or seal fills less."""
 MOST_PIECES = 3000
 EDGE = 0.045
 """How far in, as a share of the page's size, the desk or the shadow of the sheet's edge may reach."""
@@ -145,6 +147,8 @@ def kind_of_gain(own: Array, copy: Rgb, print_: Array, paper: Array, cast: Array
     height, width = own.shape
     touching = bool((cv2.dilate(print_, _AROUND) & own).any())
     if touching and max(height, width) < 2 * letter:
+        return "changed"
+    if min(height, width) > letter and (grey(copy) < 0.8 * paper.mean()).mean() > SOLID:
         return "changed"
     ink = own > 0
     if np.abs(hue(copy[ink], paper) - cast).max() > COLORED:
