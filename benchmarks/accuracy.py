@@ -8,6 +8,7 @@ SCORER is the yardstick.py that built YARDSTICK. Stores and results are kept in 
 import argparse
 import importlib
 import json
+import os
 import subprocess
 import sys
 from collections import Counter, defaultdict
@@ -22,11 +23,14 @@ COLUMNS = ("R@1", "R@10", "confirmed", "false", "misplaced")
 
 
 def esdocimg(*arguments: object, out: Path | None = None) -> None:
-    done = subprocess.run([sys.executable, "-m", "esdocimg", *map(str, arguments)], stdout=subprocess.PIPE)
+    """Run a command. Its output grows in a file beside `out`, which takes that name when it is whole."""
+    partial = out.with_suffix(".partial") if out else Path(os.devnull)
+    with partial.open("wb") as output:
+        done = subprocess.run([sys.executable, "-m", "esdocimg", *map(str, arguments)], stdout=output)
     if done.returncode > 1:
         sys.exit(f"esdocimg {arguments[0]} ended with code {done.returncode}")
     if out:
-        out.write_bytes(done.stdout)
+        partial.replace(out)
 
 
 def pictures(yardstick: Path, count: int | None) -> list[Path]:
