@@ -70,6 +70,12 @@ class Fit:
         """The number of pairs, counting the doubtful ones less."""
         return float(self.worth.sum())
 
+    @property
+    def bend(self) -> float:
+        """How far the median pair lies off one plane, in pixels of the page's frame."""
+        flat = transform(self.picture_xy, homography(self.picture_xy, self.page_xy))
+        return float(np.median(np.hypot(*(flat - self.page_xy).T)))
+
     def anchors(self) -> Anchors:
         return Anchors((self.page_xy + 0.5) / self.page.frame, transform(self.picture_xy, self.matcher.to_picture))
 

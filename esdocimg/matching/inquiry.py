@@ -37,6 +37,8 @@ MOST_MISSES = 3
 """After so many pages that do not match, only two more siblings are compared."""
 WORTH_CARE = 0.12
 """Below this share of agreement, a better alignment does not save a page."""
+PLANE, FIRM, OTHER_PRINT = 0.6, 100, 30
+"""Nor does it where a fit bends this little and weighs this much, and still leaves this much suspicion."""
 
 
 @dataclass
@@ -156,6 +158,8 @@ class Inquiry:
     def _compare(self, page: Grey, fit: Fit, careful: bool) -> Comparison:
         quick = compare(page, self._picture, fit.anchors(), careful=False)
         if not careful or quick.settled or quick.share < WORTH_CARE:
+            return quick
+        if quick.suspicion > OTHER_PRINT and fit.weight > FIRM and fit.bend < PLANE:
             return quick
         thorough = compare(page, self._picture, straightened_anchors(self._picture, fit), careful=True)
         return thorough if thorough.share > quick.share - 0.01 else quick
