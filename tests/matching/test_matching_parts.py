@@ -12,6 +12,7 @@ from esdocimg.describing.scalespace import ScaleSpace
 from esdocimg.describing.sizes import at_area
 from esdocimg.describing.spots import PAGE_BASE, Survey, pack, page_spots, unpack
 from esdocimg.matching.geometry import Matcher, grow, homography, transform
+from esdocimg.matching.inquiry import PLANE
 from esdocimg.matching.overlay import THOROUGH, lay_over
 from esdocimg.matching.pixels import corners_of
 from tests.matching import scenes
@@ -26,6 +27,17 @@ def words(page):
 def read(picture):
     survey = Survey(at_area(picture, PAGE_BASE), 1200)
     return survey.spots(survey.turn_towards(np.zeros(1)))
+
+
+def placed(picture):
+    return grow(*Matcher(read(picture)).propose(unpack(pack(read(PAGE)))))
+
+
+def bent():
+    """The page on wavy paper, and the place on the page that each pixel shows."""
+    y, x = np.indices(PAGE.shape, np.float32)
+    seen = np.dstack([x + 9 * np.sin(y / 130), y + 7 * np.cos(x / 110)])
+    return cv2.remap(PAGE, seen, None, cv2.INTER_LINEAR, borderValue=255), seen
 
 
 @pytest.mark.parametrize("sigma", [2.5, 4.0, 9.0])
@@ -101,19 +113,20 @@ def test_a_homography_is_recovered(seed):
 
 
 def test_a_mirrored_page_does_not_fit():
-    page = unpack(pack(read(PAGE)))
-    assert grow(*Matcher(read(PAGE)).propose(page)).weight > 500
-    mirrored = grow(*Matcher(read(PAGE[:, ::-1])).propose(page))
+    assert placed(PAGE).weight > 500
+    mirrored = placed(PAGE[:, ::-1])
     assert mirrored is None or mirrored.weight < 10
 
 
+def test_a_fit_tells_bent_paper_from_tilted():
+    tilt = np.array([[0.95, 0.05, 10], [-0.03, 0.97, 30], [4e-5, 6e-5, 1]])
+    tilted = cv2.warpPerspective(PAGE, tilt, PAGE.shape[::-1], borderValue=255)
+    assert placed(tilted).bend < PLANE < placed(bent()[0]).bend
+
+
 def test_the_overlay_follows_bent_paper():
-    y, x = np.indices(PAGE.shape, np.float32)
-    seen = np.dstack([x + 9 * np.sin(y / 130), y + 7 * np.cos(x / 110)])
-    picture = cv2.remap(PAGE, seen, None, cv2.INTER_LINEAR, borderValue=255)
-    overlay = lay_over(
-        PAGE, picture, *grow(*Matcher(read(picture)).propose(unpack(pack(read(PAGE))))).anchors(), THOROUGH
-    )
+    picture, seen = bent()
+    overlay = lay_over(PAGE, picture, *placed(picture).anchors(), THOROUGH)
     found = cv2.remap(seen, overlay.picture_xy.astype(np.float32), None, cv2.INTER_LINEAR)
     inked = cv2.resize(overlay.page, overlay.visible.shape[::-1], interpolation=cv2.INTER_AREA) < 220
     errors = np.linalg.norm(found - (overlay.page_xy * PAGE.shape[::-1] - 0.5), axis=2)[inked & overlay.visible]
