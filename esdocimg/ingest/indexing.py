@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
+from typing import Any
 
 from esdocimg.errors import StoreError, UnreadableError, UsageError
 from esdocimg.ingest.batches import Batch, open_batch
 from esdocimg.ingest.ledger import Ledger
-from esdocimg.ingest.outcomes import Outcome, Progress, Report
+from esdocimg.ingest.outcomes import Outcome, Progress
 from esdocimg.ingest.pruning import Survey
 from esdocimg.ingest.settings import Settings
 from esdocimg.ingest.stamps import moved_from, same_stamp, size_in
@@ -23,31 +24,15 @@ Choice = Callable[[Entry], str]
 """Says of a file whether to "take" it, "wait" because it is being written, or "leave" it as dealt with."""
 
 
-def index_paths(
-    store: Store | None,
-    paths: Paths,
-    *,
-    tags: Iterable[str] = (),
-    untag: Iterable[str] = (),
-    source: str | None = None,
-    dry_run: bool = False,
-    prune: bool = False,
-    password: str | None = None,
-    store_locked: bool = False,
-    follow_links: bool = False,
-    workers: int | None = None,
-    progress: Report | None = None,
-) -> Generator[Outcome, None, None]:
+def index_paths(store: Store | None, paths: Paths, **options: Any) -> Generator[Outcome, None, None]:
     """Index files and folders, yielding an Outcome for each file. A write is yielded only once it is committed.
 
-    Nothing happens until the result is iterated, and closing it early keeps the files that are finished.
-    `store` may be None in a dry run, for a store that does not exist yet.
+    The options are those of Settings.checked. Nothing happens until the result is iterated, and closing it early keeps
+    the files that are finished. `store` may be None in a dry run, for a store that does not exist yet.
     """
-    if store is None and not dry_run:
+    settings = Settings.checked(**options)
+    if store is None and not settings.dry_run:
         raise UsageError("Only a dry run can do without a store.")
-    settings = Settings.checked(
-        tags, untag, source, dry_run, prune, password, store_locked, follow_links, workers, progress
-    )
     return synchronise(store, stored_paths(paths), settings)
 
 
