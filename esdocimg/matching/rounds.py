@@ -31,6 +31,8 @@ EMPHASIS = 3.0
 """Spots of little worth also tend to have common words, which bring in wrong pages."""
 COARSE_DEPTH = 35
 """In a close-up only the first spots are as large as a page's, so the prior falls with rank on this scale."""
+TURNING_ROUNDS = 3
+"""The first rounds ask all four ways up. A near miss does not end them: its sibling may be stored at another turn."""
 
 
 @dataclass(frozen=True)
@@ -80,13 +82,13 @@ def rounds(picture: Grey, first: View, ngram: int, by: Signal | None) -> Iterato
     if spots:
         yield [first.question(FIRST_WORDS)]
         yield [first.question(MORE_WORDS), first.question(MAX_TERMS, coarse=False), first.question(FIRST_WORDS, 1)]
+        yield [first.question(FIRST_WORDS, choice) for choice in (2, 3)]
     if lines:
         yield [Question(_asks("lines", terms), first.matcher()) for terms in islice(grams, 2)]
     if spots:
         yield [view.question(MAX_TERMS) for view in _squeezed(picture)]
         fine = View(at_area(picture, FINE_AREA, most=2.5), FINE_SPOTS)
         yield [fine.question(MORE_WORDS, coarse=False)]
-        yield [first.question(FIRST_WORDS, choice) for choice in (2, 3)]
     if lines:
         yield [Question(_asks("lines", terms), first.matcher()) for terms in grams]
     if by == "profiles":

@@ -11,7 +11,7 @@ from esdocimg.describing.spots import LEAST_SPOTS
 from esdocimg.matching.inquiry import Inquiry
 from esdocimg.matching.pixels import ALIGNED_SHARE
 from esdocimg.matching.records import Finding, Hit, Signal
-from esdocimg.matching.rounds import first_view, rounds
+from esdocimg.matching.rounds import TURNING_ROUNDS, first_view, rounds
 from esdocimg.matching.standing import standings
 from esdocimg.stores.protocol import Scope, Store
 
@@ -30,11 +30,12 @@ def search(store: Store, picture: Rgb, *, top: int = 5, scope: Scope = EVERYWHER
     if len(first.survey.blobs) < LEAST_SPOTS or is_grain(first.base):
         return Finding((), reason="the picture is blank or only noise")
     inquiry = Inquiry(store, grey, top, scope)
-    for number, questions in enumerate(rounds(grey, first, store.ngram, by)):
+    for number, questions in enumerate(rounds(grey, first, store.ngram, by), 1):
         inquiry.ask(questions)
         inquiry.compare()
         ranked, ambiguous = standings(list(inquiry.candidates.values()), first)
-        if (ranked and ranked[0].verdict == "match") or (number > 0 and (ambiguous or _well_read(inquiry))):
+        found = ranked and ranked[0].verdict == "match"
+        if found or (number >= TURNING_ROUNDS and (ambiguous or _well_read(inquiry))):
             break
 
     unseen = [each.candidate.id for each in ranked[:top] if each.candidate.page is None]
