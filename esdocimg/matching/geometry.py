@@ -23,6 +23,10 @@ STRETCH_SLACK = 0.28
 """A neighbour may be off by this share of its distance, which allows for tilt and bends."""
 LEAST_PAIRS = 5
 GROWTHS = 4
+LEAST_FLAT, MOST_ON, FEW_OFF = 60, 0.75, 0.04
+"""A sheet lies flat if it has so many pairs, this share of them on one plane, and less than this share far off it."""
+ON_PLANE, FAR_OFF = 1.5, 4.0
+"""In pixels of the page's frame."""
 
 
 class Anchors(NamedTuple):
@@ -70,11 +74,16 @@ class Fit:
         """The number of pairs, counting the doubtful ones less."""
         return float(self.worth.sum())
 
-    @property
-    def bend(self) -> float:
-        """How far the median pair lies off one plane, in pixels of the page's frame."""
-        flat = transform(self.picture_xy, homography(self.picture_xy, self.page_xy))
-        return float(np.median(np.hypot(*(flat - self.page_xy).T)))
+    def on_plane(self) -> Fit | None:
+        """The pairs on one plane, if the sheet lies flat. The others are then chance pairs, as along leader dots."""
+        if len(self) < LEAST_FLAT:
+            return None
+        kept = self
+        for _ in range(3):
+            flat = transform(self.picture_xy, homography(kept.picture_xy, kept.page_xy))
+            off = np.hypot(*(flat - self.page_xy).T)
+            kept = self[off <= max(ON_PLANE, np.median(off))]
+        return kept if (off < ON_PLANE).mean() > MOST_ON and (off > FAR_OFF).mean() < FEW_OFF else None
 
     def anchors(self) -> Anchors:
         return Anchors((self.page_xy + 0.5) / self.page.frame, transform(self.picture_xy, self.matcher.to_picture))

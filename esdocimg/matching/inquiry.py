@@ -11,7 +11,7 @@ from esdocimg.describing.spots import Spots, unpack
 from esdocimg.matching.geometry import Fit, Matcher, grow
 from esdocimg.matching.pixels import Comparison, compare
 from esdocimg.matching.rounds import Question
-from esdocimg.matching.siblings import leanings, promise, singles_out
+from esdocimg.matching.siblings import promise, singles_out
 from esdocimg.matching.straighten import straightened_anchors
 from esdocimg.stores.protocol import Scope, Store, StoredPage
 
@@ -37,8 +37,8 @@ MOST_MISSES = 3
 """After so many pages that do not match, only two more siblings are compared."""
 WORTH_CARE = 0.12
 """Below this share of agreement, a better alignment does not save a page."""
-PLANE, FIRM, OTHER_PRINT = 0.6, 100, 30
-"""Nor does it where a fit bends this little and weighs this much, and still leaves this much suspicion."""
+OTHER_PRINT = 60
+"""Nor does it where a sheet lies flat and still leaves this much suspicion."""
 
 
 @dataclass
@@ -151,15 +151,18 @@ class Inquiry:
             if each.weight > SIBLING * candidate.weight and each.spots and each.page and each.page.spots != stored.spots
         }
         return all(
-            singles_out(leanings(seen.overlay, spots, decode_preview(page.preview), siblings[page.id]))
+            singles_out(seen.overlay, spots, decode_preview(page.preview), siblings[page.id])
             for page in self._store.fetch(list(siblings)[:SIBLINGS_ASKED], ["preview"])
         )
 
     def _compare(self, page: Grey, fit: Fit, careful: bool) -> Comparison:
+        """Take the sheet as flat, then as bent, then as folded, for as long as that may save the page."""
+        if flat := fit.on_plane():
+            plain = compare(page, self._picture, flat.anchors(), careful=False)
+            if not careful or plain.verdict == "match" or plain.suspicion > OTHER_PRINT:
+                return plain
         quick = compare(page, self._picture, fit.anchors(), careful=False)
         if not careful or quick.settled or quick.share < WORTH_CARE:
-            return quick
-        if quick.suspicion > OTHER_PRINT and fit.weight > FIRM and fit.bend < PLANE:
             return quick
         thorough = compare(page, self._picture, straightened_anchors(self._picture, fit), careful=True)
         return thorough if thorough.share > quick.share - 0.01 else quick

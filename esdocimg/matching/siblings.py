@@ -9,7 +9,7 @@ import numpy as np
 
 from esdocimg.arrays import Array, Grey
 from esdocimg.describing.spots import Spots
-from esdocimg.matching import suspects
+from esdocimg.matching import suspects, tones
 from esdocimg.matching.geometry import Fit, Matcher, grow, homography, to_fractions
 from esdocimg.matching.judge import CHANGED, imitations, judge
 from esdocimg.matching.overlay import QUICK, Overlay, lay_over
@@ -20,18 +20,27 @@ DIFFERENT = 2.0
 MIDDLE = np.s_[:, 8:-8, 8:-8]
 LEANING = 0.8
 """The right page measures 0.9 to 1.1, even through blur that hides the change from the judge."""
+BARE = 0.04
+"""The contrast, out of the 2 from black to white, below which a tile has no print."""
 STRAYS = 0.1
 """The share of the places at which the picture may fail to lean to the page."""
 
 
-def leanings(overlay: Overlay, spots: Spots, sibling: Grey, sibling_spots: Spots) -> Array:
-    """For each visible place where a sibling differs from the overlaid page, what the picture shows there.
+def singles_out(overlay: Overlay, spots: Spots, sibling: Grey, sibling_spots: Spots) -> bool:
+    """Whether the picture shows the overlaid page and not just any of its series, where a sibling differs from it."""
+    other = _in_frame_of(overlay, spots, sibling, sibling_spots)
+    if other is None:
+        return True
+    leanings = _leanings(overlay, other)
+    strays = np.count_nonzero(leanings < LEANING)
+    return bool(strays <= STRAYS * len(leanings)) and tones.favour_page(overlay, other.picture)
+
+
+def _leanings(overlay: Overlay, other: Overlay) -> Array:
+    """For each visible place where the sibling has other print, what the picture shows there.
 
     1 is the page's print and 0 the sibling's. A third print, or one too blurred to read, falls in between.
     """
-    other = _in_frame_of(overlay, spots, sibling, sibling_spots)
-    if other is None:
-        return np.empty(0)
     centres = suspects.suspects(suspects.agreement(other))
     odds = judge(suspects.tiles(other, centres, slide=False))
     centres = centres[odds[:, CHANGED:].max(axis=1) > DIFFERENT]
@@ -39,18 +48,17 @@ def leanings(overlay: Overlay, spots: Spots, sibling: Grey, sibling_spots: Spots
         return np.empty(0)
     page, picture = np.moveaxis(suspects.tiles(overlay, centres) / np.float32(128) - 1, 1, 0)
     theirs = suspects.tiles(other, centres, slide=False)[:, 1] * np.float32(255 / suspects.PAPER / 128) - 1
-    ours, theirs = (tiles[MIDDLE] for tiles in imitations(page, picture, theirs))
+    # Bare paper does not show how the picture renders print, so there the sibling's is taken as it is.
+    bare = page.std(axis=(1, 2), keepdims=True) < BARE
+    plain = theirs - theirs.mean(axis=(1, 2), keepdims=True) + picture.mean(axis=(1, 2), keepdims=True)
+    ours, theirs = imitations(page, picture, theirs)
+    ours, theirs = ours[MIDDLE], np.where(bare, plain, theirs)[MIDDLE]
     gap = ours - theirs
     return ((picture[MIDDLE] - theirs) * gap).sum(axis=(1, 2)) / ((gap * gap).sum(axis=(1, 2)) + 1e-3)
 
 
-def singles_out(leaning: Array) -> bool:
-    """Whether a picture with these leanings shows the page and not just any of its series."""
-    return bool(np.count_nonzero(leaning < LEANING) <= STRAYS * len(leaning))
-
-
 def promise(overlay: Overlay, doubts: Array, fit: Fit, sibling: Grey, sibling_fit: Fit) -> float:
-    """How well a sibling agrees with the picture at the places where the overlaid page does not.
+    """How well a sibling agrees with the picture at the places where the overlaid page does not, and in its tones.
 
     It needs no alignment of its own, so a long series can be sorted quickly.
     """
@@ -66,7 +74,8 @@ def promise(overlay: Overlay, doubts: Array, fit: Fit, sibling: Grey, sibling_fi
         )
         seen = cv2.getRectSubPix(overlay.picture, (suspects.TILE, suspects.TILE * 2 // 3), (x, y))
         scores.append(float(cv2.matchTemplate(around, seen, cv2.TM_CCOEFF_NORMED).max()))
-    return sum(scores) / max(len(scores), 1)
+    whole = cv2.warpPerspective(sibling, to_sibling, overlay.page.shape[::-1], flags=flags, borderValue=255)
+    return sum(scores) / max(len(scores), 1) + tones.likeness(overlay, whole)
 
 
 def _in_frame_of(overlay: Overlay, spots: Spots, sibling: Grey, sibling_spots: Spots) -> Overlay | None:
@@ -74,7 +83,7 @@ def _in_frame_of(overlay: Overlay, spots: Spots, sibling: Grey, sibling_spots: S
     fit = grow(*Matcher(sibling_spots).propose(spots))
     if fit is None:
         return None
-    page_xy, sibling_xy = fit.anchors()
+    page_xy, sibling_xy = (fit.on_plane() or fit).anchors()
     size = np.array(overlay.page.shape[::-1])
     part_xy = (page_xy - overlay.page_xy[0, 0]) / (overlay.page_xy[1, 1] - overlay.page_xy[0, 0]) * CELL + CELL / 2
     near = ((part_xy > -4 * CELL) & (part_xy < size + 4 * CELL)).all(axis=1)

@@ -57,6 +57,27 @@ def slide(seed, bullets=5):
     return np.asarray(sheet)
 
 
+def agenda(current=None):
+    """A slide that greys out all its lines but the current one."""
+    chance, sheet = random.Random(1), Image.new("RGB", (1600, 1200), "white")
+    write(sheet, (90, 60), "Agenda", 70)
+    for row in range(8):
+        write(sheet, (130, 230 + 110 * row), sentence(chance, 6), 42, "black" if current in (row, None) else "grey")
+    return np.asarray(sheet)
+
+
+def contents(seed):
+    """Headings, leader dots and page numbers, whose spots pair up with their neighbours'."""
+    chance, sheet = random.Random(seed), Image.new("RGB", (1100, 1450), "white")
+    for row, top in enumerate(range(100, 1350, 25)):
+        heading = f"{1 + row // 9}.{row % 9}  {sentence(chance, chance.randint(2, 5))}"
+        write(sheet, (90, top), heading, 17)
+        for left in range(950, 100 + int(ImageFont.load_default(17).getlength(heading)), -12):
+            write(sheet, (left, top), ".", 17)
+        write(sheet, (980, top), str(110 + row // 2), 17)
+    return np.asarray(sheet)
+
+
 def invoice(number, total="1,284.50", filled=True):
     sheet, chance = Image.new("RGB", (1100, 1450), "white"), random.Random(1)
     write(sheet, (90, 90), "Example Supply: Invoice", 48)

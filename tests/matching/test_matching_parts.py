@@ -12,7 +12,6 @@ from esdocimg.describing.scalespace import ScaleSpace
 from esdocimg.describing.sizes import at_area
 from esdocimg.describing.spots import PAGE_BASE, Survey, pack, page_spots, unpack
 from esdocimg.matching.geometry import Matcher, grow, homography, transform
-from esdocimg.matching.inquiry import PLANE
 from esdocimg.matching.overlay import THOROUGH, lay_over
 from esdocimg.matching.pixels import corners_of
 from tests.matching import scenes
@@ -121,7 +120,8 @@ def test_a_mirrored_page_does_not_fit():
 def test_a_fit_tells_bent_paper_from_tilted():
     tilt = np.array([[0.95, 0.05, 10], [-0.03, 0.97, 30], [4e-5, 6e-5, 1]])
     tilted = cv2.warpPerspective(PAGE, tilt, PAGE.shape[::-1], borderValue=255)
-    assert placed(tilted).bend < PLANE < placed(bent()[0]).bend
+    assert len(placed(tilted).on_plane()) > 0.8 * len(placed(tilted))
+    assert placed(bent()[0]).on_plane() is None
 
 
 def test_the_overlay_follows_bent_paper():

@@ -155,6 +155,26 @@ def test_a_filled_form_does_not_match_the_empty_one(tmp_path):
         assert first(store, scan(invoice(482541))) == ("empty", "similar")
 
 
+def test_each_step_of_a_slide_that_builds_up_is_confirmed(tmp_path):
+    steps = {f"{bullets} lines": slide(1, bullets) for bullets in (3, 4, 5)}
+    with stored(tmp_path / "store", steps) as store:
+        assert [first(store, photo(page)) for page in steps.values()] == [(name, "match") for name in steps]
+
+
+def test_slides_that_grey_out_other_lines_are_told_apart(tmp_path):
+    slides = {f"at {row}": scenes.agenda(row) for row in (None, 1, 4, 6)}
+    with stored(tmp_path / "store", slides) as store:
+        for name, page in slides.items():
+            assert [hit.path[1:] for hit in search(store, photo(page)).hits if hit.verdict == "match"] == [name]
+        assert first(store, photo(scenes.agenda(3)))[1] == "similar"
+
+
+def test_chance_pairs_do_not_bend_a_flat_sheet(tmp_path):
+    pages = {f"contents {seed}": scenes.contents(seed) for seed in range(6)}
+    with stored(tmp_path / "store", pages) as store:
+        assert [first(store, photo(page)) for page in pages.values()] == [(name, "match") for name in pages]
+
+
 @pytest.mark.parametrize("page", [prose(50), columns(50), slide(50), artwork(50)], ids=range(4))
 def test_an_absent_page_is_unconfirmed(library, page):
     assert {hit.verdict for hit in search(library, photo(page, side=1200)).hits} <= {"unconfirmed"}
