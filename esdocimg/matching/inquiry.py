@@ -9,9 +9,10 @@ from esdocimg.arrays import Grey
 from esdocimg.describing.preview import decode_preview
 from esdocimg.describing.spots import Spots, unpack
 from esdocimg.matching.geometry import Fit, Matcher, grow
-from esdocimg.matching.pixels import Comparison, compare
+from esdocimg.matching.pixels import CLOSE_SHARE, Comparison, compare
 from esdocimg.matching.rounds import Question
 from esdocimg.matching.siblings import promise, singles_out
+from esdocimg.matching.sliding import slid_anchors
 from esdocimg.matching.straighten import straightened_anchors
 from esdocimg.stores.protocol import Scope, Store, StoredPage
 
@@ -22,6 +23,8 @@ CONTENDER = 0.55
 CROWD, CHANCE = 9, 0.5
 """The rank whose score is put down to chance; in a shorter ranking, that share of the best score."""
 BATCH = 5
+SLID = 8
+"""The pages that a strip is slid over, which takes as long as comparing each."""
 FAVOURITES = 2
 """The pages that stood out most in earlier rounds, on which every new reading of the picture is tried."""
 LEAST_GROUP, LEAST_WEIGHT = 2.2, 2.8
@@ -90,6 +93,8 @@ class Inquiry:
             contenders = [name for name in ranked[:LISTED] if scores[name] >= CONTENDER * scores[ranked[0]]]
             contenders = [*favourites, *(name for name in contenders if name not in favourites)]
             self._place([self.candidates[name] for name in contenders], question.matcher)
+            if question.slide:
+                self._slide(ranked[:SLID])
 
     def _place(self, contenders: list[Candidate], matcher: Matcher) -> None:
         """Go down a ranking for as long as its pages fit about as well as any, as those of one form do."""
@@ -107,6 +112,17 @@ class Inquiry:
             best = max(each.weight for each in self.candidates.values())
             if all(each.weight < max(LEAST_WEIGHT, RIVAL * best) for each in contenders[start : start + BATCH]):
                 break
+
+    def _slide(self, names: list[str]) -> None:
+        """No spots back such a place up, so it counts only where nearly all the print agrees."""
+        for page in self._store.fetch(names, ["preview"]):
+            candidate, preview = self.candidates[page.id], decode_preview(page.preview)
+            if candidate.matches or (anchors := slid_anchors(preview, self._picture)) is None:
+                continue
+            seen = compare(preview, self._picture, anchors, careful=False)
+            if seen.corners and seen.share > CLOSE_SHARE:
+                candidate.comparison = seen
+                candidate.weight = candidate.compared_weight = max(candidate.weight, LEAST_WEIGHT)
 
     def compare(self) -> None:
         """Compare the leaders' pixels, up to the first that does not match after one that does beyond doubt."""

@@ -19,6 +19,8 @@ AGREEING = 0.6
 """The correlation from which a place agrees."""
 MATCH_SHARE, ALIGNED_SHARE, SIMILAR_SHARE = 0.75, 0.6, 0.3
 """How much of the visible print must agree for a match, to show that the alignment is sound, and to be similar."""
+CLOSE_SHARE = 0.9
+"""And for a match on less than a line, where a changed word at the picture's edge could escape the judge."""
 SERIES_SHARE = 0.9
 """A page that agrees this well but does not match is likely one of a series."""
 LEAST_PRINT, LEAST_PASSAGE = 150, 500
@@ -94,7 +96,8 @@ def compare(page: Grey, picture: Grey, anchors: Anchors, careful: bool) -> Compa
         np.count_nonzero((overlay.strain > MOST_STRAIN) & maps.printed[_CELLS, _CELLS] & ~cells)
     )
     if suspicion <= MOST_SUSPICION:
-        verdict: Verdict = "match" if share > MATCH_SHARE else "unconfirmed"
+        needed = MATCH_SHARE if agreeing > LEAST_PASSAGE else CLOSE_SHARE
+        verdict: Verdict = "match" if share > needed else "unconfirmed"
     else:
         verdict = "similar" if agreeing > LEAST_PASSAGE else "unconfirmed"
     return Comparison(

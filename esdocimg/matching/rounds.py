@@ -27,6 +27,8 @@ FINE_AREA, FINE_SPOTS = 1_000_000, 3500
 SQUEEZE = 1.45
 """What undoes a tilt of 45 degrees."""
 SQUEEZED_AREA, SQUEEZED_SPOTS = 160_000, 600
+STRIP = 3
+"""A picture so many times as wide as it is high may show only a line or two."""
 EMPHASIS = 3.0
 """Spots of little worth also tend to have common words, which bring in wrong pages."""
 COARSE_DEPTH = 35
@@ -41,6 +43,8 @@ class Question:
 
     asks: list[Ask]
     matcher: Matcher
+    slide: bool = False
+    """Whether to slide the picture over the best of those pages too."""
 
 
 class View:
@@ -85,6 +89,9 @@ def rounds(picture: Grey, first: View, ngram: int, by: Signal | None) -> Iterato
         yield [first.question(FIRST_WORDS, choice) for choice in (2, 3)]
     if lines:
         yield [Question(_asks("lines", terms), first.matcher()) for terms in islice(grams, 2)]
+    if lines and picture.shape[1] > STRIP * len(picture):
+        upright = islice(line_grams(_framed(picture), ngram), 1)
+        yield [Question(_asks("lines", terms), first.matcher(), slide=True) for terms in upright]
     if spots:
         yield [view.question(MAX_TERMS) for view in _squeezed(picture)]
         fine = View(at_area(picture, FINE_AREA, most=2.5), FINE_SPOTS)
@@ -110,6 +117,11 @@ def _squeezed(picture: Grey) -> Iterator[View]:
         size = np.ceil(np.ptp(corners, axis=0)).astype(int).tolist()
         image = cv2.warpAffine(base, squeeze[:2], size, borderMode=cv2.BORDER_REPLICATE)
         yield View(image, SQUEEZED_SPOTS, to_fractions(frame) @ np.linalg.inv(squeeze))
+
+
+def _framed(picture: Grey) -> Grey:
+    """With paper around it, so that the lines at the edges of a tight crop are traced too."""
+    return np.pad(picture, len(picture) // 2, constant_values=np.median(picture))
 
 
 def _asks(field: Field, terms: list[str]) -> list[Ask]:

@@ -9,6 +9,7 @@ import pytest
 from esdocimg.describing.page import describe
 from esdocimg.describing.record import PAGE_PIXELS
 from esdocimg.matching.search import search
+from esdocimg.matching.sliding import slid_anchors
 from esdocimg.reading import read_page
 from esdocimg.stores import open_store
 from esdocimg.stores.protocol import FileRecord, Scope
@@ -186,6 +187,23 @@ def test_corners_recover_a_known_view(library):
     matrix = cv2.getPerspectiveTransform(corners * np.float32((1100, 1450)), frame)
     hit = search(library, shot(cv2.warpPerspective(PAGES["prose"], matrix, (1000, 700)))).hits[0]
     assert np.abs(np.array(hit.corners) - corners).max() < 0.004
+
+
+@pytest.mark.parametrize("top", [283, 583, 883])
+def test_a_tight_screenshot_of_two_lines_is_found_at_its_place(library, top):
+    strip = cv2.resize(PAGES["prose"][top : top + 58, 90:640], None, fx=0.9, fy=0.9, interpolation=cv2.INTER_AREA)
+    hit = search(library, strip).hits[0]
+    assert (hit.path, hit.verdict) == ("/prose", "match")
+    assert np.abs(np.array(hit.corners[0]) - (90 / 1100, top / 1450)).max() < 0.01
+
+
+@pytest.mark.parametrize("negative", [False, True])
+def test_a_strip_is_slid_to_its_place_and_to_no_other_page(negative):
+    page, other = PAGES["prose"][..., 0], PAGES["other prose"][..., 0]
+    strip = cv2.resize(page[583:641, 90:640], None, fx=1.3, fy=1.3)
+    page_xy, picture_xy = slid_anchors(page, 255 - strip if negative else strip)
+    assert np.abs(page_xy * (1100, 1450) - ((90, 583) + picture_xy * (550, 58))).max() < 8
+    assert slid_anchors(other, strip) is None
 
 
 def test_what_many_pages_share_is_ambiguous_and_not_claimed(library):
