@@ -68,14 +68,14 @@ def cores(paths: list[Path], folder: Path) -> list[tuple[str, str]]:
     ]
 
 
-def stores(embedded: Library, server: Library, pictures: list[Path]) -> list[tuple[str, str]]:
-    """The stores take turns, after a first pass that warms up the server's compiler."""
-    for picture in pictures:
-        server.search(picture)
-    embedded.search(pictures[0])
-    pairs = [[seconds(partial(library.search, picture)) for library in (embedded, server)] for picture in pictures]
-    near, far = (1000 * statistics.median(times) for times in zip(*pairs, strict=True))
-    return [("Search on the server against embedded, median", f"{far / near:.2f}× ({far:.0f} ms, {near:.0f} ms)")]
+def searches(what: str, first: Library, second: Library, pictures: list[Path]) -> tuple[str, str]:
+    """The two take turns, after a first pass that warms up a server's compiler."""
+    for library in (first, second):
+        for picture in pictures if library.on_server else pictures[:1]:
+            library.search(picture)
+    pairs = [[seconds(partial(library.search, picture)) for library in (first, second)] for picture in pictures]
+    ours, theirs = (1000 * statistics.median(times) for times in zip(*pairs, strict=True))
+    return f"Median search, {what}", f"{ours / theirs:.2f}× ({ours:.0f} ms, {theirs:.0f} ms)"
 
 
 def start_up(store: Path, picture: Path) -> list[tuple[str, str]]:
@@ -96,6 +96,8 @@ def main() -> None:
     parser.add_argument("--store", type=Path, help="an embedded store of the library; without it, one is made")
     parser.add_argument("--server", help="a server to compare with")
     parser.add_argument("--index", help="its index of the library; without it, the store is copied to a scratch one")
+    parser.add_argument("--larger-store", type=Path, help="a store of the library and more, to compare with --store")
+    parser.add_argument("--larger-index", help="the same on the server")
     parser.add_argument("--files", type=Path, nargs="+", help="what to index on one and two cores (default: slides)")
     parser.add_argument("--count", type=int, default=20, help="queries a set")
     options = parser.parse_args()
@@ -115,7 +117,13 @@ def main() -> None:
                 server.setup()
                 stack.callback(server.tear_down)
                 embedded.copy(server)
-            rows += stores(embedded, server, pictures)
+            rows.append(searches("on the server against embedded", server, embedded, pictures))
+            if options.larger_index:
+                larger = stack.enter_context(Library(options.server, index=options.larger_index))
+                rows.append(searches(f"{larger.status().pages:,} pages on the server", larger, server, pictures))
+        if options.larger_store:
+            larger = stack.enter_context(Library(options.larger_store))
+            rows.append(searches(f"{larger.status().pages:,} pages embedded", larger, embedded, pictures))
         status = embedded.status()
         rows.append(
             (f"The embedded store of {status.pages:,} pages", f"{status.bytes / status.pages / 1e3:.1f} KB a page")
