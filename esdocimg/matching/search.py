@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import cv2
+import numpy as np
 
 from esdocimg.arrays import Rgb
 from esdocimg.describing.colors import color_key, tanimoto
@@ -12,12 +13,14 @@ from esdocimg.matching.inquiry import Inquiry
 from esdocimg.matching.pixels import ALIGNED_SHARE
 from esdocimg.matching.records import Finding, Hit, Signal
 from esdocimg.matching.rounds import TURNING_ROUNDS, first_view, rounds
-from esdocimg.matching.standing import standings
+from esdocimg.matching.standing import Standing, standings
 from esdocimg.stores.protocol import Scope, Store
 
 LEAST_SIDE = 20
 WELL_READ = 120
 """A fit of this weight shows that the picture was read well, so that asking in other ways would find nothing new."""
+INSET = 4
+"""A picture with so many times the area of a page has room for much else."""
 EVERYWHERE = Scope()
 
 
@@ -34,8 +37,10 @@ def search(store: Store, picture: Rgb, *, top: int = 5, scope: Scope = EVERYWHER
         inquiry.ask(questions)
         inquiry.compare()
         ranked, ambiguous = standings(list(inquiry.candidates.values()), first)
-        found = ranked and ranked[0].verdict == "match"
-        if found or (number >= TURNING_ROUNDS and (ambiguous or _well_read(inquiry))):
+        found = bool(ranked) and ranked[0].verdict == "match"
+        if found and _leaves_no_room(ranked[0]):
+            break
+        if number >= TURNING_ROUNDS and (found or ambiguous or _well_read(inquiry)):
             break
 
     unseen = [each.candidate.id for each in ranked[:top] if each.candidate.page is None]
@@ -46,6 +51,12 @@ def search(store: Store, picture: Rgb, *, top: int = 5, scope: Scope = EVERYWHER
             color = round(tanimoto(key, page.color), 4)
             hits.append(Hit(page.path, page.page, score, verdict, corners, color, page.id, page.source, page.tags))
     return Finding(tuple(hits), ambiguous)
+
+
+def _leaves_no_room(match: Standing) -> bool:
+    """False where a better page may yet turn up: after a doubt, or if the page may be a logo or inset of another."""
+    seen = match.candidate.comparison
+    return bool(seen and seen.beyond_doubt and cv2.contourArea(np.array(seen.corners, np.float32)) < INSET)
 
 
 def _well_read(inquiry: Inquiry) -> bool:

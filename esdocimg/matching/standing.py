@@ -17,6 +17,8 @@ LITTLE_PRINT = 5000
 """Agreeing places, of which a letter has about eight, that a logo or a heading can account for."""
 WHOLE = 0.8
 ON_PAGE = 0.6
+OUTWEIGHED = 0.4
+"""A page with less than this share of another match's weight is only a part of what the picture shows."""
 CLEARLY_WORSE = 0.7
 """How much more suspicion than the best match has makes another match its sibling and not its twin."""
 
@@ -33,6 +35,8 @@ def standings(candidates: list[Candidate], view: View) -> tuple[list[Standing], 
     compared = [(each, each.comparison) for each in candidates if each.comparison]
     partial = {each.id for each, seen in compared if not _accounts_for(seen, view)}
     matches = [(each, seen) for each, seen in compared if each.matches and each.id not in partial]
+    firmest = max((each.weight for each, _ in matches), default=0)
+    matches = [(each, seen) for each, seen in matches if each.weight >= OUTWEIGHED * firmest]
     matches = [(each, seen) for each, seen in matches if each.singled_out] or matches
     least = min((seen.suspicion for _, seen in matches), default=0)
     alike = [(each, seen) for each, seen in matches if seen.suspicion < least + CLEARLY_WORSE]

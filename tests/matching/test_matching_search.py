@@ -170,6 +170,14 @@ def test_slides_that_grey_out_other_lines_are_told_apart(tmp_path):
         assert first(store, photo(scenes.agenda(3)))[1] == "similar"
 
 
+def test_a_page_that_is_an_inset_of_another_is_not_the_answer(tmp_path):
+    inset, page = artwork(1), prose(1).copy()
+    page[500:820, 300:748] = cv2.resize(inset, (448, 320), interpolation=cv2.INTER_AREA)
+    with stored(tmp_path / "store", {"inset": inset, "page": page}) as store:
+        assert [hit.path for hit in search(store, scan(page)).hits if hit.verdict == "match"] == ["/page"]
+        assert first(store, scan(inset)) == ("inset", "match")
+
+
 def test_chance_pairs_do_not_bend_a_flat_sheet(tmp_path):
     pages = {f"contents {seed}": scenes.contents(seed) for seed in range(6)}
     with stored(tmp_path / "store", pages) as store:
