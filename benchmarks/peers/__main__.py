@@ -14,6 +14,7 @@ from pathlib import Path
 from time import perf_counter
 
 import cv2
+from threadpoolctl import threadpool_limits
 
 from benchmarks import shelves
 from benchmarks.peers import Peer, ocr, own, pictures
@@ -81,6 +82,7 @@ def main() -> None:
     parser.add_argument("--chart", type=Path, help="write an SVG chart here")
     options = parser.parse_args()
     cv2.setNumThreads(1)
+    threadpool_limits(1)
 
     def queries(count: int) -> dict[str, list[Query]]:
         sets = shelves.queries(options.yardstick, count)

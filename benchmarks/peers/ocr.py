@@ -1,7 +1,8 @@
 """Tesseract, then BM25 on character 4-grams.
 
 It is favoured throughout. The library's text is the PDFs' own, free of OCR errors. Each picture comes with its
-language, and camera pictures with a local threshold. The time to start Tesseract and load its models is taken off.
+language. A camera picture is cut from its desk, levelled, and given a local threshold. The time to start Tesseract and
+load its models is taken off.
 """
 
 import os
@@ -14,11 +15,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
+import cv2
+import numpy as np
 import tantivy
 from PIL import Image
 
 from benchmarks.peers import Peer, cpu, folder_bytes
 from benchmarks.shelves import Page, Query, render, sheets
+from esdocimg.describing.pictorial import skew
+from esdocimg.describing.ridges import find_ridges
+from esdocimg.describing.strings import straightened
 
 SIDE = 11 * 300
 """An 11-inch sheet at 300 dpi."""
@@ -65,7 +71,8 @@ def tesseract(library: list[Page], timed: list[Page]) -> Iterator[Peer]:
         searcher = index.searcher()
 
         def search(query: Query) -> tuple[str, int] | None:
-            terms = sorted(set(_grams(_read(query.picture, _options(query)))))
+            picture = _levelled(query.picture, folder / "level.pgm") if _by_camera(query) else query.picture
+            terms = sorted(set(_grams(_read(picture, _options(query)))))
             clauses = [(tantivy.Occur.Should, tantivy.Query.term_query(index.schema, "text", t, "freq")) for t in terms]
             hits = searcher.search(tantivy.Query.boolean_query(clauses), 1, count=False).hits
             return library[searcher.doc(hits[0][1])["page"][0]].name if hits else None
@@ -78,9 +85,19 @@ def _language(file: str) -> tuple[str, str]:
     return "-l", next((language for part, language in LANGUAGES.items() if part in file), "eng")
 
 
+def _by_camera(query: Query) -> bool:
+    return any(kind in query.picture.parent.name for kind in CAMERA)
+
+
 def _options(query: Query) -> tuple[str, ...]:
-    by_camera = any(kind in query.picture.parent.name for kind in CAMERA)
-    return (*_language(query.answers[0][0]), *WITH_ORIENTATION, *(SAUVOLA if by_camera else ()))
+    return (*_language(query.answers[0][0]), *WITH_ORIENTATION, *(SAUVOLA if _by_camera(query) else ()))
+
+
+def _levelled(picture: Path, target: Path) -> Path:
+    front = straightened(cv2.imread(str(picture), cv2.IMREAD_GRAYSCALE))
+    degrees, paper = skew(find_ridges(front)), int(np.median(front))
+    Image.fromarray(front).rotate(degrees, Image.Resampling.BILINEAR, expand=True, fillcolor=paper).save(target)
+    return target
 
 
 def _read(picture: Path, options: tuple[str, ...]) -> str:
