@@ -43,7 +43,8 @@ LANGUAGES = {
     "lshort": "fas+eng",
 }
 """By a part of the file's name. The rest is English."""
-CAMERA = ("photo", "patch", "rough", "real")
+CLOSE_UPS = ("patch", "rough")
+CAMERA = ("photo", "real", *CLOSE_UPS)
 WITH_ORIENTATION, SAUVOLA = ("--psm", "1"), ("-c", "thresholding_method=2")
 
 
@@ -94,7 +95,8 @@ def _options(query: Query) -> tuple[str, ...]:
 
 
 def _levelled(picture: Path, target: Path) -> Path:
-    front = straightened(cv2.imread(str(picture), cv2.IMREAD_GRAYSCALE))
+    grey = cv2.imread(str(picture), cv2.IMREAD_GRAYSCALE)
+    front = grey if picture.parent.name in CLOSE_UPS else straightened(grey)
     degrees, paper = skew(find_ridges(front)), int(np.median(front))
     Image.fromarray(front).rotate(degrees, Image.Resampling.BILINEAR, expand=True, fillcolor=paper).save(target)
     return target
