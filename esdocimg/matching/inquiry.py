@@ -18,11 +18,15 @@ from esdocimg.stores.protocol import Scope, Store, StoredPage
 
 LISTED = 40
 """The pages taken from each ranking."""
+SUMMED = 150
+"""And from each part of a ranking that is asked in parts, so that a page gets all of its score."""
 CONTENDER = 0.55
 """A page is placed only if it scores this share of its ranking's best."""
 CROWD, CHANCE = 9, 0.5
 """The rank whose score is put down to chance; in a shorter ranking, that share of the best score."""
 BATCH = 5
+PATIENCE = 10
+"""After a round that found nothing, so many pages are tried in vain: in a large library more lead by chance."""
 SLID = 8
 """The pages that a strip is slid over, which takes as long as comparing each."""
 FAVOURITES = 2
@@ -70,6 +74,8 @@ class Inquiry:
     def __init__(self, store: Store, picture: Grey, top: int, scope: Scope) -> None:
         self._store, self._picture, self._top, self._scope = store, picture, top, scope
         self.candidates: dict[str, Candidate] = {}
+        self._first_by_lines: list[str] = []
+        """The best page each way up. Lines outlast a tilt that spots do not, so these are favourites too."""
 
     def leaders(self) -> list[Candidate]:
         """The pages that the picture could be placed on, the best fit first."""
@@ -79,24 +85,30 @@ class Inquiry:
     def ask(self, questions: list[Question]) -> None:
         """Rank pages for each question, and place the picture on the best of them."""
         asks = [ask for question in questions for ask in question.asks]
-        answers = iter(self._store.rank(asks, max(self._top, LISTED), self._scope) if asks else ())
+        depth = SUMMED if len(asks) > len(questions) else LISTED
+        laid = any(each.comparison and each.comparison.corners for each in self.candidates.values())
+        patience = PATIENCE if self.candidates and not laid else BATCH
+        answers = iter(self._store.rank(asks, max(self._top, depth), self._scope) if asks else ())
         favourites = sorted(self.candidates, key=lambda name: -self.candidates[name].votes)[:FAVOURITES]
+        favourites += [name for name in self._first_by_lines if name not in favourites]
         for question in questions:
             scores: dict[str, float] = defaultdict(float)
             for _ in question.asks:
                 for scored in next(answers):
                     scores[scored.id] += scored.score
-            ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+            ranked = sorted(scores, key=scores.__getitem__, reverse=True)[: max(self._top, LISTED)]
             crowd = scores[ranked[CROWD]] if len(ranked) > CROWD else CHANCE * max(scores.values(), default=0)
             for name in ranked:
                 self.candidates.setdefault(name, Candidate(name)).votes += (scores[name] / crowd) ** 3 / LISTED
             contenders = [name for name in ranked[:LISTED] if scores[name] >= CONTENDER * scores[ranked[0]]]
             contenders = [*favourites, *(name for name in contenders if name not in favourites)]
-            self._place([self.candidates[name] for name in contenders], question.matcher)
+            self._place([self.candidates[name] for name in contenders], question.matcher, patience)
+            if ranked and question.asks[0].field == "lines" and len(self._first_by_lines) < 2:
+                self._first_by_lines += ranked[:1]
             if question.slide:
                 self._slide(ranked[:SLID])
 
-    def _place(self, contenders: list[Candidate], matcher: Matcher) -> None:
+    def _place(self, contenders: list[Candidate], matcher: Matcher, patience: int) -> None:
         """Go down a ranking for as long as its pages fit about as well as any, as those of one form do."""
         for start in range(0, len(contenders), BATCH):
             batch = [each for each in contenders[start : start + BATCH] if matcher not in each.tried]
@@ -110,7 +122,8 @@ class Inquiry:
                     if fit and fit.weight > candidate.weight:
                         candidate.fit, candidate.weight = fit, fit.weight
             best = max(each.weight for each in self.candidates.values())
-            if all(each.weight < max(LEAST_WEIGHT, RIVAL * best) for each in contenders[start : start + BATCH]):
+            fitting = any(each.weight >= max(LEAST_WEIGHT, RIVAL * best) for each in contenders[start : start + BATCH])
+            if not fitting and start + BATCH >= patience:
                 break
 
     def _slide(self, names: list[str]) -> None:
