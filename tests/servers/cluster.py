@@ -20,6 +20,7 @@ from tests.servers.install import NoServerError, installed, is_root
 
 NOBODY = 65534
 START_SECONDS = 300
+AS_SHIPPED = ("-XX:+UseG1GC", "-XX:G1ReservePercent=25", "-XX:InitiatingHeapOccupancyPercent=30")
 QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData")
 LOGGING = """appender.console.type = Console
 appender.console.name = console
@@ -95,7 +96,7 @@ class Cluster:
         else:
             shared["discovery.seed_hosts"] = [f"127.0.0.1:{number}" for number in transport]
             shared["cluster.initial_cluster_manager_nodes"] = names
-        java = (f"-Xms{heap}", f"-Xmx{heap}", *(QUICK_START if quick else ("-XX:+UseG1GC",)))
+        java = (f"-Xms{heap}", f"-Xmx{heap}", *(QUICK_START if quick else AS_SHIPPED))
         self.nodes = [
             Node(prefix, self.folder / name, shared | {"node.name": name, "http.port": a, "transport.port": b}, java)
             for name, a, b in zip(names, http, transport, strict=True)
