@@ -11,7 +11,7 @@ from esdocimg.describing.spots import Spots, unpack
 from esdocimg.matching.geometry import Fit, Matcher, grow
 from esdocimg.matching.pixels import CLOSE_SHARE, Comparison, compare
 from esdocimg.matching.rounds import Question
-from esdocimg.matching.siblings import promise, singles_out
+from esdocimg.matching.siblings import promises, singles_out
 from esdocimg.matching.sliding import slid_anchors
 from esdocimg.matching.straighten import straightened_anchors
 from esdocimg.stores.protocol import Scope, Store, StoredPage
@@ -61,7 +61,7 @@ class Candidate:
     comparison: Comparison | None = None
     compared_weight: float = 0.0
     promise: float = 0.0
-    """As siblings.promise gives it, where that was asked."""
+    """As siblings.promises gives it, where that was asked."""
     singled_out: bool = True
     """False where the picture does not show this page's own print at the places where its siblings differ."""
 
@@ -166,8 +166,11 @@ class Inquiry:
         if not (candidate.fit and seen and seen.overlay) or seen.doubts is None:
             return
         fits = {e.id: e.fit for e in others if e.fit and not e.promise and e.weight > SIBLING * candidate.weight}
-        for page in self._store.fetch(list(fits) if len(fits) > 1 else [], ["preview"]):
-            rating = promise(seen.overlay, seen.doubts, candidate.fit, decode_preview(page.preview), fits[page.id])
+        if len(fits) < 2:
+            return
+        pages = self._store.fetch(list(fits), ["preview"])
+        siblings = ((decode_preview(page.preview), fits[page.id]) for page in pages)
+        for page, rating in zip(pages, promises(seen.overlay, seen.doubts, candidate.fit, siblings), strict=True):
             self.candidates[page.id].promise = rating
 
     def _singled_out(self, candidate: Candidate, leaders: list[Candidate]) -> bool:

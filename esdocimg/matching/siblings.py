@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import cv2
@@ -57,25 +58,27 @@ def _leanings(overlay: Overlay, other: Overlay) -> Array:
     return ((picture[MIDDLE] - theirs) * gap).sum(axis=(1, 2)) / ((gap * gap).sum(axis=(1, 2)) + 1e-3)
 
 
-def promise(overlay: Overlay, doubts: Array, fit: Fit, sibling: Grey, sibling_fit: Fit) -> float:
-    """How well a sibling agrees with the picture at the places where the overlaid page does not, and in its tones.
+def promises(overlay: Overlay, doubts: Array, fit: Fit, siblings: Iterable[tuple[Grey, Fit]]) -> Iterator[float]:
+    """How well each sibling agrees with the picture at the places where the overlaid page does not, and in its tones.
 
-    It needs no alignment of its own, so a long series can be sorted quickly.
+    They need no alignment of their own, so a long series can be sorted quickly.
     """
     cell = overlay.page_xy[1, 1] - overlay.page_xy[0, 0]
     to_page = np.vstack([np.column_stack([np.diag(cell / CELL), overlay.page_xy[0, 0] - cell / 2]), (0, 0, 1)])
-    to_picture, from_picture = homography(*fit.anchors()), homography(*sibling_fit.anchors()[::-1])
-    to_sibling = np.linalg.inv(to_fractions(sibling.shape[::-1])) @ from_picture @ to_picture @ to_page
-    side, flags, scores = suspects.TILE + 2 * suspects.SEARCH, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, []
-    for x, y in doubts.tolist():
-        shift = np.array([[1, 0, x - side / 2], [0, 1, y - side / 2], [0, 0, 1]])
-        around = cv2.GaussianBlur(
-            cv2.warpPerspective(sibling, to_sibling @ shift, (side, side), flags=flags), (0, 0), 1
-        )
-        seen = cv2.getRectSubPix(overlay.picture, (suspects.TILE, suspects.TILE * 2 // 3), (x, y))
-        scores.append(float(cv2.matchTemplate(around, seen, cv2.TM_CCOEFF_NORMED).max()))
-    whole = cv2.warpPerspective(sibling, to_sibling, overlay.page.shape[::-1], flags=flags, borderValue=255)
-    return sum(scores) / max(len(scores), 1) + tones.likeness(overlay, whole)
+    to_picture, shown = homography(*fit.anchors()), tones.contrast(overlay, overlay.picture)
+    side, flags = suspects.TILE + 2 * suspects.SEARCH, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    for sibling, sibling_fit in siblings:
+        from_picture, scores = homography(*sibling_fit.anchors()[::-1]), []
+        to_sibling = np.linalg.inv(to_fractions(sibling.shape[::-1])) @ from_picture @ to_picture @ to_page
+        for x, y in doubts.tolist():
+            shift = np.array([[1, 0, x - side / 2], [0, 1, y - side / 2], [0, 0, 1]])
+            around = cv2.GaussianBlur(
+                cv2.warpPerspective(sibling, to_sibling @ shift, (side, side), flags=flags), (0, 0), 1
+            )
+            seen = cv2.getRectSubPix(overlay.picture, (suspects.TILE, suspects.TILE * 2 // 3), (x, y))
+            scores.append(float(cv2.matchTemplate(around, seen, cv2.TM_CCOEFF_NORMED).max()))
+        whole = cv2.warpPerspective(sibling, to_sibling, overlay.page.shape[::-1], flags=flags, borderValue=255)
+        yield sum(scores) / max(len(scores), 1) + tones.likeness(shown, tones.contrast(overlay, whole))
 
 
 def _in_frame_of(overlay: Overlay, spots: Spots, sibling: Grey, sibling_spots: Spots) -> Overlay | None:

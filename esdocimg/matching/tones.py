@@ -40,9 +40,13 @@ def favour_page(overlay: Overlay, sibling: Grey) -> bool:
     return bool(leaning > (LEANING if has_pale_print else LEANING_TO_BLACK))
 
 
-def likeness(overlay: Overlay, sibling: Grey) -> float:
-    """The correlation of a roughly aligned sibling's contrast with the picture's, over all the cells."""
-    seen, theirs = (np.sqrt(_cells(_detail(image) ** 2, overlay)) for image in (overlay.picture, sibling))
+def contrast(overlay: Overlay, image: Grey) -> Array:
+    """The strength of the print in each cell of an image that is roughly aligned with the overlay."""
+    return np.sqrt(_cells(_detail(image) ** 2, overlay))
+
+
+def likeness(seen: Array, theirs: Array) -> float:
+    """The correlation of two contrasts."""
     return float(seen @ theirs / (np.linalg.norm(seen) * np.linalg.norm(theirs) + 1e-9))
 
 
