@@ -88,13 +88,10 @@ def main() -> None:
         real = real_pages(store)
     head = ["Pages", "Added a second", "GB", "R@1", "confirmed", "false", "Median search, ms"]
     print(f"{len(asked)} queries\n\n" + shelves.table(head, []), end="")
-    with (
-        closing(open_store(options.server, index=options.index)) as server,
-        Library(options.server, index=options.index) as library,
-    ):
+    with Library(options.server, index=options.index) as library:
         for size in options.sizes:
-            rate = grow(server, real, size)
-            found, totals = search(library, asked), server.totals()
+            rate = grow(library.store, real, size)
+            found, totals = search(library, asked), library.status()
             print("|", " | ".join([f"{totals.pages:,}", rate, f"{totals.bytes / 1e9:.1f}", *found]), "|", flush=True)
 
 
