@@ -17,7 +17,7 @@ from typing import get_args
 
 from benchmarks import papers
 from benchmarks.shelves import table
-from esdocimg.matching.records import Signal
+from esdocimg.search.records import Signal
 
 COLUMNS = ("R@1", "R@10", "confirmed", "false", "misplaced")
 

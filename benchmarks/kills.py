@@ -20,8 +20,8 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from esdocimg.describing.page import describe
-from esdocimg.describing.record import PAGE_PIXELS, Description
+from esdocimg.features.page import describe
+from esdocimg.features.record import PAGE_PIXELS, Description
 from esdocimg.ingest import index_paths
 from esdocimg.reading.documents import open_document
 from esdocimg.stores import Store, open_store, tear_down

@@ -18,9 +18,9 @@ from pathlib import Path
 import urllib3
 
 from esdocimg.arrays import Rgb
-from esdocimg.describing.record import QUERY_PIXELS, Description
-from esdocimg.matching.search import search
+from esdocimg.features.record import QUERY_PIXELS, Description
 from esdocimg.reading import read_page
+from esdocimg.search.search import search
 from esdocimg.stores import DEFAULT_INDEX, Layout, Store, open_store
 from esdocimg.stores.protocol import FileRecord
 from tests.servers.cluster import Cluster, Node

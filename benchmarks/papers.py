@@ -14,13 +14,13 @@ import numpy as np
 
 from benchmarks import shelves
 from benchmarks.shelves import Page, Query, table
-from esdocimg.describing.colors import FEATURE_SETS, THRESHOLD, color_key, tanimoto
-from esdocimg.describing.lines import read_lines
-from esdocimg.describing.pictorial import binarize, evenly_lit, skew
-from esdocimg.describing.record import PAGE_PIXELS, QUERY_PIXELS
-from esdocimg.describing.ridges import find_ridges
-from esdocimg.describing.strings import LINE_WIDTH, page_strings
-from esdocimg.describing.symbols import symbolize, symbolize_runs
+from esdocimg.features.colors import FEATURE_SETS, THRESHOLD, color_key, tanimoto
+from esdocimg.features.lines import read_lines
+from esdocimg.features.pictorial import binarize, evenly_lit, skew
+from esdocimg.features.record import PAGE_PIXELS, QUERY_PIXELS
+from esdocimg.features.ridges import find_ridges
+from esdocimg.features.strings import LINE_WIDTH, page_strings
+from esdocimg.features.symbols import symbolize, symbolize_runs
 from esdocimg.reading import read_page
 from esdocimg.stores import Connection, Layout, open_store
 from esdocimg.stores.server.client import Client, encode

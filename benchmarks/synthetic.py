@@ -18,8 +18,8 @@ import numpy as np
 
 from benchmarks import shelves
 from esdocimg import Library
-from esdocimg.describing.preview import encode_preview
-from esdocimg.describing.record import SPOT_BYTES, Description
+from esdocimg.features.preview import encode_preview
+from esdocimg.features.record import KEYPOINT_BYTES, Description
 from esdocimg.stores import open_store
 from esdocimg.stores.protocol import FileRecord, Store
 
@@ -40,8 +40,8 @@ def synthetic_page(real: list[Description], rng: np.random.Generator) -> Descrip
     donors = [real[at] for at in rng.integers(len(real), size=DONORS)]
     shares, lines = [], []
     for donor, start in zip(donors, rng.integers(DONORS, size=DONORS), strict=True):
-        whole = len(donor.spots) // SPOT_BYTES * SPOT_BYTES
-        shares.append(np.frombuffer(donor.spots, np.uint8, whole).reshape(-1, SPOT_BYTES)[start::DONORS])
+        whole = len(donor.spots) // KEYPOINT_BYTES * KEYPOINT_BYTES
+        shares.append(np.frombuffer(donor.spots, np.uint8, whole).reshape(-1, KEYPOINT_BYTES)[start::DONORS])
         lines += donor.lines[start::DONORS]
     spots = np.vstack(shares)
     spots[:, PLACE] = spots[rng.permutation(len(spots)), PLACE]

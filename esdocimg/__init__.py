@@ -7,11 +7,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from esdocimg.comparing.records import Difference as Difference
-    from esdocimg.comparing.records import Duplicates as Duplicates
-    from esdocimg.comparing.records import Group as Group
-    from esdocimg.comparing.records import PageDiff as PageDiff
-    from esdocimg.comparing.records import Twin as Twin
+    from esdocimg.documents.records import Difference as Difference
+    from esdocimg.documents.records import Duplicates as Duplicates
+    from esdocimg.documents.records import Group as Group
+    from esdocimg.documents.records import PageDiff as PageDiff
+    from esdocimg.documents.records import Twin as Twin
     from esdocimg.errors import EsdocimgError as EsdocimgError
     from esdocimg.errors import MissingIndexError as MissingIndexError
     from esdocimg.errors import StoreError as StoreError
@@ -20,21 +20,21 @@ if TYPE_CHECKING:
     from esdocimg.ingest import Outcome as Outcome
     from esdocimg.ingest import Progress as Progress
     from esdocimg.library import Library as Library
-    from esdocimg.matching.records import Hit as Hit
     from esdocimg.results import ColorHit as ColorHit
     from esdocimg.results import Inspection as Inspection
     from esdocimg.results import SearchResult as SearchResult
     from esdocimg.results import Status as Status
     from esdocimg.results import Summary as Summary
+    from esdocimg.search.records import Hit as Hit
     from esdocimg.stores import Connection as Connection
     from esdocimg.stores import Layout as Layout
 
 _EXPORTS = {
-    "comparing.records": ("Difference", "Duplicates", "Group", "PageDiff", "Twin"),
+    "documents.records": ("Difference", "Duplicates", "Group", "PageDiff", "Twin"),
     "errors": ("EsdocimgError", "MissingIndexError", "StoreError", "UnreadableError", "UsageError"),
     "ingest": ("Outcome", "Progress"),
     "library": ("Library",),
-    "matching.records": ("Hit",),
+    "search.records": ("Hit",),
     "results": ("ColorHit", "Inspection", "SearchResult", "Status", "Summary"),
     "stores": ("Connection", "Layout"),
 }

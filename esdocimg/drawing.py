@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
 from esdocimg.arrays import Array, Rgb
 from esdocimg.errors import UsageError
-from esdocimg.matching.records import Corners
 from esdocimg.results import SearchResult
+from esdocimg.search.records import Corners
 
 MARK = "Made by esdocimg"
 """Stands in the first MARK_BYTES of every file that a later run may replace."""

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Self
 
 from esdocimg import environment, stores
 from esdocimg.errors import MissingIndexError, UsageError
-from esdocimg.matching.records import Signal
 from esdocimg.results import ColorHit, Inspection, SearchResult, Status, Summary
+from esdocimg.search.records import Signal
 from esdocimg.stores import Connection, Layout, Location, Store
 from esdocimg.stores.protocol import ColorFilter
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from esdocimg.comparing.records import Duplicates, PageDiff
+    from esdocimg.documents.records import Duplicates, PageDiff
     from esdocimg.ingest import Outcome, Progress
     from esdocimg.kibana import Installed
     from esdocimg.reading import Picture
@@ -172,7 +172,7 @@ class Library:
 
         Only pages that have all `tags`, lie `under` a path and reach a colour similarity of `min_color` are searched.
         """
-        from esdocimg.query import Query, scope_of
+        from esdocimg.search.query import Query, scope_of
 
         return Query(top, scope_of(tags, under), by, min_color, password).one_page(self.store, picture, page)
 
@@ -189,8 +189,8 @@ class Library:
         workers: int | None = None,
     ) -> Generator[SearchResult, None, None]:
         """Search for every page of every picture, in order, on all cores. An unreadable one gets an `error`."""
-        from esdocimg.batch import search_all
-        from esdocimg.query import Query, scope_of
+        from esdocimg.search.batch import search_all
+        from esdocimg.search.query import Query, scope_of
 
         if isinstance(pictures, str | bytes | os.PathLike):
             pictures = [pictures]
@@ -199,9 +199,9 @@ class Library:
 
     def draw(self, picture: Picture, result: SearchResult, *, password: str | None = None) -> Image:
         """The picture beside the best page of its result, with its outline on the page."""
-        from esdocimg.describing.preview import page_picture
-        from esdocimg.describing.record import QUERY_PIXELS
         from esdocimg.drawing import draw_result
+        from esdocimg.features.preview import page_picture
+        from esdocimg.features.record import QUERY_PIXELS
         from esdocimg.reading import read_page
 
         pixels = read_page(picture, result.query_page or 1, QUERY_PIXELS, password=password)
@@ -221,10 +221,10 @@ class Library:
         password: str | None = None,
     ) -> Iterator[ColorHit]:
         """Pages whose Tanimoto similarity reaches `threshold`, most similar first; all of them if `top` is None."""
-        from esdocimg.describing.colors import color_key
-        from esdocimg.describing.record import PAGE_PIXELS
-        from esdocimg.query import check_color, check_top, color_hits, scope_of
+        from esdocimg.features.colors import color_key
+        from esdocimg.features.record import PAGE_PIXELS
         from esdocimg.reading import read_page
+        from esdocimg.search.query import check_color, check_top, color_hits, scope_of
 
         check_color(threshold, features)
         if top is not None:
@@ -238,9 +238,9 @@ class Library:
         """The symbol strings and colour key of a picture, straightened first. It needs no store."""
         import cv2
 
-        from esdocimg.describing.colors import color_key
-        from esdocimg.describing.record import PAGE_PIXELS
-        from esdocimg.describing.strings import picture_strings
+        from esdocimg.features.colors import color_key
+        from esdocimg.features.record import PAGE_PIXELS
+        from esdocimg.features.strings import picture_strings
         from esdocimg.reading import read_page
 
         pixels = read_page(picture, page, PAGE_PIXELS, password=password)
@@ -251,8 +251,8 @@ class Library:
         """The picture's traced lines, their ink profiles and the landmarks that give its symbols."""
         from PIL.Image import fromarray
 
-        from esdocimg.describing.plot import plot_strings
-        from esdocimg.describing.record import PAGE_PIXELS
+        from esdocimg.features.plot import plot_strings
+        from esdocimg.features.record import PAGE_PIXELS
         from esdocimg.reading import read_page
 
         return fromarray(plot_strings(read_page(picture, page, PAGE_PIXELS, password=password)))
@@ -262,7 +262,7 @@ class Library:
         original: Picture, copy: Picture, *, draw: bool = False, password: str | None = None
     ) -> Generator[PageDiff, None, None]:
         """What differs between each page of an original and its page in a copy. It needs no store."""
-        from esdocimg.comparing.documents import diff
+        from esdocimg.documents.documents import diff
 
         return diff(original, copy, password, draw)
 
@@ -277,15 +277,15 @@ class Library:
         on_progress: Callable[[int, int], None] | None = None,
     ) -> Duplicates:
         """Group the pages that are the same sheet, on all cores. `on_progress` gets the pages done and their total."""
-        from esdocimg.comparing.grouping import Search, find_duplicates
-        from esdocimg.query import scope_of
+        from esdocimg.documents.grouping import Search, find_duplicates
+        from esdocimg.search.query import scope_of
 
         search = Search(self._opener, scope_of(tags, under), loose, password)
         return find_duplicates(self.store, search, workers, on_progress)
 
     def write_report(self, found: Duplicates, path: AnyPath) -> None:
         """Write the groups to an HTML file, with their pages side by side. It replaces only an earlier output."""
-        from esdocimg.comparing.report import write_report
+        from esdocimg.documents.report import write_report
 
         write_report(self.store, found, path)
 
@@ -294,7 +294,7 @@ class Library:
 
     def holds(self, *, tags: Tags = (), under: AnyPath | None = None) -> bool:
         """Whether there is any page to search."""
-        from esdocimg.query import scope_of
+        from esdocimg.search.query import scope_of
 
         return bool(self.store.browse(scope_of(tags, under), None, 1))
 

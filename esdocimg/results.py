@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from esdocimg.matching.records import Hit
+from esdocimg.search.records import Hit
 
 if TYPE_CHECKING:
     from esdocimg.ingest import Outcome

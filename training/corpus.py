@@ -10,7 +10,7 @@ import numpy as np
 import pypdfium2
 
 from esdocimg.arrays import Grey
-from esdocimg.describing.record import PAGE_PIXELS
+from esdocimg.features.record import PAGE_PIXELS
 
 LEAST_INK = 0.01
 

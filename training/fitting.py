@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
-WEIGHTS = Path(__file__).parent.parent / "esdocimg" / "describing" / "weights"
+WEIGHTS = Path(__file__).parent.parent / "esdocimg" / "features" / "weights"
 
 
 def dense(*widths: int) -> nn.Sequential:
@@ -38,7 +38,7 @@ def fit(network: nn.Module, loss: Callable[[], torch.Tensor], steps: int, rate: 
 
 
 def export(network: nn.Sequential, target: Path) -> None:
-    """Save as the half-precision weights and biases that esdocimg.describing.network runs."""
+    """Save as the half-precision weights and biases that esdocimg.features.network runs."""
     arrays = []
     for layer, following in pairwise([*network, None]):
         if isinstance(layer, nn.Conv2d):

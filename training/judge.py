@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from esdocimg.matching.judge import CONVOLUTIONS, channels
+from esdocimg.verification.judge import CONVOLUTIONS, channels
 from training.fitting import WEIGHTS, dense, export, fit
 
 BATCH = 128

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from esdocimg.arrays import Array, Grey
-from esdocimg.describing.preview import decode_preview, encode_preview
-from esdocimg.describing.sizes import resized
-from esdocimg.matching import suspects
-from esdocimg.matching.judge import ADDED, CHANGED, MISSING, SAME
-from esdocimg.matching.overlay import QUICK, THOROUGH, lay_over
+from esdocimg.features.preview import decode_preview, encode_preview
+from esdocimg.features.sizes import resized
+from esdocimg.registration.overlay import QUICK, THOROUGH, lay_over
+from esdocimg.verification import suspects
+from esdocimg.verification.judge import ADDED, CHANGED, MISSING, SAME
 from training import edits
 from training.captures import Rng, capture, printed, sensed, waves
 from training.corpus import from_command_line

@@ -22,9 +22,9 @@ from PIL import Image
 
 from benchmarks.peers import Peer, cpu, folder_bytes
 from benchmarks.shelves import Page, Query, render, sheets
-from esdocimg.describing.pictorial import skew
-from esdocimg.describing.ridges import find_ridges
-from esdocimg.describing.strings import straightened
+from esdocimg.features.pictorial import skew
+from esdocimg.features.ridges import find_ridges
+from esdocimg.features.strings import straightened
 
 SIDE = 11 * 300
 """An 11-inch sheet at 300 dpi."""

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from benchmarks.peers import Peer, cpu
 from benchmarks.shelves import Page, Query
 from esdocimg import Library
-from esdocimg.describing.page import describe
-from esdocimg.describing.record import PAGE_PIXELS, Description
+from esdocimg.features.page import describe
+from esdocimg.features.record import PAGE_PIXELS, Description
 from esdocimg.reading.documents import open_document
 from esdocimg.stores import open_store
 from esdocimg.stores.protocol import FileRecord

@@ -9,7 +9,7 @@ import typer
 from esdocimg.cli import options
 from esdocimg.cli.options import argument, option
 from esdocimg.cli.output import UNCONFIRMED, counted, note, say, say_json
-from esdocimg.comparing.records import HEADLINES, Difference, PageDiff
+from esdocimg.documents.records import HEADLINES, Difference, PageDiff
 from esdocimg.errors import UsageError
 
 _COLORS = {"same": "green", "marked": "blue", "unsure": "yellow"}

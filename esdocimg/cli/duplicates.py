@@ -9,7 +9,7 @@ from esdocimg.cli.output import SOME_FAILED, counted, note, report_failure, say_
 from esdocimg.cli.progress import Bar
 
 if TYPE_CHECKING:
-    from esdocimg.comparing.records import Duplicates
+    from esdocimg.documents.records import Duplicates
     from esdocimg.library import Library
 
 

@@ -35,11 +35,11 @@ def inspect(
     Example:
       esdocimg inspect scan.png --plot lines.png
     """
-    from esdocimg.describing.strings import Strings
-    from esdocimg.describing.symbols import DEFAULT_NGRAM
     from esdocimg.drawing import check_drawing, save_drawing
+    from esdocimg.features.strings import Strings
+    from esdocimg.features.symbols import DEFAULT_NGRAM
     from esdocimg.kibana import dev_tools_request, discover_query
-    from esdocimg.query import check_color
+    from esdocimg.search.query import check_color
 
     check_color(threshold, features)
     if plot:

@@ -11,8 +11,8 @@ from esdocimg.cli.options import STDIN, argument, option
 from esdocimg.cli.output import SOME_FAILED, UNCONFIRMED, note, report_failure, say, say_json
 from esdocimg.cli.progress import Bar
 from esdocimg.errors import UsageError
-from esdocimg.matching.records import Signal
 from esdocimg.results import SearchResult
+from esdocimg.search.records import Signal
 
 if TYPE_CHECKING:
     from esdocimg.library import Library

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from esdocimg.cli.output import Piece, say, say_table
-from esdocimg.matching.records import Corners, Hit
 from esdocimg.results import SearchResult
+from esdocimg.search.records import Corners, Hit
 
 COLORS = {"match": "green", "similar": "yellow", "unconfirmed": "dim"}
 WHOLE = 0.8

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from esdocimg.describing.record import Description
+from esdocimg.features.record import Description
 from esdocimg.ingest.outcomes import Outcome, Status
 from esdocimg.stores.protocol import FileRecord, Store, Writer
 

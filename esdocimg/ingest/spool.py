@@ -7,8 +7,8 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 
-from esdocimg.describing.record import Description
 from esdocimg.errors import StoreError
+from esdocimg.features.record import Description
 
 MEMORY_BYTES = 2 << 20
 

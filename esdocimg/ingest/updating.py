@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import PurePath
 
-from esdocimg.describing.record import Description
 from esdocimg.errors import UnreadableError
+from esdocimg.features.record import Description
 from esdocimg.ingest.batches import Batch
 from esdocimg.ingest.ledger import Ledger
 from esdocimg.ingest.outcomes import Outcome, Progress, Status

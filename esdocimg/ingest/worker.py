@@ -9,8 +9,8 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from typing import BinaryIO
 
-from esdocimg.describing.record import PAGE_PIXELS, Description
 from esdocimg.errors import UnreadableError
+from esdocimg.features.record import PAGE_PIXELS, Description
 from esdocimg.ingest.stamps import DIGEST, stamp_of
 from esdocimg.reading.documents import Document, open_content
 from esdocimg.reading.formats import LockedError, explained
@@ -68,7 +68,7 @@ def examine(path: str, password: str | None) -> Iterator[Examined | None]:
 
 
 def describe_pages(path: str, stamp: str, password: str | None, numbers: range) -> Iterator[tuple[int, Description]]:
-    from esdocimg.describing.page import describe
+    from esdocimg.features.page import describe
 
     document = _last.document(path, stamp, password)
     for number in numbers:

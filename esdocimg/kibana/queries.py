@@ -14,7 +14,7 @@ from esdocimg.stores.protocol import MAX_TERMS, ColorFilter
 from esdocimg.stores.server.queries import color_query
 
 if TYPE_CHECKING:
-    from esdocimg.describing.strings import Strings
+    from esdocimg.features.strings import Strings
 
 _HEX = str.maketrans(":;<=>?", "abcdef")
 """The index reads a to f as the last six symbols, most of which mean something else in Lucene's syntax."""

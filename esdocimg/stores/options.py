@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from esdocimg.describing.record import FORMAT_VERSION
 from esdocimg.errors import StoreError, UsageError
+from esdocimg.features.record import FORMAT_VERSION
 
 MAX_NGRAM = 32
 

@@ -7,10 +7,10 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from esdocimg.describing.record import Description
+from esdocimg.features.record import Description
 
 Field = Literal["lines", "profiles", "words"]
-"""`lines` and `profiles` (rows and columns) are searched by n-grams of symbols, `words` by spot words."""
+"""`lines` and `profiles` (rows and columns) are searched by n-grams of symbols, `words` by visual words."""
 
 Part = Literal["spots", "preview", "thumbnail"]
 
@@ -52,7 +52,7 @@ class Scope:
 
 @dataclass(frozen=True)
 class Ask:
-    """One BM25 query: distinct terms, each a spot word or exactly `Store.ngram` symbols."""
+    """One BM25 query: distinct terms, each a visual word or exactly `Store.ngram` symbols."""
 
     field: Field
     terms: Sequence[str]

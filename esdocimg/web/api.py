@@ -10,8 +10,8 @@ from urllib.parse import quote
 from fastapi import APIRouter, File, HTTPException, Query, Response, UploadFile
 from PIL import Image
 
-from esdocimg.describing.preview import page_picture
 from esdocimg.errors import UnreadableError
+from esdocimg.features.preview import page_picture
 from esdocimg.library import Library
 from esdocimg.results import SearchResult
 from esdocimg.stores.protocol import ColorFilter, Part, Scope, StoredPage

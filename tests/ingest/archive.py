@@ -3,7 +3,7 @@
 import hashlib
 import os
 
-from esdocimg.describing.record import Description
+from esdocimg.features.record import Description
 from esdocimg.ingest import index_paths
 from esdocimg.ingest.stamps import stamp_of
 from esdocimg.stores.protocol import FileRecord

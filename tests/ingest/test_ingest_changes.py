@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
-from esdocimg.describing.page import describe
-from esdocimg.describing.record import PAGE_PIXELS
 from esdocimg.errors import UsageError
+from esdocimg.features.page import describe
+from esdocimg.features.record import PAGE_PIXELS
 from esdocimg.ingest import index_paths
 from esdocimg.ingest.stamps import digest_of
 from esdocimg.reading import read_pictures

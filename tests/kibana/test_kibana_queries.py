@@ -10,8 +10,8 @@ from urllib.parse import parse_qs
 import pytest
 
 from esdocimg import Library, samples
-from esdocimg.describing.record import SPOT_BYTES, Description
-from esdocimg.describing.strings import Strings
+from esdocimg.features.record import KEYPOINT_BYTES, Description
+from esdocimg.features.strings import Strings
 from esdocimg.kibana import dev_tools_request, discover_link, discover_query
 from esdocimg.kibana.objects import saved_objects
 from esdocimg.stores import open_store
@@ -51,7 +51,9 @@ class Index:
 @pytest.fixture
 def index(server, server_url, index_name):
     store = open_store(f"opensearch+{server_url}", index=index_name, create=True)
-    pages = [Description(*strings(n), DARK if n == 3 else LIGHT, bytes(SPOT_BYTES), b"p", b"webp") for n in range(1, 5)]
+    pages = [
+        Description(*strings(n), DARK if n == 3 else LIGHT, bytes(KEYPOINT_BYTES), b"p", b"webp") for n in range(1, 5)
+    ]
     with store.writer() as writer:
         writer.put(FileRecord("here", "/papers/a.pdf", "stamp", "digest", 4, ("law",)), pages)
     yield Index(server, index_name, store.ngram)

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from esdocimg.describing.colors import FEATURE_SETS, THRESHOLD, color_key, tanimoto
+from esdocimg.features.colors import FEATURE_SETS, THRESHOLD, color_key, tanimoto
 
 ROOT2, ROOT3, ROOT6 = math.sqrt(2), math.sqrt(3), math.sqrt(6)
 GREY_AXES = [*[1 / ROOT3] * 3, 1 / ROOT2, 0, -1 / ROOT2, -1 / ROOT6, 2 / ROOT6, -1 / ROOT6]

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from esdocimg.describing.lines import read_lines
-from esdocimg.describing.pictorial import binarize, profiles, skew
-from esdocimg.describing.plot import plot_strings
-from esdocimg.describing.ridges import find_ridges
-from esdocimg.describing.strings import line_grams, page_strings, picture_strings, profile_grams
-from esdocimg.describing.symbols import DEFAULT_NGRAM, grams
+from esdocimg.features.lines import read_lines
+from esdocimg.features.pictorial import binarize, profiles, skew
+from esdocimg.features.plot import plot_strings
+from esdocimg.features.ridges import find_ridges
+from esdocimg.features.strings import line_grams, page_strings, picture_strings, profile_grams
+from esdocimg.features.symbols import DEFAULT_NGRAM, grams
 
 WIDTH, HEIGHT, LINES = 1000, 1200, 24
 PAGES = range(5)

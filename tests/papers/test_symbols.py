@@ -4,7 +4,7 @@ from itertools import groupby
 import numpy as np
 import pytest
 
-from esdocimg.describing.symbols import context_codes, grams, landmarks, low_pass, symbolize, symbolize_runs
+from esdocimg.features.symbols import context_codes, grams, landmarks, low_pass, symbolize, symbolize_runs
 
 
 def unfiltered(profile):

@@ -2,7 +2,7 @@
 
 import random
 
-from esdocimg.describing.record import SPOT_BYTES, Description
+from esdocimg.features.record import KEYPOINT_BYTES, Description
 from esdocimg.stores import Connection
 from esdocimg.stores.protocol import Ask, FileRecord, Scope
 
@@ -21,7 +21,7 @@ def make_page(seed, *, spots=40, lines=3, preview=300):
         rows=symbols(),
         columns=symbols(),
         color=tuple(chance.uniform(-50, 50) for _ in range(15)),
-        spots=chance.randbytes(spots * SPOT_BYTES),
+        spots=chance.randbytes(spots * KEYPOINT_BYTES),
         preview=chance.randbytes(preview),
         thumbnail=chance.randbytes(50),
     )
@@ -51,7 +51,7 @@ def places(store, ids):
 
 
 def found(store, page, top=10, **scope):
-    """The places of the pages that share spot words with `page`, best first."""
+    """The places of the pages that share visual words with `page`, best first."""
     (hits,) = store.rank([Ask("words", page.words)], top, Scope(**scope))
     return places(store, (hit.id for hit in hits))
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from esdocimg.describing.record import FORMAT_VERSION
-from esdocimg.describing.symbols import DEFAULT_NGRAM
 from esdocimg.errors import StoreError, UsageError
+from esdocimg.features.record import FORMAT_VERSION
+from esdocimg.features.symbols import DEFAULT_NGRAM
 from esdocimg.stores import Layout, open_store, set_up, tear_down
 from esdocimg.stores.protocol import Ask, ColorFilter, Scope
 from esdocimg.stores.server import documents

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from esdocimg.describing.colors import FEATURE_SETS, tanimoto
-from esdocimg.describing.record import SPOT_BYTES, Description
-from esdocimg.describing.symbols import DEFAULT_NGRAM
 from esdocimg.errors import MissingIndexError, StoreError, UnreadableError, UsageError
+from esdocimg.features.colors import FEATURE_SETS, tanimoto
+from esdocimg.features.record import KEYPOINT_BYTES, Description
+from esdocimg.features.symbols import DEFAULT_NGRAM
 from esdocimg.stores import Layout, open_store, set_up, tear_down
 from esdocimg.stores.protocol import MAX_TERMS, Ask, ColorFilter, Scope
 from tests.stores.made_pages import found, grams, make_page, make_pages, places, put, record, then_fail
@@ -65,7 +65,7 @@ def test_each_field_ranks_its_page_first(store):
 
 def test_words_weigh_by_rarity_and_not_by_the_length_of_the_page(store):
     def page(*words, filler=0):
-        spots = b"".join(bytes.fromhex(word).ljust(SPOT_BYTES, b"\0") for word in words)
+        spots = b"".join(bytes.fromhex(word).ljust(KEYPOINT_BYTES, b"\0") for word in words)
         return replace(BLANK, spots=spots + make_page(filler, spots=filler).spots)
 
     put(store, "/a.pdf", [page("aaaaaa"), page("aaaaaa", filler=900), page("bbbbbb", filler=500), page("aaaaaa")])
@@ -85,7 +85,7 @@ def test_ties_break_by_id_whatever_the_order_of_writing(store):
 
 def test_scopes_filter_before_the_top_is_cut(store):
     page = make_page(1)
-    weaker = replace(page, spots=page.spots[: 10 * SPOT_BYTES], color=BLANK.color)
+    weaker = replace(page, spots=page.spots[: 10 * KEYPOINT_BYTES], color=BLANK.color)
     paths = {"/a/bc/1": ("x",), "/a/b/2": ("x", "y"), "/a/b/c/3": ("Y",), "C:\\a\\b\\4": (), "/a/b\\c": ()}
     with store.writer() as writer:
         writer.put(record("/top.pdf", 5), [page] * 5)

@@ -7,7 +7,7 @@ import struct
 import zlib
 from pathlib import Path
 
-from esdocimg.describing.record import Description
+from esdocimg.features.record import Description
 
 FILE = "pages.sqlite"
 

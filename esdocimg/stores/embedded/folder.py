@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from esdocimg.describing.record import FORMAT_VERSION
 from esdocimg.errors import MissingIndexError, StoreError, UsageError
+from esdocimg.features.record import FORMAT_VERSION
 from esdocimg.stores.embedded import catalog, terms
 from esdocimg.stores.options import Layout, require_format
 
@@ -75,7 +75,7 @@ def _refuse_foreign(root: Path) -> None:
 
 def _create(root: Path, folder: Path, layout: Layout) -> None:
     """Build the index aside and rename it, so that it is there whole or not at all."""
-    from esdocimg.describing.symbols import DEFAULT_NGRAM
+    from esdocimg.features.symbols import DEFAULT_NGRAM
 
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
     (root / MARKER).touch()

@@ -12,8 +12,8 @@ from typing import Any
 
 import tantivy
 
-from esdocimg.describing.record import Description
 from esdocimg.errors import StoreError, UsageError
+from esdocimg.features.record import Description
 from esdocimg.stores import keys
 from esdocimg.stores.embedded import catalog, terms
 from esdocimg.stores.embedded.folder import failures, open_folder
@@ -95,7 +95,7 @@ class EmbeddedStore:
         """The rows in the scope, with their similarity to its colour key."""
         import numpy as np
 
-        from esdocimg.describing.colors import FEATURE_SETS
+        from esdocimg.features.colors import FEATURE_SETS
 
         if scope.color is None:
             raise UsageError("Listing pages by colour needs a colour key.")

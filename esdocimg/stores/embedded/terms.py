@@ -10,8 +10,8 @@ from pathlib import Path
 import tantivy
 from tantivy import Occur, Query
 
-from esdocimg.describing.record import Description
 from esdocimg.errors import StoreError
+from esdocimg.features.record import Description
 from esdocimg.stores.protocol import Ask
 
 FOLDER = "terms"

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import tantivy
 
-from esdocimg.describing.record import Description
 from esdocimg.errors import StoreError
+from esdocimg.features.record import Description
 from esdocimg.stores import keys
 from esdocimg.stores.embedded import catalog, terms
 from esdocimg.stores.embedded.folder import failures

@@ -12,7 +12,7 @@ from base64 import b64decode, b64encode
 from datetime import UTC, datetime
 from typing import Any
 
-from esdocimg.describing.record import FORMAT_VERSION, Description
+from esdocimg.features.record import FORMAT_VERSION, Description
 from esdocimg.stores import keys
 from esdocimg.stores.protocol import FileRecord, StoredPage
 

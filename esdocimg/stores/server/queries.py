@@ -24,7 +24,7 @@ _TANIMOTO = (
 
 def color_query(color: ColorFilter, within: Json | None = None) -> Json:
     """Pages that pass the filter, scored by COLOR_OFFSET plus the Tanimoto similarity a·b / (a·a + b·b - a·b)."""
-    from esdocimg.describing.colors import FEATURE_SETS
+    from esdocimg.features.colors import FEATURE_SETS
 
     features = FEATURE_SETS[color.features]
     key = [float(color.key[feature]) for feature in features]

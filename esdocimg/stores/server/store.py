@@ -9,8 +9,8 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from itertools import groupby
 
-from esdocimg.describing.record import Description
 from esdocimg.errors import StoreError, UsageError
+from esdocimg.features.record import Description
 from esdocimg.stores import keys
 from esdocimg.stores.options import Layout
 from esdocimg.stores.protocol import Ask, FileRecord, Part, Scope, Scored, StoredPage, Totals, Writer

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from esdocimg.describing.record import Description
 from esdocimg.errors import StoreError
+from esdocimg.features.record import Description
 from esdocimg.stores import keys
 from esdocimg.stores.options import Layout
 from esdocimg.stores.protocol import FileRecord

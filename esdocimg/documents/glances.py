@@ -1,0 +1,109 @@
+"""A quick look at two stored previews, which spares most pairs of pages the full comparison."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from esdocimg.arrays import Array, Grey
+from esdocimg.documents.alignment import Anchors, warp
+from esdocimg.features.preview import decode_preview
+from esdocimg.features.sizes import at_area
+from esdocimg.registration.overlay import QUICK, lay_over
+
+PIXELS = 400_000
+TILE = 6
+LEAST_INK = 25.0
+"""The power of detail, in squared grey levels, from which a tile counts as printed."""
+UNLIKE = 0.45
+MOST_UNLIKE = 14
+"""Pages differ if more tiles than this, printed on both, correlate by less than UNLIKE."""
+LEAST_SHARED = 0.2
+"""Pages were drawn by one program from one form if this share of their printed tiles is exactly equal."""
+NEARLY_ALL = 0.8
+VISIBLE_STEP = 48
+
+
+@dataclass(frozen=True)
+class Miniature:
+    page: Grey
+    printed: Array
+    """For each tile."""
+    sharpness: float
+
+    @staticmethod
+    def of(preview: bytes) -> Miniature:
+        page = at_area(decode_preview(preview), 4 * PIXELS)
+        small = cv2.resize(page, (max(page.shape[1] // 2, 1), max(page.shape[0] // 2, 1)))
+        printed = _tile_max(small) - (255 - _tile_max(255 - small)) > VISIBLE_STEP
+        not_dust = (cv2.blur(printed.astype(np.float32), (5, 5)) > 0.35).view(np.uint8)
+        fine, coarse = (
+            cv2.norm(cv2.Laplacian(each, cv2.CV_16S), mask=cv2.resize(not_dust, each.shape[::-1], interpolation=0))
+            for each in (page, small)
+        )
+        return Miniature(small, printed, round(fine / (coarse + 1), 3))
+
+
+def shared(first: Miniature, second: Miniature) -> float:
+    """The share of their printed tiles that are equal pixel for pixel, which those of scans never are."""
+    if first.page.shape != second.page.shape or not first.printed.any():
+        return 0.0
+    return float((_tile_max(cv2.absdiff(first.page, second.page))[first.printed] == 0).mean())
+
+
+def reprinted(first: Miniature, second: Miniature, loose: bool) -> bool:
+    """Of two pages that are nearly all equal, whether the rest is other print. If `loose`, more ink alone is not."""
+    steps = [
+        cv2.subtract(one.page, other.page).max() > VISIBLE_STEP for one, other in ((first, second), (second, first))
+    ]
+    return all(steps) if loose else any(steps)
+
+
+class Glance:
+    """A page laid on another, which can then be held against all that were drawn from the other's form."""
+
+    def __init__(self, form: Miniature, page: Grey, visible: Array) -> None:
+        self._form = form
+        self._detail = _detail(page, 0.7)
+        self._power = _tile_mean(self._detail * self._detail)
+        self._visible = _tile_mean(visible.astype(np.float32)) > 0.99
+
+    @staticmethod
+    def aligned(form: Miniature, page: Grey, anchors: Anchors) -> Glance | None:
+        overlay = lay_over(form.page, page, anchors.original, anchors.copy, QUICK)
+        return Glance(form, *warp(page, overlay, page.shape, form.page.shape)) if overlay else None
+
+    def serves(self, other: Miniature) -> bool:
+        return shared(self._form, other) >= LEAST_SHARED
+
+    def mismatch(self, other: Grey) -> float | None:
+        """How far the two are from equal, for putting candidates in order. None if their print plainly differs."""
+        detail = _detail(other, 0.85)
+        power = _tile_mean(detail * detail)
+        printed = (power > LEAST_INK) & self._visible
+        if not printed.any():
+            return None
+        gain = float(np.median(self._power[printed] / power[printed])) + 1e-3
+        ours = self._power / gain
+        correlation = _tile_mean(detail * self._detail) / np.sqrt(gain * (power + 1) * (ours + 1))
+        unlike = (correlation < UNLIKE) & (np.minimum(power, ours) > 3 * LEAST_INK) & self._visible
+        if unlike.sum() > MOST_UNLIKE + 0.01 * printed.sum():
+            return None
+        inked = np.maximum(power, ours) * self._visible
+        weights = inked / (inked + 4 * LEAST_INK)
+        return float(((1 - correlation) * weights).sum() / weights.sum())
+
+
+def _detail(page: Grey, sigma: float) -> Array:
+    smooth = cv2.GaussianBlur(page, (5, 5), sigma)
+    return cv2.subtract(smooth, cv2.blur(smooth, (5, 5)), dtype=cv2.CV_32F)
+
+
+def _tile_mean(image: Array) -> Array:
+    return cv2.blur(image, (TILE + 2, TILE + 2))[TILE // 2 :: TILE, TILE // 2 :: TILE]
+
+
+def _tile_max(image: Grey) -> Grey:
+    return cv2.dilate(image, np.ones((TILE + 2, TILE + 2), np.uint8))[TILE // 2 :: TILE, TILE // 2 :: TILE]

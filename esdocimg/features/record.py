@@ -1,0 +1,46 @@
+"""What is kept of a page."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+FORMAT_VERSION = 1
+"""Covers the stores' layouts, every feature below and the trained descriptor."""
+
+PAGE_PIXELS = 1_600_000
+"""A page is read at this area for describing."""
+
+QUERY_PIXELS = 2_500_000
+"""A picture is read at no more than this area for searching."""
+
+KEYPOINT_BYTES = 10
+WORD_BYTES = 3
+
+
+@dataclass(frozen=True)
+class Description:
+    """One page's features. A blank page has no strings and no spots."""
+
+    lines: tuple[str, ...]
+    """A symbol string (ASCII 48 to 63) for each text line."""
+    rows: str
+    columns: str
+    """The pictorial pair: the symbol strings of the whole page's row and column profiles."""
+    color: tuple[float, ...]
+    """The 15-number colour key."""
+    spots: bytes
+    """KEYPOINT_BYTES for each spot, of which the first WORD_BYTES are its word; then the size of their frame."""
+    preview: bytes
+    """A readable grey picture of the page, which the pixel check compares with."""
+    thumbnail: bytes
+    """A small colour WebP."""
+
+    @property
+    def blank(self) -> bool:
+        return not self.spots
+
+    @property
+    def words(self) -> list[str]:
+        """The distinct visual words, as lower-case hexadecimal."""
+        starts = range(0, len(self.spots) - KEYPOINT_BYTES + 1, KEYPOINT_BYTES)
+        return sorted({self.spots[start : start + WORD_BYTES].hex() for start in starts})

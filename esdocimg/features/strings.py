@@ -1,0 +1,111 @@
+"""The symbol strings that are kept of a page, and the grams that are asked of a picture."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from esdocimg.arrays import Array, Grey
+from esdocimg.features.lines import read_lines
+from esdocimg.features.pictorial import dark_on_light, evenly_lit, profiles, sheet, shrunk, skew
+from esdocimg.features.ridges import Ridges, find_ridges
+from esdocimg.features.symbols import grams, symbolize, symbolize_runs
+
+LINE_WIDTH = 2.6
+"""The low-pass filter's width on a line, in samples: it leaves a hill for most letters."""
+PICTORIAL_WIDTH = 1.7
+"""Its width on the pictorial pair."""
+
+_ROUND = 1000
+"""The most grams in one round: every store accepts that many terms."""
+_ROUNDS_EACH_WAY = 2
+_LADDER = np.linspace(-0.48, 0.48, 13)
+"""The logarithms of the factors by which a picture's filter is varied, as blur and tilt falsify its lines' sizes."""
+_DOUBT = 0.3
+"""How far off, as such a logarithm, a measured size typically is."""
+_PICTORIAL_LADDER = (1, 0.9, 0.8, 1.12)
+_TOLERANCE = 1.5
+"""A picture keeps ridges that a page would drop for a stronger one, since a wrong gram costs only its place."""
+_PIECE = 50
+"""A picture's lines are measured in overlapping pieces of this many points, as perspective changes their size."""
+
+
+class Strings(NamedTuple):
+    lines: tuple[str, ...]
+    rows: str
+    columns: str
+
+
+def page_strings(page: Grey) -> Strings:
+    """A string for each text line, whichever way it runs, and the pictorial pair."""
+    ridges = find_ridges(page)
+    lines = read_lines(page, ridges)
+    rows, columns = (symbolize(profile, PICTORIAL_WIDTH) for profile in profiles(shrunk(page), skew(ridges)))
+    return Strings(tuple(filter(None, symbolize_runs(lines.profile, lines.starts, LINE_WIDTH))), rows, columns)
+
+
+def picture_strings(picture: Grey) -> Strings:
+    """The strings of a picture, taken from the sheet alone where it shows one on a desk."""
+    return page_strings(straightened(picture))
+
+
+def straightened(picture: Grey) -> Grey:
+    front = sheet(picture)
+    return picture if front is None else front
+
+
+def line_grams(picture: Grey, n: int) -> Iterator[list[str]]:
+    """Up to four rounds of distinct grams to ask for, the likeliest first, by turns as seen and upside down.
+
+    A gram is as likely as the filter widths that give it are together, so one that survives many widths leads.
+    """
+    picture = evenly_lit(dark_on_light(picture))
+    lines = read_lines(picture, _pieces(find_ridges(picture, _TOLERANCE)))
+    ends = np.append(lines.starts, len(lines.profile))[1:]
+    ways = []
+    for profile, starts in ((lines.profile, lines.starts), (lines.profile[::-1], len(lines.profile) - ends[::-1])):
+        ways.append(_ranked(profile, starts, n))
+        if ways[-1]:
+            yield ways[-1][:_ROUND]
+    for first in range(_ROUND, _ROUNDS_EACH_WAY * _ROUND, _ROUND):
+        yield from (way[first : first + _ROUND] for way in ways if len(way) > first)
+
+
+def profile_grams(picture: Grey, n: int) -> list[str]:
+    """The distinct grams of the straightened picture's pictorial pair, read from both ends so that any turn will do."""
+    front = straightened(picture)
+    pair = profiles(shrunk(front), skew(find_ridges(front)))
+    strings = (
+        symbolize(profile[::sense], factor * PICTORIAL_WIDTH)
+        for factor in _PICTORIAL_LADDER
+        for sense in (1, -1)
+        for profile in pair
+    )
+    return _distinct(strings, n)[:_ROUND]
+
+
+def _distinct(strings: Iterable[str], n: int) -> list[str]:
+    return list(dict.fromkeys(gram for string in strings for gram in grams(string, n)))
+
+
+def _ranked(profile: Array, starts: Array, n: int) -> list[str]:
+    votes: dict[str, float] = {}
+    for rung in _LADDER.tolist():
+        weight = float(np.exp(-0.5 * (rung / _DOUBT) ** 2))
+        for gram in _distinct(symbolize_runs(profile, starts, LINE_WIDTH * float(np.exp(rung))), n):
+            votes[gram] = votes.get(gram, 0) + weight
+    return sorted(votes, key=votes.__getitem__, reverse=True)
+
+
+def _pieces(ridges: Ridges) -> Ridges:
+    """Cut each long ridge into pieces that overlap by about half."""
+    lengths = np.where(ridges.counts < 1.3 * _PIECE, ridges.counts, _PIECE)
+    numbers = 1 + (2 * (ridges.counts - lengths) / _PIECE).round().astype(np.intp)
+    owner = np.repeat(np.arange(len(numbers)), numbers)
+    rank = np.arange(len(owner)) - (np.cumsum(numbers) - numbers)[owner]
+    offsets = rank * (ridges.counts - lengths)[owner] // np.maximum(numbers - 1, 1)[owner]
+    firsts, counts = (np.cumsum(ridges.counts) - ridges.counts)[owner] + offsets, lengths[owner]
+    index = np.arange(counts.sum()) + np.repeat(firsts - np.cumsum(counts) + counts, counts)
+    return Ridges(ridges.points[index], counts, ridges.sizes[owner], ridges.strengths[owner])

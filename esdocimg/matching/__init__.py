@@ -1,1 +1,0 @@
-"""From a picture to a verdict: candidates from the store, then geometry, then pixels."""

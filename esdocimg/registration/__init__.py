@@ -1,0 +1,1 @@
+"""Lay one picture on another: correspondences, a plane, its bends, and optical flow."""

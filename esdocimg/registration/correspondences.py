@@ -1,0 +1,222 @@
+"""Where a picture lies on a page, from the spots that they share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from esdocimg.arrays import Array
+from esdocimg.features.keypoints import Keypoints
+
+SOFTNESS = 2.0
+LIKELY = 0.62
+POSSIBLE = 0.5
+"""How well two codes must agree, from -1 to 1, to propose a place, and to extend one."""
+PAIRS = 300
+SEEDS = 80
+SIZE_SLACK = 0.33
+ANGLE_SLACK = 0.45
+STRETCH_SLACK = 0.28
+"""A neighbour may be off by this share of its distance, which allows for tilt and bends."""
+LEAST_PAIRS = 5
+GROWTHS = 4
+LEAST_FLAT, MOST_ON, FEW_OFF = 60, 0.75, 0.04
+"""A sheet lies flat if it has so many pairs, this share of them on one plane, and less than this share far off it."""
+ON_PLANE, FAR_OFF = 1.5, 4.0
+"""In pixels of the page's frame."""
+
+
+class Anchors(NamedTuple):
+    """Points that correspond, as fractions of the page and of the picture."""
+
+    page_xy: Array
+    picture_xy: Array
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Pairs of spots that agree on one place, by their rows in the page's and the picture's Keypoints."""
+
+    page: Keypoints
+    matcher: Matcher
+    page_rows: Array
+    picture_rows: Array
+    worth: Array
+    """From 0 to 1: less where the codes differ, and where many spots look the same, as along a rule."""
+
+    def __len__(self) -> int:
+        return len(self.page_rows)
+
+    def __getitem__(self, rows: Array) -> Fit:
+        return Fit(self.page, self.matcher, self.page_rows[rows], self.picture_rows[rows], self.worth[rows])
+
+    @property
+    def picture(self) -> Keypoints:
+        return self.matcher.picture
+
+    @property
+    def page_xy(self) -> Array:
+        return self.page.xy[self.page_rows]
+
+    @property
+    def picture_xy(self) -> Array:
+        return self.picture.xy[self.picture_rows]
+
+    @property
+    def sigma(self) -> Array:
+        return self.page.sigma[self.page_rows]
+
+    @property
+    def weight(self) -> float:
+        """The number of pairs, counting the doubtful ones less."""
+        return float(self.worth.sum())
+
+    def on_plane(self) -> Fit | None:
+        """The pairs on one plane, if the sheet lies flat. The others are then chance pairs, as along leader dots."""
+        if len(self) < LEAST_FLAT:
+            return None
+        kept = self
+        for _ in range(3):
+            flat = transform(self.picture_xy, homography(kept.picture_xy, kept.page_xy))
+            off = np.hypot(*(flat - self.page_xy).T)
+            kept = self[off <= max(ON_PLANE, np.median(off))]
+        return kept if (off < ON_PLANE).mean() > MOST_ON and (off > FAR_OFF).mean() < FEW_OFF else None
+
+    def anchors(self) -> Anchors:
+        return Anchors((self.page_xy + 0.5) / self.page.frame, transform(self.picture_xy, self.matcher.to_picture))
+
+    def turns(self) -> Array:
+        """The zoom and rotation from picture to page that each pair implies, as a complex logarithm."""
+        zoom = np.log(self.sigma / self.picture.sigma[self.picture_rows])
+        return zoom + 1j * (self.page.angle[self.page_rows] - self.picture.angle[self.picture_rows])
+
+
+class Matcher:
+    """Finds one reading of a picture on pages."""
+
+    def __init__(self, picture: Keypoints, to_picture: Array | None = None) -> None:
+        """`to_picture` maps the spots' frame to fractions of the picture, where it is not just a resized copy."""
+        self.picture = picture
+        self.to_picture = to_fractions(picture.frame) if to_picture is None else to_picture
+        soft = np.tanh(SOFTNESS * picture.codes)
+        self._codes = soft / np.abs(soft).sum(axis=1, keepdims=True)
+
+    def propose(self, page: Keypoints) -> tuple[Fit, Fit]:
+        """All pairs that look alike, and the largest group of them that agrees with one of its members."""
+        agreement = self._codes @ page.codes.T
+        partners = agreement.argmax(axis=1)
+        best = agreement[np.arange(len(partners)), partners]
+        rows = np.argsort(-best, kind="stable")[: np.count_nonzero(best > POSSIBLE)]
+        _, first, which = np.unique(partners[rows], return_index=True, return_inverse=True)
+        worth = (best[rows] - POSSIBLE) / (1 - POSSIBLE)
+        crowd = np.bincount(which, worth)[which]
+        alike = Fit(page, self, partners[rows], rows, worth * np.sqrt(worth / crowd))
+        first = first[best[rows[first]] > LIKELY]
+        likely = alike[first[np.argsort(-alike.worth[first], kind="stable")[:PAIRS]]]
+        if len(likely) < LEAST_PAIRS:
+            return alike, likely
+        agrees = _agreeing(likely[np.arange(min(SEEDS, len(likely)))], likely)
+        return alike, likely[agrees[(agrees @ likely.worth).argmax()]]
+
+
+def grow(alike: Fit, group: Fit) -> Fit | None:
+    """Keep the group's pairs that lie on one sheet, and spread from them across its bends to all pairs that do."""
+    fit = _flat(group)
+    if fit is None:
+        return None
+    for _ in range(GROWTHS):
+        to_page = homography(fit.picture_xy, fit.page_xy)
+        anchors = fit[np.arange(0, len(fit), len(fit) // 100 + 1)]
+        flat = transform(alike.picture_xy, to_page)
+        anchored = transform(anchors.picture_xy, to_page)
+        squares = np.abs(_complex(flat)[:, None] - _complex(anchored)) ** 2
+        squares[alike.picture_rows[:, None] == anchors.picture_rows] = 1e9
+        weights = 1 / (squares + 100) ** 2
+        expected = flat + weights @ (anchors.page_xy - anchored) / weights.sum(axis=1, keepdims=True)
+        slack = 1.5 + 0.5 * alike.sigma + 0.08 * np.sqrt(squares.min(axis=1))
+        close = np.hypot(*(alike.page_xy - expected).T) < slack
+        grown = alike[close & _alike_turns(alike.turns() - _local_turns(alike.picture_xy, to_page), 1.2)]
+        grown = grown[np.sort(np.unique(grown.page_rows, return_index=True)[1])]
+        if len(grown) < LEAST_PAIRS:
+            return None
+        settled, fit = len(grown) <= 1.03 * len(fit), grown
+        if settled:
+            break
+    return fit
+
+
+def homography(source: Array, target: Array) -> Array:
+    """The least-squares map between two point sets, leaning towards no perspective where they do not show any."""
+    centres = source.mean(axis=0), target.mean(axis=0)
+    spreads = (source - centres[0]).std() + 1e-6, (target - centres[1]).std() + 1e-6
+    (x, y), (u, v) = ((source - centres[0]) / spreads[0]).T, ((target - centres[1]) / spreads[1]).T
+    one, zero = np.ones_like(x), np.zeros_like(x)
+    rows = np.hstack([[x, y, one, zero, zero, zero, -u * x, -u * y], [zero, zero, zero, x, y, one, -v * x, -v * y]])
+    rows = rows.astype(float)
+    normal = rows @ rows.T + np.diag([1e-6] * 6 + [0.05] * 2)
+    unit = np.append(np.linalg.solve(normal, rows @ np.r_[u, v]), 1).reshape(3, 3)
+    into, out = (
+        np.array([[spread, 0, centre[0]], [0, spread, centre[1]], [0, 0, 1]])
+        for spread, centre in zip(spreads, centres, strict=True)
+    )
+    return out @ unit @ np.linalg.inv(into)
+
+
+def to_fractions(size: tuple[int, ...]) -> Array:
+    """The map from the pixels of an image of this width and height to fractions of it."""
+    return np.diag([1 / size[0], 1 / size[1], 1]) @ np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
+
+
+def transform(points: Array, matrix: Array) -> Array:
+    return cv2.perspectiveTransform(points.reshape(1, -1, 2).astype(np.float32), matrix).reshape(points.shape)
+
+
+def zoom_at(matrix: Array, point: Array) -> float:
+    """How many times a homography enlarges lengths near a point."""
+    return float(np.sqrt(abs(np.linalg.det(matrix) / (matrix[2] @ (*point, 1)) ** 3)))
+
+
+def _flat(group: Fit) -> Fit | None:
+    """The pairs near one plane, unless that plane is mirrored, collapsed or at odds with their own sizes and angles."""
+    if len(group) < LEAST_PAIRS:
+        return None
+    reach = 2.5 + 0.05 * float(group.page_xy.std(axis=0).max())
+    matrix, kept = cv2.estimateAffine2D(
+        group.picture_xy, group.page_xy, ransacReprojThreshold=reach, maxIters=200, refineIters=0
+    )
+    if matrix is None:
+        return None
+    fit = group[kept.ravel() > 0]
+    if len(fit) < LEAST_PAIRS:
+        return None
+    sound = _alike_turns(fit.turns() - _local_turns(fit.picture_xy, homography(fit.picture_xy, fit.page_xy)), 1)
+    return fit if sound.mean() > 0.6 else None
+
+
+def _agreeing(seeds: Fit, others: Fit) -> Array:
+    """For each seed, the other pairs that lie where its own zoom and rotation put them."""
+    turns = seeds.turns().astype(np.complex64)
+    on_page = _complex(others.page_xy) - _complex(seeds.page_xy)[:, None]
+    expected = (_complex(others.picture_xy) - _complex(seeds.picture_xy)[:, None]) * np.exp(turns)[:, None]
+    close = np.abs(on_page - expected) < others.sigma + STRETCH_SLACK * np.abs(on_page)
+    seed, other = np.nonzero(close)
+    close[seed, other] = _alike_turns(others.turns()[other] - turns[seed], 1)
+    return close
+
+
+def _local_turns(points: Array, matrix: Array) -> Array:
+    """The map's zoom and rotation at each point, as in Fit.turns; a zoom of minus infinity where it mirrors."""
+    here, right, below = (_complex(transform(points + step, matrix)) for step in ((0, 0), (1, 0), (0, 1)))
+    area = (np.conj(right - here) * (below - here)).imag
+    return np.log(np.maximum(area, 1e-30)) / 2 + 1j * np.angle(right - here - 1j * (below - here))
+
+
+def _alike_turns(difference: Array, slack: float) -> Array:
+    return (np.abs(difference.real) < slack * SIZE_SLACK) & (np.cos(difference.imag) > np.cos(slack * ANGLE_SLACK))
+
+
+def _complex(points: Array) -> Array:
+    return np.ascontiguousarray(points, np.float32).view(np.complex64)[..., 0]

@@ -1,0 +1,1 @@
+"""The cascade of queries, and the decision."""

@@ -1,0 +1,128 @@
+"""What to ask the store about a picture: round after round, the cheapest and most promising first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import cv2
+import numpy as np
+
+from esdocimg.arrays import Array, Grey
+from esdocimg.features.keypoints import Detection
+from esdocimg.features.multiprobe import likely_words
+from esdocimg.features.sizes import at_area
+from esdocimg.features.strings import line_grams, profile_grams
+from esdocimg.registration.correspondences import Matcher, to_fractions
+from esdocimg.search.records import Signal
+from esdocimg.stores.protocol import MAX_TERMS, Ask, Field
+
+FIRST_AREA, FIRST_KEYPOINTS, FIRST_WORDS = 360_000, 1200, 700
+"""Enough for a page that fills most of the picture, and for anything closer."""
+MORE_WORDS = 2000
+FINE_AREA, FINE_KEYPOINTS = 1_000_000, 3500
+"""For a page that is small in the picture, or a picture that is small itself."""
+SQUEEZE = 1.45
+"""What undoes a tilt of 45 degrees."""
+SQUEEZED_AREA, SQUEEZED_KEYPOINTS = 160_000, 600
+STRIP = 3
+"""A picture so many times as wide as it is high may show only a line or two."""
+EMPHASIS = 3.0
+"""Keypoints of little worth also tend to have common words, which bring in wrong pages."""
+COARSE_DEPTH = 35
+"""In a close-up only the first spots are as large as a page's, so the prior falls with rank on this scale."""
+TURNING_ROUNDS = 3
+"""The first rounds ask all four ways up. A near miss does not end them: its sibling may be stored at another turn."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """Terms whose scores add up, and the reading of the picture to place on the pages that they find."""
+
+    asks: list[Ask]
+    matcher: Matcher
+    slide: bool = False
+    """Whether to slide the picture over the best of those pages too."""
+
+
+class View:
+    """The spots of a picture at one size and stretch."""
+
+    def __init__(self, base: Grey, count: int, to_picture: Array | None = None) -> None:
+        self.base = base
+        self.detection = Detection(base, count)
+        self._to_picture = to_picture
+        self._matchers: dict[int, Matcher] = {}
+
+    @cached_property
+    def _turns(self) -> list[int]:
+        return self.detection.turns()
+
+    def matcher(self, choice: int = 0) -> Matcher:
+        """The reading at the likeliest quarter turn, or at a later choice of the four."""
+        if choice not in self._matchers:
+            self._matchers[choice] = Matcher(self.detection.keypoints(self._turns[choice]), self._to_picture)
+        return self._matchers[choice]
+
+    def question(self, count: int, choice: int = 0, coarse: bool = True) -> Question:
+        """Ask for `count` words. Without `coarse`, small print has its say too: it tells one form from the next."""
+        worth = self.detection.repeatability
+        if not len(worth):
+            return Question([], self.matcher())
+        prior = EMPHASIS * worth - np.log1p(np.arange(len(worth)) / COARSE_DEPTH) if coarse else worth
+        words = likely_words(self.matcher(choice).picture.codes, prior, count)
+        return Question(_asks("words", words), self.matcher(choice))
+
+
+def first_view(picture: Grey) -> View:
+    return View(at_area(picture, FIRST_AREA, most=1.5), FIRST_KEYPOINTS)
+
+
+def rounds(picture: Grey, first: View, ngram: int, by: Signal | None) -> Iterator[list[Question]]:
+    spots, lines = by in (None, "spots"), by in (None, "lines")
+    grams = line_grams(picture, ngram)
+    if spots:
+        yield [first.question(FIRST_WORDS)]
+        yield [first.question(MORE_WORDS), first.question(MAX_TERMS, coarse=False), first.question(FIRST_WORDS, 1)]
+        yield [first.question(FIRST_WORDS, choice) for choice in (2, 3)]
+    if lines:
+        yield [Question(_asks("lines", terms), first.matcher()) for terms in islice(grams, 2)]
+    if lines and picture.shape[1] > STRIP * len(picture):
+        upright = islice(line_grams(_framed(picture), ngram), 1)
+        yield [Question(_asks("lines", terms), first.matcher(), slide=True) for terms in upright]
+    if spots:
+        yield [view.question(MAX_TERMS) for view in _squeezed(picture)]
+        fine = View(at_area(picture, FINE_AREA, most=2.5), FINE_KEYPOINTS)
+        yield [fine.question(MORE_WORDS, coarse=False)]
+    if lines:
+        yield [Question(_asks("lines", terms), first.matcher()) for terms in grams]
+    if by == "profiles":
+        yield [Question(_asks("profiles", profile_grams(picture, ngram)), first.matcher())]
+    if not spots:
+        yield [Question([], first.matcher(choice)) for choice in (1, 2, 3)]
+
+
+def _squeezed(picture: Grey) -> Iterator[View]:
+    """Views that each undo a tilt in one of four directions."""
+    base = cv2.GaussianBlur(at_area(picture, SQUEEZED_AREA * SQUEEZE, most=1.5), (3, 3), 0.45)
+    frame = base.shape[::-1]
+    for angle in np.radians([0, 90, 45, 135]):
+        along = np.array([np.cos(angle), np.sin(angle)])
+        squeeze = np.eye(3)
+        squeeze[:2, :2] -= (1 - 1 / SQUEEZE) * np.outer(along, along)
+        corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * frame @ squeeze[:2, :2]
+        squeeze[:2, 2] = -corners.min(axis=0)
+        size = np.ceil(np.ptp(corners, axis=0)).astype(int).tolist()
+        image = cv2.warpAffine(base, squeeze[:2], size, borderMode=cv2.BORDER_REPLICATE)
+        yield View(image, SQUEEZED_KEYPOINTS, to_fractions(frame) @ np.linalg.inv(squeeze))
+
+
+def _framed(picture: Grey) -> Grey:
+    """With paper around it, so that the lines at the edges of a tight crop are traced too."""
+    return np.pad(picture, len(picture) // 2, constant_values=np.median(picture))
+
+
+def _asks(field: Field, terms: list[str]) -> list[Ask]:
+    return [Ask(field, terms[start : start + MAX_TERMS]) for start in range(0, len(terms), MAX_TERMS)]

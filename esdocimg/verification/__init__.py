@@ -1,0 +1,1 @@
+"""From a registered pair to boxes and one immutable evidence record."""

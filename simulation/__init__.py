@@ -1,0 +1,1 @@
+"""Simulated paper, scanners and cameras, for tests, training and benchmarks."""
