@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from esdocimg.documents.records import PageDiff as PageDiff
     from esdocimg.documents.records import Twin as Twin
     from esdocimg.errors import EsdocimgError as EsdocimgError
+    from esdocimg.errors import InternalError as InternalError
     from esdocimg.errors import MissingIndexError as MissingIndexError
     from esdocimg.errors import StoreError as StoreError
     from esdocimg.errors import UnreadableError as UnreadableError
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "documents.records": ("Difference", "Duplicates", "Group", "PageDiff", "Twin"),
-    "errors": ("EsdocimgError", "MissingIndexError", "StoreError", "UnreadableError", "UsageError"),
+    "errors": ("EsdocimgError", "InternalError", "MissingIndexError", "StoreError", "UnreadableError", "UsageError"),
     "ingest": ("Outcome", "Progress"),
     "library": ("Library",),
     "search.records": ("Hit",),

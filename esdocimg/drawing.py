@@ -1,24 +1,15 @@
-"""Draw a search's answer, and save drawings without harming other files."""
+"""Draw a search's answer."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
+from PIL import Image, ImageDraw, ImageFont
 
 from esdocimg.arrays import Array, Rgb
-from esdocimg.errors import UsageError
 from esdocimg.results import SearchResult
 from esdocimg.search.records import Corners
-
-MARK = "Made by esdocimg"
-"""Stands in the first MARK_BYTES of every file that a later run may replace."""
-MARK_BYTES = 1024
-
-FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 
 PANEL = 900
 MARGIN = 32
@@ -82,40 +73,3 @@ def _panel(picture: Rgb, corners: Corners | None, color: str) -> Image.Image:
 
 def _whole(pair: Array) -> tuple[int, int]:
     return max(1, round(pair[0])), max(1, round(pair[1]))
-
-
-def check_output(path: Path, inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
-    """Refuse a path that holds an input, or anything but an earlier output."""
-    try:
-        if not path.parent.is_dir():
-            raise UsageError(f"Cannot write {path}: there is no folder {path.parent}.")
-        if not path.exists():
-            return
-        if any(Path(given).exists() and path.samefile(given) for given in inputs):
-            raise UsageError(f"{path} is an input, and will not be overwritten. Choose another name.")
-        if not (path.is_file() and _is_ours(path)):
-            raise UsageError(f"{path} is already there and was not made by esdocimg. Choose another name.")
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from error
-
-
-def _is_ours(path: Path) -> bool:
-    with path.open("rb") as file:
-        head = file.read(MARK_BYTES)
-    return not head or MARK.encode() in head
-
-
-def check_drawing(path: Path, inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
-    if path.suffix.lower() not in FORMATS:
-        raise UsageError(f"Cannot draw into {path}: end the name with .png or .jpg.")
-    check_output(path, inputs)
-
-
-def save_drawing(drawing: Image.Image, path: Path) -> None:
-    check_drawing(path)
-    notes = PngImagePlugin.PngInfo()
-    notes.add_text("Comment", MARK)
-    try:
-        drawing.save(path, FORMATS[path.suffix.lower()], pnginfo=notes, comment=MARK, quality=90)
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror or error}.") from error

@@ -27,3 +27,9 @@ class StoreError(EsdocimgError):
 
 class MissingIndexError(StoreError):
     """The store was reached, or is a folder yet to be made, and has no index of that name."""
+
+
+class InternalError(EsdocimgError):
+    """A bug in esdocimg, met in a worker process. Its traceback has been logged."""
+
+    exit_code = 70

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import io
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from esdocimg.cli.output import ClosedPipeError, note, say
+from esdocimg.cli.output import ClosedPipeError, LogHandler, note, say
 from esdocimg.errors import EsdocimgError
 
 COMMANDS = (
@@ -71,6 +72,7 @@ def build(names: Sequence[str] = COMMANDS) -> typer.Typer:
 def run(arguments: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    logging.lastResort = LogHandler(logging.WARNING)
     named = [name for name in arguments[:1] if name in COMMANDS]
     try:
         build(named or COMMANDS)(list(arguments), prog_name="esdocimg")

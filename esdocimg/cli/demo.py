@@ -96,7 +96,7 @@ def _run(library: "Library", folder: Path) -> bool:
 
 def _try(library: "Library", title: str, photo: Path) -> tuple[str, int] | None:
     """Search, show the answer, and give the file and page that were confirmed."""
-    from esdocimg.drawing import save_drawing
+    from esdocimg.outputs import save_drawing
 
     say()
     say((title, "bold"))

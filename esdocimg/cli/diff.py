@@ -37,8 +37,8 @@ def diff(
     Example:
       esdocimg diff contract.pdf signed.pdf --show changes.png
     """
-    from esdocimg.drawing import check_drawing, save_drawing
     from esdocimg.library import Library
+    from esdocimg.outputs import check_drawing, save_drawing
 
     if original == copy == options.STDIN:
         raise UsageError("Only one of A and B can come from standard input.")

@@ -34,7 +34,7 @@ def duplicates(
     Example:
       esdocimg duplicates --under ~/Invoices --html duplicates.html
     """
-    from esdocimg.drawing import check_output
+    from esdocimg.outputs import check_output
 
     if html:
         check_output(html)

@@ -35,10 +35,10 @@ def inspect(
     Example:
       esdocimg inspect scan.png --plot lines.png
     """
-    from esdocimg.drawing import check_drawing, save_drawing
     from esdocimg.features.strings import Strings
     from esdocimg.features.symbols import DEFAULT_NGRAM
     from esdocimg.kibana import dev_tools_request, discover_query
+    from esdocimg.outputs import check_drawing, save_drawing
     from esdocimg.search.query import check_color
 
     check_color(threshold, features)

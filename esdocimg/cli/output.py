@@ -3,37 +3,26 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
-import re
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
 import typer
+
+from esdocimg.text import plain
 
 UNCONFIRMED, SOME_FAILED = 1, 3
 
 Piece = str | tuple[str, str]
 """Text, or text and its colour or `bold` or `dim`."""
 
-# Control characters, line separators, changes of writing direction, and bytes that were not UTF-8.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_NOT_UTF8 = range(0xDC80, 0xDD00)
-
 
 class ClosedPipeError(Exception):
     """The reader of the output has left. Not an OSError, which would pass for a failure of a file or the store."""
-
-
-def plain(text: str) -> str:
-    """The text with whatever a terminal would act on spelt out, as in `a\\x1bb`."""
-    return _UNSAFE.sub(lambda found: _spelt(found[0]), text)
-
-
-def _spelt(character: str) -> str:
-    code = ord(character)
-    return f"\\x{code & 0xFF:02x}" if code in _NOT_UTF8 else ascii(character)[1:-1]
 
 
 def _styled(piece: Piece) -> str:
@@ -59,6 +48,15 @@ def say(*pieces: Piece, err: bool = False) -> None:
 
 def note(*pieces: Piece) -> None:
     say(*pieces, err=True)
+
+
+class LogHandler(logging.Handler):
+    """Prints the log as notes, so that users' text in it is as harmless as elsewhere."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(ClosedPipeError):
+            for line in self.format(record).split("\n"):
+                note(line)
 
 
 def report_failure(name: str, cause: str) -> None:

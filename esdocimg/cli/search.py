@@ -81,7 +81,7 @@ def search(
             done += (result.query_page or 1) == 1
             bar.update(done, len(given), f"{done:,} of {len(given):,}")
     if show and drawn:
-        from esdocimg.drawing import save_drawing
+        from esdocimg.outputs import save_drawing
 
         save_drawing(library.draw(given[0], drawn, password=password), show)
         note(f"Drawn in {show}")
@@ -95,7 +95,7 @@ def search(
 
 
 def _check_show(show: Path, pictures: list[str]) -> None:
-    from esdocimg.drawing import check_drawing
+    from esdocimg.outputs import check_drawing
 
     if len(pictures) > 1:
         raise UsageError("--show draws one picture. Search for each on its own.")

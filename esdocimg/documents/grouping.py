@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 from esdocimg.documents.records import Duplicates, Group, Twin
 from esdocimg.documents.twins import Link, Seeker
-from esdocimg.errors import EsdocimgError, UnreadableError
-from esdocimg.ingest.pool import Pool, usable_cores
+from esdocimg.errors import UnreadableError
 from esdocimg.stores.protocol import Scope, Store, StoredPage
+from esdocimg.workers import ordered_map
 
 BATCH = 1000
 
@@ -24,6 +24,9 @@ class Search:
     loose: bool
     password: str | None = field(repr=False)
 
+    def seeker(self) -> Seeker:
+        return Seeker(self.opener(), self.scope, self.loose, self.password)
+
 
 def find_duplicates(
     store: Store, search: Search, workers: int | None, progress: Callable[[int, int], None] | None
@@ -31,24 +34,14 @@ def find_duplicates(
     ids = _page_ids(store, search.scope)
     links: dict[str, Link] = {}
     causes: dict[str, str] = {}
-    sent = done = 0
-    with closing(Pool[str](workers or usable_cores())) as pool:
-        while done < len(ids):
-            while sent < len(ids) and (pool.hungry or sent == done):
-                pool.submit(ids[sent], _work, search, ids[sent])
-                sent += 1
-            if not (news := pool.receive()):
-                continue
-            page_id, reply = news
-            if isinstance(reply, Link):
-                links[page_id] = reply
-                continue
-            if isinstance(reply, UnreadableError):  # The worker crashed or hung.
+    with closing(ordered_map(search.seeker, Seeker.link, ids, workers)) as answers:
+        for done, (page_id, found) in enumerate(answers, 1):
+            try:
+                for link in found:
+                    links[page_id] = link
+            except UnreadableError as error:  # The worker crashed or hung.
                 store.browse(Scope(), None, 1)  # Raises if a silent server, and not the page, was at fault.
-                causes[page_id] = str(reply)
-            elif isinstance(reply, EsdocimgError):
-                raise reply
-            done += 1
+                causes[page_id] = str(error)
             if progress:
                 progress(done, len(ids))
     near = 0 if search.loose else sum(link.verdict in ("marked", "unsure") for link in links.values())
@@ -113,18 +106,3 @@ def _page_ids(store: Store, scope: Scope) -> list[str]:
 def _fetched(store: Store, ids: list[str]) -> Iterator[StoredPage]:
     for start in range(0, len(ids), BATCH):
         yield from store.fetch(ids[start : start + BATCH])
-
-
-_seekers: list[Seeker] = []
-
-
-def _work(search: Search, page_id: str) -> Iterator[Link | EsdocimgError | str]:
-    """Runs in a worker, which serves one search all its life. The last reply is an error or "done"."""
-    try:
-        if not _seekers:
-            _seekers.append(Seeker(search.opener(), search.scope, search.loose, search.password))
-        yield from _seekers[0].link(page_id)
-    except EsdocimgError as error:
-        yield error
-    else:
-        yield "done"

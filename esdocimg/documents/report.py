@@ -12,11 +12,11 @@ from pathlib import Path, PureWindowsPath
 from PIL import Image
 
 from esdocimg.documents.records import Duplicates, Group, Twin
-from esdocimg.drawing import MARK, check_output
-from esdocimg.errors import UsageError
 from esdocimg.features.preview import page_picture
 from esdocimg.features.sizes import at_area
+from esdocimg.outputs import MARK, open_output
 from esdocimg.stores.protocol import Store
+from esdocimg.text import plain
 
 PICTURE_PIXELS = 600_000
 MOST_PICTURES = 6
@@ -45,12 +45,8 @@ small { display: block; opacity: 0.75; }
 
 
 def write_report(store: Store, found: Duplicates, path: str | os.PathLike[str]) -> None:
-    check_output(Path(path))
-    try:
-        with Path(path).open("w", encoding="utf-8", errors="backslashreplace") as file:
-            file.writelines(_report(store, found))
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from error
+    with open_output(Path(path)) as file:
+        file.writelines(part.encode() for part in _report(store, found))
 
 
 def _report(store: Store, found: Duplicates) -> Iterator[str]:
@@ -76,8 +72,12 @@ def _pages(store: Store, group: Group) -> Iterator[str]:
 
 
 def _caption(twin: Twin) -> str:
-    name = escape(PureWindowsPath(twin.path).name)  # It splits at both kinds of slash.
-    return f"<b><bdi>{name}</bdi></b>, page {twin.page}: {twin.evidence}<small><bdi>{escape(twin.path)}</bdi></small>"
+    name = _text(PureWindowsPath(twin.path).name)  # It splits at both kinds of slash.
+    return f"<b>{name}</b>, page {twin.page}: {twin.evidence}<small>{_text(twin.path)}</small>"
+
+
+def _text(text: str) -> str:
+    return f"<bdi>{escape(plain(text))}</bdi>"
 
 
 def _data_url(preview: bytes, thumbnail: bytes) -> str:

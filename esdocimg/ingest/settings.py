@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from esdocimg.errors import UsageError
 from esdocimg.ingest.outcomes import Report
-from esdocimg.ingest.pool import usable_cores
 from esdocimg.ingest.source import chosen_source
+from esdocimg.workers import usable_cores
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import PurePath
 
-from esdocimg.errors import UnreadableError
+from esdocimg.errors import EsdocimgError, InternalError, UnreadableError
 from esdocimg.features.record import Description
 from esdocimg.ingest.batches import Batch
 from esdocimg.ingest.ledger import Ledger
 from esdocimg.ingest.outcomes import Outcome, Progress, Status
-from esdocimg.ingest.pool import Pool
 from esdocimg.ingest.settings import Settings
 from esdocimg.ingest.spool import Spool
 from esdocimg.ingest.stamps import with_origin
@@ -22,6 +21,7 @@ from esdocimg.ingest.worker import Examined, describe_pages, examine
 from esdocimg.reading import limits
 from esdocimg.reading.formats import NotPictureError
 from esdocimg.stores.protocol import FileRecord, Store
+from esdocimg.workers import Pool
 
 TASK_PAGES = 8
 ORIGINS_COMPARED = 100
@@ -38,7 +38,7 @@ class Job:
     begun: float | None = None
 
 
-def refusal(path: str, error: UnreadableError, stored: FileRecord | None) -> Outcome:
+def refusal(path: str, error: EsdocimgError, stored: FileRecord | None) -> Outcome:
     """A file that was a picture when it was stored and is none now has failed, and keeps its pages."""
     return Outcome(path, "skipped" if isinstance(error, NotPictureError) and not stored else "failed", error=str(error))
 
@@ -77,17 +77,17 @@ class Updater:
             job.spool.close()
 
     def _advance(
-        self, job: Job, news: Examined | tuple[int, Description] | UnreadableError, may_wait: bool
+        self, job: Job, news: Examined | tuple[int, Description] | EsdocimgError, may_wait: bool
     ) -> Iterator[Outcome]:
         try:
-            if isinstance(news, UnreadableError):
+            if isinstance(news, EsdocimgError):
                 self._pool.cancel(job)
                 raise news
             if isinstance(news, Examined):
                 self._decide(job, news, may_wait)
             else:
                 self._collect(job, *news)
-        except UnreadableError as error:
+        except (UnreadableError, InternalError) as error:
             self._end(job)
             yield refusal(job.path, error, job.stored)
         self._settings.progress(Progress(self._files_done, self._total, self._pages_done, job.path))

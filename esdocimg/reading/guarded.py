@@ -6,14 +6,13 @@ import atexit
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from queue import Empty, SimpleQueue
-from typing import Any
+from queue import SimpleQueue
 
 from esdocimg.arrays import Rgb
 from esdocimg.reading import limits
-from esdocimg.reading.child import Child, Work, too_slow
 from esdocimg.reading.documents import Document, open_content, open_document
 from esdocimg.reading.formats import explained, format_of, open_raster
+from esdocimg.workers.child import Child
 
 HARMLESS_BYTES = 32 << 20
 HARMLESS_PIXELS = 64_000_000
@@ -26,10 +25,10 @@ _idle: list[Child] = []
 class RemoteDocument:
     def __init__(self, child: Child, content: str | bytes, password: str | None) -> None:
         self._child = child
-        self.pages: int = _call(child, _open, content, password)
+        self.pages: int = child.call(_open, content, password)
 
     def read(self, number: int, pixels: int) -> Rgb:
-        return _call(self._child, _read, number, pixels)
+        return self._child.call(_read, number, pixels)
 
 
 @contextmanager
@@ -45,7 +44,7 @@ def open_guarded(content: str | bytes, password: str | None) -> Iterator[Documen
         yield RemoteDocument(child, content, password)
     finally:
         if child.alive and len(_idle) < IDLE_CHILDREN:
-            _call(child, _close)
+            child.call(_close)
             _idle.append(child)
         else:
             child.kill()
@@ -74,23 +73,6 @@ def _borrow() -> Child:
         if child.alive:
             return child
         child.kill()
-
-
-def _call(child: Child, work: Work, *arguments: object) -> Any:
-    value = None
-    try:
-        child.send(work, *arguments)
-        while (reply := child.replies.get(timeout=limits.PAGE_SECONDS)).kind == "value":
-            value = reply.value
-    except Empty:
-        child.kill()
-        raise too_slow() from None
-    except BaseException:
-        child.kill()
-        raise
-    if reply.kind != "done":
-        raise reply.value
-    return value
 
 
 @atexit.register

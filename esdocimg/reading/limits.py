@@ -12,14 +12,8 @@ MAX_PAGES = 20_000
 
 MAX_BYTES = 32 * 10**9
 
-PAGE_SECONDS = 60.0
-"""For a child process to open a file or to finish one page."""
-
 FILE_SECONDS = 7200.0
 """For indexing all the pages of one file."""
-
-CHILD_BYTES = 4 << 30
-"""The memory of one child process, where the system can cap it."""
 
 
 def check_pixels(width: int, height: int) -> None:

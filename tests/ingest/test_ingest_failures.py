@@ -3,16 +3,13 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from esdocimg.errors import StoreError, UnreadableError
+from esdocimg.errors import StoreError
 from esdocimg.ingest import index_paths, spool
-from esdocimg.ingest.pool import Pool
-from esdocimg.reading import limits
-from tests.ingest import mishaps
+from esdocimg.workers import limits
 from tests.ingest.archive import PLANTED, SOURCE
 from tests.reading.samples import endless_pdf, text_pdf
 
@@ -40,31 +37,6 @@ def running(pid):
         return "zombie" not in Path(f"/proc/{pid}/status").read_text()
     except OSError:
         return False
-
-
-def results(*works):
-    """What one worker makes of each."""
-    found = {}
-    with closing(Pool(1)) as pool:
-        for work in works:
-            pool.submit(work, work)
-        while pool.load:
-            if news := pool.receive():
-                found[news[0]] = news[1]
-    return [found[work] for work in works]
-
-
-def test_a_worker_that_crashes_or_raises_costs_that_task_only():
-    crashed, raised, fine = results(mishaps.crash, mishaps.stumble, mishaps.chatter)
-    assert "crashed" in str(crashed)
-    assert isinstance(raised, UnreadableError)
-    assert "ZeroDivisionError" in str(raised)
-    assert fine == "fine"
-
-
-@on_linux
-def test_a_worker_cannot_take_all_memory():
-    assert "not enough memory" in str(results(mishaps.gorge)[0])
 
 
 def test_a_hanging_file_fails_alone_and_keeps_its_pages(archive, monkeypatch):

@@ -108,7 +108,7 @@ def test_too_many_pages(monkeypatch):
 
 def test_a_query_that_hangs_is_given_up_and_the_next_works(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(limits, "PAGE_SECONDS", 0.5)
+        patch.setattr("esdocimg.workers.limits.PAGE_SECONDS", 0.5)
         with pytest.raises(UnreadableError, match="longer than the limit"):
             read_page(endless_pdf(), 1, 1_000_000)
     assert read_page(raw_pdf(content=RED_CORNER), 1, AREA)[10, 10].tolist() == RED

@@ -1,4 +1,4 @@
-"""A process to run decoders in, so that one that crashes, hangs or eats memory takes nothing else with it.
+"""A process to work in, so that a decoder that crashes, hangs or eats memory takes nothing else with it.
 
 It is a fresh interpreter on a pair of pipes. Unlike multiprocessing, that never imports the caller's main module,
 so it works from a notebook or a script without a guard. Requests, passwords included, travel over the pipe.
@@ -7,6 +7,7 @@ so it works from a notebook or a script without a guard. Requests, passwords inc
 from __future__ import annotations
 
 import faulthandler
+import logging
 import os
 import pickle
 import signal
@@ -14,21 +15,24 @@ import subprocess
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import IO, Any, Literal, cast
 
 from PIL import Image
 
-from esdocimg.errors import UnreadableError
-from esdocimg.reading import limits
+from esdocimg.errors import EsdocimgError, InternalError, UnreadableError
+from esdocimg.workers import limits
+
+logger = logging.getLogger(__name__)
 
 Work = Callable[..., Iterator[Any]]
 """A generator function that the child can import. Each yield is a reply, and restarts the clock."""
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from esdocimg.reading.child import serve; serve()"
+_START = "import sys; sys.path[:] = sys.argv[1:]; from esdocimg.workers.child import serve; serve()"
 _THREAD_SETTINGS = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -47,7 +51,7 @@ class Reply:
     child: Child
     kind: Literal["value", "done", "failed", "died"]
     value: Any
-    """For "failed" and "died", an UnreadableError."""
+    """For "failed" and "died", an EsdocimgError."""
 
 
 class Child:
@@ -76,6 +80,23 @@ class Child:
             pickle.dump(pickle.dumps((work, arguments)), self._requests)
             self._requests.flush()
 
+    def call(self, work: Work, *arguments: object) -> Any:
+        """The last value of one request, for a child whose `replies` are its own."""
+        value = None
+        try:
+            self.send(work, *arguments)
+            while (reply := self.replies.get(timeout=limits.PAGE_SECONDS)).kind == "value":
+                value = reply.value
+        except Empty:
+            self.kill()
+            raise too_slow() from None
+        except BaseException:
+            self.kill()
+            raise
+        if reply.kind != "done":
+            raise reply.value
+        return value
+
     def kill(self) -> None:
         self._process.kill()
         with suppress(OSError):
@@ -88,6 +109,8 @@ class Child:
             while True:
                 reply = Reply(self, *pickle.load(pipe))
                 self.heard = time.monotonic()
+                if isinstance(reply.value, InternalError):
+                    logger.error("A worker met a bug in esdocimg.\n%s", reply.value.__notes__[0].rstrip())
                 self.replies.put(reply)
         code = self._process.wait()
         cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
@@ -104,17 +127,19 @@ def serve() -> None:
     pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A decoder's stray output must not get among the replies.
     _restrain()
-    Image.MAX_IMAGE_PIXELS = limits.MAX_PIXELS
+    Image.MAX_IMAGE_PIXELS = None  # The readers have a limit of their own.
     requests: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_receive, args=(requests,), daemon=True).start()
     while True:
         for reply in _perform(requests.get()):
-            pickle.dump(reply, pipe, protocol=5)
+            pipe.write(reply)
             pipe.flush()
         faulthandler.cancel_dump_traceback_later()
 
 
-def _perform(request: bytes) -> Iterator[tuple[str, object]]:
+def _perform(request: bytes) -> Iterator[bytes]:
+    """The pickled replies to a request."""
+
     def wind_watchdog() -> None:
         """Ends an orphan that hangs while holding the interpreter's lock, which `_receive` cannot."""
         faulthandler.dump_traceback_later(2 * limits.PAGE_SECONDS, exit=True)
@@ -123,16 +148,24 @@ def _perform(request: bytes) -> Iterator[tuple[str, object]]:
         wind_watchdog()
         work, arguments = pickle.loads(request)
         for value in work(*arguments):
-            yield "value", value
+            yield pickle.dumps(("value", value), protocol=5)
             wind_watchdog()
-    except UnreadableError as error:
-        yield "failed", error
-    except MemoryError:
-        yield "failed", UnreadableError("not enough memory to read it")
     except Exception as error:
-        yield "failed", UnreadableError(" ".join(f"unexpected {type(error).__name__}: {error}".split()))
+        yield pickle.dumps(("failed", _blamed(error)))
     else:
-        yield "done", None
+        yield pickle.dumps(("done", None))
+
+
+def _blamed(error: Exception) -> EsdocimgError:
+    """Readers name what is wrong with a file, so any other exception is our own fault."""
+    if isinstance(error, EsdocimgError):
+        return error
+    if isinstance(error, MemoryError) or "Insufficient memory" in str(error):  # The second is OpenCV's.
+        return UnreadableError("not enough memory to read it")
+    cause = " ".join(f"{type(error).__name__}: {error}".split())
+    bug = InternalError(f"a bug in esdocimg, not a fault of the file ({cause})")
+    bug.add_note("".join(traceback.format_exception(error)))
+    return bug
 
 
 def _receive(requests: SimpleQueue[bytes]) -> None:

@@ -12,8 +12,8 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
 
-from esdocimg.reading import limits
-from esdocimg.reading.child import Child, Reply, Work, too_slow
+from esdocimg.workers import limits
+from esdocimg.workers.child import Child, Reply, Work, too_slow
 
 Owner = TypeVar("Owner")
 
@@ -56,11 +56,15 @@ class Pool(Generic[Owner]):
     def hungry(self) -> bool:
         return self.load < DEPTH * self.size
 
+    def holds(self, owner: Owner) -> bool:
+        """Whether more news of this owner's tasks may come."""
+        return any(task.owner is owner for tasks in (*self._held.values(), self._waiting) for task in tasks)
+
     def submit(self, owner: Owner, work: Work, *arguments: object) -> None:
         self._waiting.append(Task(owner, work, arguments))
 
     def receive(self) -> tuple[Owner, Any] | None:
-        """A value or an UnreadableError from some task, or None if there is no news for the moment."""
+        """A value or an EsdocimgError from some task, or None if there is no news for the moment."""
         self._deal()
         try:
             reply = self._replies.get(timeout=POLL_SECONDS)

@@ -1,0 +1,79 @@
+"""Write reports and drawings. They show pages, so they are as private as the store, and they harm no other file."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from esdocimg.errors import UsageError
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+MARK = "Made by esdocimg"
+"""Stands in the first MARK_BYTES of every file that a later run may replace."""
+MARK_BYTES = 1024
+
+FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
+
+
+def check_output(path: Path, inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
+    """Refuse a path that holds an input, or anything but an earlier output."""
+    with _writing(path):
+        if not path.parent.is_dir():
+            raise UsageError(f"Cannot write {path}: there is no folder {path.parent}.")
+        if not path.exists():
+            return
+        if any(Path(given).exists() and path.samefile(given) for given in inputs):
+            raise UsageError(f"{path} is an input, and will not be overwritten. Choose another name.")
+        if not (path.is_file() and _is_ours(path)):
+            raise UsageError(f"{path} is already there and was not made by esdocimg. Choose another name.")
+
+
+@contextmanager
+def open_output(path: Path) -> Iterator[BinaryIO]:
+    """A new file that only its owner can read. It takes the name once it is whole, so a failure leaves the old one."""
+    check_output(path)
+    with _writing(path):
+        target = path.resolve()
+        descriptor, draft = tempfile.mkstemp(prefix=".esdocimg-", dir=target.parent)
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                yield file
+            Path(draft).replace(target)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+
+
+def check_drawing(path: Path, inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise UsageError(f"Cannot draw into {path}: end the name with .png or .jpg.")
+    check_output(path, inputs)
+
+
+def save_drawing(drawing: Image.Image, path: Path) -> None:
+    from PIL import PngImagePlugin
+
+    check_drawing(path)
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("Comment", MARK)
+    with open_output(path) as file:
+        drawing.save(file, FORMATS[path.suffix.lower()], pnginfo=notes, comment=MARK, quality=90)
+
+
+def _is_ours(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(MARK_BYTES)
+    return not head or MARK.encode() in head
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror or error}.") from error

@@ -1,0 +1,17 @@
+"""Users' text, made safe to show."""
+
+import re
+
+# Control characters, line separators, changes of writing direction, and bytes that were not UTF-8.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_NOT_UTF8 = range(0xDC80, 0xDD00)
+
+
+def plain(text: str) -> str:
+    """The text with whatever a terminal or a browser would act on spelt out, as in `a\\x1bb`."""
+    return _UNSAFE.sub(lambda found: _spelt(found[0]), text)
+
+
+def _spelt(character: str) -> str:
+    code = ord(character)
+    return f"\\x{code & 0xFF:02x}" if code in _NOT_UTF8 else ascii(character)[1:-1]
