@@ -1,25 +1,25 @@
-"""The accuracy table: index the yardstick, search it through the command line, and score with its own scorer.
+"""The accuracy table: index the yardstick, search it through the command line, and score the results.
 
-python -m benchmarks.accuracy YARDSTICK SCORER --server opensearch+http://127.0.0.1:9200 --signals 30 --papers
+python -m benchmarks.accuracy YARDSTICK --server opensearch+http://127.0.0.1:9200 --signals 30 --papers
 
-SCORER is the yardstick.py that built YARDSTICK. Stores and results are kept in --work, and a second run reuses them.
+`python -m benchmarks.yardstick build` makes YARDSTICK. Stores, results and outcomes are kept in --work, and a second
+run reuses them.
 """
 
 import argparse
-import importlib
-import json
 import os
 import subprocess
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 from typing import get_args
 
-from benchmarks import papers
-from benchmarks.shelves import table
+from benchmarks import papers, scoring
+from benchmarks.scoring import Marks
+from benchmarks.yardstick import outcomes
 from esdocimg.search.records import Signal
 
-COLUMNS = ("R@1", "R@10", "confirmed", "false", "misplaced")
+COLUMNS = ("R@1", "R@10", "match", "false", "misplaced")
 
 
 def esdocimg(*arguments: object, out: Path | None = None) -> None:
@@ -46,33 +46,23 @@ def group(name: str) -> str:
     return "real" if name.startswith("real-") else name
 
 
-def measure(yardstick: Path, scorer: Path, results: Path, asked: list[Path], *options: object) -> dict[str, Counter]:
-    """The scorer's counts by set, with `queries` counting only those that were asked."""
+def measure(yardstick: Path, results: Path, asked: list[Path], *options: object) -> dict[str, Marks]:
+    """The figures of each set, over the queries that were asked."""
     if not results.exists():
         esdocimg("search", *asked, "--top", 10, "--json", *options, out=results)
-    sys.path.insert(0, str(scorer.parent))
-    sets: dict[str, Counter] = defaultdict(Counter)
-    for name, counts in importlib.import_module(scorer.stem).tally(yardstick, results).items():
-        counts["queries"] -= counts["unanswered"]
-        sets[group(name)].update(counts)
-    return {name: counts for name, counts in sets.items() if counts["queries"]}
+    answered = [outcome for outcome in outcomes(yardstick, results) if not outcome.marks["unanswered"]]
+    scoring.save(answered, results.with_suffix(".outcomes.jsonl"))
+    return scoring.by_set(answered, group)
 
 
-def share(counts: Counter, column: str) -> str:
-    return f"{100 * counts[column] / counts['queries']:.1f}"
-
-
-def shown(title: str, sets: dict[str, Counter]) -> str:
-    rows = ([name, counts["queries"], *(share(counts, column) for column in COLUMNS)] for name, counts in sets.items())
-    total = sum(sets.values(), Counter())
-    wrong = f"{total['false']} false and {total['misplaced']} misplaced of {total['queries']}\n"
-    return table([title, "queries", *COLUMNS], rows) + wrong
+def shown(title: str, sets: dict[str, Marks]) -> str:
+    false, misplaced, queries = (sum(row[key] for row in sets.values()) for key in ("false", "misplaced", "queries"))
+    return scoring.sets_table(title, sets, COLUMNS) + f"{false} false and {misplaced} misplaced of {queries}\n"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("yardstick", type=Path)
-    parser.add_argument("scorer", type=Path)
     parser.add_argument("--work", type=Path, help="default: YARDSTICK/work")
     parser.add_argument("--count", type=int, help="queries a set (default: all)")
     parser.add_argument("--server", help="also copy the library to this server, and measure there")
@@ -85,8 +75,8 @@ def main() -> None:
     work.mkdir(parents=True, exist_ok=True)
     store = work / "store"
 
-    def run(name: str, asked: list[Path], *arguments: object) -> dict[str, Counter]:
-        return measure(yardstick, options.scorer, work / f"{name}.jsonl", asked, *arguments)
+    def run(name: str, asked: list[Path], *arguments: object) -> dict[str, Marks]:
+        return measure(yardstick, work / f"{name}.jsonl", asked, *arguments)
 
     esdocimg("index", yardstick / "library", "--store", store)
     print(shown("Embedded", run("embedded", pictures(yardstick, options.count), "--store", store)), flush=True)
@@ -98,8 +88,8 @@ def main() -> None:
     if options.signals:
         asked = [path for path in pictures(yardstick, options.signals) if not path.parent.name.startswith("absent")]
         alone = {signal: run(signal, asked, "--store", store, "--by", signal) for signal in get_args(Signal)}
-        rows = ([name, *(share(sets[name], "R@1") for sets in alone.values())] for name in alone["spots"])
-        print(table(["R@1 alone", *alone], rows), flush=True)
+        rows = ([name, *(scoring.cell(sets[name], "R@1") for sets in alone.values())] for name in alone["spots"])
+        print(scoring.table(["R@1 alone", *alone], rows), flush=True)
     if options.papers:
         papers.main(yardstick, options.server)
 
@@ -108,7 +98,7 @@ def disagreements(work: Path) -> int:
     embedded, server = (
         {
             line["query"]: [(hit["path"], hit["page"], hit["verdict"]) for hit in line["hits"][:1]]
-            for line in map(json.loads, (work / f"{name}.jsonl").read_text().splitlines())
+            for line in scoring.json_lines(work / f"{name}.jsonl")
         }
         for name in ("embedded", "server")
     )

@@ -9,22 +9,19 @@ simulated close-ups of themselves.
 """
 
 import argparse
-import json
-from collections import Counter, defaultdict
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import cv2
 import numpy as np
 
-from benchmarks.shelves import table
+from benchmarks import scoring, yardstick
 from esdocimg import Library
 from esdocimg.reading import read_page
-from training.captures import capture
 
-VIEWS = {"whole page": ((1300, 1700), 0.75), "close-up": ((1300, 800), 1.4)}
-"""The frame and the zoom of a simulated capture of a page of PIXELS."""
-PIXELS = 3_500_000
+VIEWS = {"whole page": (yardstick.PHOTO, yardstick.WHOLE), "close-up": (yardstick.PATCH, (0.2, 0.35, 0.8, 0.6))}
+"""The camera of a simulated capture, and the part of the page that it is aimed at."""
+PIXELS = 5_000_000
 
 
 def main() -> None:
@@ -35,7 +32,7 @@ def main() -> None:
     parser.add_argument("--invoices", type=int, default=10)
     options = parser.parse_args()
     queries, rng = options.yardstick.resolve() / "queries", np.random.default_rng(1)
-    truth = [json.loads(line) for line in (options.yardstick / "truth.jsonl").read_text().splitlines()]
+    truth = scoring.json_lines(options.yardstick / "truth.jsonl")
     pdfs = {path.name: path for path in (options.yardstick / "library").glob("*/*.pdf")}
     scans = [line for line in truth if line["query"].startswith("scan/")][: options.count]
     bends = sorted(queries.glob("real-*"))
@@ -49,9 +46,9 @@ def main() -> None:
         asked = []
 
         def photograph(kind: str, source: Path, number: int, view: str, answer: object) -> None:
-            page = cv2.cvtColor(read_page(source, number, PIXELS), cv2.COLOR_RGB2GRAY)
-            path = Path(scratch) / f"{len(asked)}.png"
-            cv2.imwrite(str(path), capture(page, *VIEWS[view], rng.uniform(0.2, 0.7), rng)[0])
+            (camera, region), page = VIEWS[view], read_page(source, number, PIXELS)
+            path = Path(scratch) / f"{len(asked)}.jpg"
+            camera(lambda _: page, region, rng).save(path, quality=85)
             asked.append((f"{kind}, {view}", path, answer))
 
         for view in VIEWS:
@@ -65,14 +62,11 @@ def main() -> None:
         asked += [("absent", path, None) for path in sorted(queries.glob("absent-scan/*"))[: options.count // 2]]
 
         library.index(list(stored))
-        sets: dict[str, Counter] = defaultdict(Counter)
-        for (kind, _, answer), result in zip(asked, library.search_all([path for _, path, _ in asked]), strict=True):
-            right = bool(result.hits) and stored[Path(result.hits[0].path)] == answer
-            claimed = bool(result.hits) and result.hits[0].verdict == "match"
-            sets[kind].update({"queries": 1, "R@1": right, "confirmed": right and claimed, "false": claimed > right})
-    columns = ("R@1", "confirmed", "false")
-    rows = ([kind, n["queries"], *(f"{100 * n[c] / n['queries']:.1f}" for c in columns)] for kind, n in sets.items())
-    print(table(["Library and picture", "queries", *columns], rows))
+        outcomes = []
+        for (kind, path, answer), result in zip(asked, library.search_all([each[1] for each in asked]), strict=True):
+            right = [(file.name, 1) for file, shown in stored.items() if shown == answer]
+            outcomes.append(scoring.Outcome(kind, path.name, scoring.marked([*map(asdict, result.hits)], right)))
+    print(scoring.sets_table("Library and picture", scoring.by_set(outcomes), ("R@1", "match", "false")))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,8 @@ import cv2
 import numpy as np
 
 from benchmarks import shelves
-from benchmarks.shelves import Page, Query, table
+from benchmarks.scoring import table
+from benchmarks.shelves import Page, Query
 from esdocimg.features.colors import FEATURE_SETS, THRESHOLD, color_key, tanimoto
 from esdocimg.features.lines import read_lines
 from esdocimg.features.pictorial import binarize, evenly_lit, skew

@@ -14,7 +14,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from esdocimg.reading.documents import open_document
 from esdocimg.samples import WORDS
-from training.captures import waves
+from simulation import captures
 
 pdfmetrics.registerFont(TTFont("Vera", "Vera.ttf"))
 FONTS = ("Helvetica", "Times-Roman", "Courier", "Vera", "Times-Italic", "Helvetica-Bold")
@@ -90,6 +90,11 @@ def edited(sheet, chance, what):
     return replace(sheet, texts=tuple(new if each is text else each for each in sheet.texts)), box
 
 
+def overlap(first, second):
+    """Whether two boxes meet."""
+    return first[0] < second[2] and second[0] < first[2] and first[1] < second[3] and second[1] < first[3]
+
+
 def pdf(*sheets):
     canvas = Canvas(content := io.BytesIO(), pagesize=A4, invariant=True)
     for sheet in sheets:
@@ -124,24 +129,8 @@ def signed(page, rng, ink=(25, 40, 150), place=(0.55, 0.84)):
 
 
 def scanned(page, rng, *, blur=None, one_bit=False):
-    """The bytes of a JPEG or 1-bit PNG: ink spread, shrinking, skew, uneven feed, blur, noise, dust and turns."""
-    height, width = page.shape[:2]
-    black, white = rng.uniform(10, 50), rng.uniform(225, 250)
-    tones = black + (white - black) * np.linspace(0, 1, 256) ** rng.uniform(0.8, 1.7)
-    page = cv2.LUT(cv2.GaussianBlur(page, (0, 0), rng.uniform(0.4, 0.8)), tones.astype(np.uint8))
-    motion = cv2.getRotationMatrix2D((width / 2, height / 2), rng.uniform(-3, 3), rng.uniform(1, 1.08))
-    y, x = np.mgrid[4:height:8, 4:width:8]
-    seen = np.dstack([x, y, np.ones_like(x)]) @ motion.T + rng.uniform(-0.015, 0.015, 2) * width
-    seen += np.dstack([waves(x.shape, 4, rng), waves(x.shape, 8, rng)])
-    seen = cv2.resize(seen.astype(np.float32), (width, height))
-    page = cv2.remap(page, seen, None, cv2.INTER_LINEAR, borderValue=(rng.uniform(215, 255),) * 3)
-    for speck in (rng.random((rng.integers(40), 2)) * (width, height)).astype(int):
-        page[speck[1] : speck[1] + 2, speck[0] : speck[0] + 2] = black
-    page = cv2.GaussianBlur(page, (0, 0), blur or rng.uniform(0.5, 1))
-    noise = rng.standard_normal((height, width), np.float32) * rng.uniform(2, 6)
-    page = cv2.add(page, cv2.merge([noise.astype(np.int16)] * 3), dtype=cv2.CV_8U)
-    page = np.rot90(page, rng.integers(1, 4) if rng.random() < 0.25 else 0)
-    if one_bit:
-        grey = cv2.cvtColor(page, cv2.COLOR_RGB2GRAY)
-        return cv2.imencode(".png", cv2.threshold(grey, 0, 255, cv2.THRESH_OTSU)[1])[1].tobytes()
-    return cv2.imencode(".jpg", page[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 92))])[1].tobytes()
+    """The bytes of a simulated scan of a 200 dpi page, as a JPEG or a 1-bit PNG."""
+    page = cv2.GaussianBlur(page, (0, 0), blur) if blur else page
+    scan = (captures.binary_scan if one_bit else captures.scan)(lambda _: page, (0, 0, 1, 1), rng)
+    scan.save(content := io.BytesIO(), "PNG" if one_bit else "JPEG", quality=int(rng.integers(60, 92)))
+    return content.getvalue()

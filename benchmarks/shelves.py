@@ -84,9 +84,3 @@ def scratch_index(client: Client, body: dict, documents: Iterable[dict]) -> Iter
         yield name
     finally:
         client.send("DELETE", f"/{name}")
-
-
-def table(head: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
-    head = list(head)
-    lines = [head, ["---", *["---:"] * (len(head) - 1)], *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines) + "\n"

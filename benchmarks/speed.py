@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import shelves
+from benchmarks import scoring, shelves
 from esdocimg import Library
 
 COMMAND = (sys.executable, "-m", "esdocimg")
@@ -128,7 +128,7 @@ def main() -> None:
         rows.append(
             (f"The embedded store of {status.pages:,} pages", f"{status.bytes / status.pages / 1e3:.1f} KB a page")
         )
-    print(shelves.table(["Measure", "Result"], rows))
+    print(scoring.table(["Measure", "Result"], rows))
 
 
 if __name__ == "__main__":

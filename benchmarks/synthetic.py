@@ -11,12 +11,12 @@ import argparse
 import statistics
 import time
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks import shelves
+from benchmarks import scoring, shelves
 from esdocimg import Library
 from esdocimg.features.preview import encode_preview
 from esdocimg.features.record import KEYPOINT_BYTES, Description
@@ -60,18 +60,17 @@ def grow(server: Store, real: list[Description], size: int) -> str:
 
 
 def search(library: Library, asked: list[shelves.Query]) -> list[str]:
-    """R@1, confirmed and false in %, and the median time in ms."""
+    """R@1 and match in %, the false matches, and the median time in ms."""
     for query in asked[:WARM_UP]:
         library.search(query.picture)
-    right, claimed, seconds = np.zeros((3, len(asked)))
-    for at, query in enumerate(asked):
+    outcomes, seconds = [], []
+    for query in asked:
         start = time.perf_counter()
         hits = library.search(query.picture).hits
-        seconds[at] = time.perf_counter() - start
-        right[at] = bool(hits) and (Path(hits[0].path).name, hits[0].page) in query.answers
-        claimed[at] = bool(hits) and hits[0].verdict == "match"
-    shares = (right, right * claimed, claimed > right)
-    return [*(f"{100 * each.mean():.1f}" for each in shares), f"{1000 * statistics.median(seconds):.0f}"]
+        seconds.append(time.perf_counter() - start)
+        outcomes.append(scoring.Outcome("", query.picture.name, scoring.marked([*map(asdict, hits)], query.answers)))
+    row, median = scoring.figures(outcomes), 1000 * statistics.median(seconds)
+    return [*(scoring.cell(row, column) for column in ("R@1", "match", "false")), f"{median:.0f}"]
 
 
 def main() -> None:
@@ -86,8 +85,8 @@ def main() -> None:
     asked = [query for chosen in shelves.queries(options.yardstick, options.count).values() for query in chosen]
     with closing(open_store(options.store)) as store:
         real = real_pages(store)
-    head = ["Pages", "Added a second", "GB", "R@1", "confirmed", "false", "Median search, ms"]
-    print(f"{len(asked)} queries\n\n" + shelves.table(head, []), end="")
+    head = ["Pages", "Added a second", "GB", "R@1", "match", "false", "Median search, ms"]
+    print(f"{len(asked)} queries\n\n" + scoring.table(head, []), end="")
     with Library(options.server, index=options.index) as library:
         for size in options.sizes:
             rate = grow(library.store, real, size)

@@ -19,7 +19,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks import shelves
 from benchmarks.peers import Peer, ocr, own, pictures
 from benchmarks.peers.chart import chart
-from benchmarks.shelves import Query, table
+from benchmarks.scoring import table
+from benchmarks.shelves import Query
 
 NAMES = ("esdocimg", "Tesseract + BM25", "DINOv2-small", "image-match", "pHash")
 TIMED_SETS = ("scan", "photo", "patch")

@@ -8,8 +8,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from benchmarks import paperwork
-from benchmarks.diffs import overlap
-from benchmarks.paperwork import Text, pdf, rendered
+from benchmarks.paperwork import Text, overlap, pdf, rendered
 from esdocimg import Library, UnreadableError, samples
 
 
