@@ -9,9 +9,6 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-import cv2
-import numpy as np
-
 from esdocimg.arrays import Rgb
 from esdocimg.documents.alignment import Anchors, anchor, grey, readings, words_of
 from esdocimg.documents.extent import shows_more
@@ -19,6 +16,7 @@ from esdocimg.documents.pages import FULL_PIXELS, compare_pages
 from esdocimg.documents.records import PageDiff
 from esdocimg.documents.sheets import draw_comparison, draw_strangers
 from esdocimg.errors import UnreadableError
+from esdocimg.features.blank import is_blank
 from esdocimg.features.keypoints import Keypoints, pack, unpack
 from esdocimg.features.record import PAGE_PIXELS
 from esdocimg.reading import Picture, read_page
@@ -32,7 +30,6 @@ SURE_WEIGHT = 50.0
 """With a fit of this weight, a page is read in no further way."""
 COMMON = 50
 """A word on more pages than this belongs to the form, and is not counted."""
-BLANK_PIXELS, BLANK_CONTRAST = 80, 18
 
 
 class _Pages:
@@ -105,7 +102,7 @@ def _paired(first: _Pages, second: _Pages) -> _Pairing:
     holders: dict[str, list[int]] = defaultdict(list)
     for number in first.numbers:
         page = first.read(number, PAGE_PIXELS)
-        if _is_blank(page):
+        if is_blank(grey(page)):
             pairing.blank_pages.add(number)
         elif spots := next(readings(page), None):
             packed[number] = pack(spots)
@@ -114,7 +111,7 @@ def _paired(first: _Pages, second: _Pages) -> _Pairing:
     offers = []
     for number in second.numbers:
         page = second.read(number, PAGE_PIXELS)
-        if _is_blank(page):
+        if is_blank(grey(page)):
             pairing.blank_copy_pages.add(number)
             continue
         own_places = {number, number + len(first.numbers) - len(second.numbers)}
@@ -145,13 +142,6 @@ def _likeliest(spots: Keypoints, holders: dict[str, list[int]]) -> list[int]:
         if len(numbers := holders.get(word, ())) <= COMMON:
             votes.update(dict.fromkeys(numbers, COMMON // max(len(numbers), 1)))
     return [number for number, _ in votes.most_common(RIVALS)]
-
-
-def _is_blank(page: Rgb) -> bool:
-    """Whether it has less ink than a few letters, not counting dust and the edges of the sheet."""
-    rim = min(page.shape[:2]) // 40
-    smooth = cv2.medianBlur(grey(page), 3)[rim : -rim or None, rim : -rim or None]
-    return int(np.count_nonzero(cv2.absdiff(smooth, cv2.medianBlur(smooth, 21)) > BLANK_CONTRAST)) < BLANK_PIXELS
 
 
 def _longest_rising(numbers: list[int]) -> set[int]:

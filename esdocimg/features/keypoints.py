@@ -11,7 +11,7 @@ import numpy as np
 
 from esdocimg.arrays import Array, Grey
 from esdocimg.features import network, patches
-from esdocimg.features.grain import is_grain
+from esdocimg.features.blank import is_blank
 from esdocimg.features.record import KEYPOINT_BYTES, WORD_BYTES
 from esdocimg.features.scalespace import Blobs, ScaleSpace
 from esdocimg.features.sizes import at_area
@@ -97,13 +97,10 @@ class Detection:
 
 def page_keypoints(page: Grey) -> bytes:
     """A page's spots, read upright and packed; nothing for a blank page."""
-    base = at_area(page, PAGE_BASE)
-    detection = Detection(base, PAGE_KEYPOINTS)
-    return (
-        b""
-        if len(detection.blobs) < LEAST_KEYPOINTS or is_grain(base)
-        else pack(detection.keypoints(detection.turns()[0]))
-    )
+    if is_blank(page):
+        return b""
+    detection = Detection(at_area(page, PAGE_BASE), PAGE_KEYPOINTS)
+    return b"" if len(detection.blobs) < LEAST_KEYPOINTS else pack(detection.keypoints(detection.turns()[0]))
 
 
 def pack(spots: Keypoints) -> bytes:

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from esdocimg.arrays import Rgb
+from esdocimg.features.blank import is_blank
 from esdocimg.features.colors import color_key, tanimoto
-from esdocimg.features.grain import is_grain
 from esdocimg.features.keypoints import LEAST_KEYPOINTS
 from esdocimg.search.cascade import TURNING_ROUNDS, first_view, rounds
 from esdocimg.search.inquiry import Inquiry
@@ -30,7 +30,7 @@ def search(store: Store, picture: Rgb, *, top: int = 5, scope: Scope = EVERYWHER
         return Finding((), reason="the picture is too small")
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     first = first_view(grey)
-    if len(first.detection.blobs) < LEAST_KEYPOINTS or is_grain(first.base):
+    if len(first.detection.blobs) < LEAST_KEYPOINTS or is_blank(grey):
         return Finding((), reason="the picture is blank or only noise")
     inquiry = Inquiry(store, grey, top, scope)
     for number, questions in enumerate(rounds(grey, first, store.ngram, by), 1):
