@@ -18,6 +18,8 @@ _STRETCH = 4
 """A cell of a ridge map is this many times as long as it is high."""
 _ALONG, _ACROSS = 1.7, 1.3
 """The blur in cells: along a line it bridges the spaces, across it merges ascenders with the rest."""
+FINEST_SIZE = 4 * _ACROSS
+"""The size of the finest ridges of a stored page, which are those of its body text."""
 _GAINS = {2: 0.6, 4: 1, 8: 1.2, 16: 1.44}
 """The weight of each level, by the height of its cells in pixels: serifs make ridges of their own at finer ones."""
 _FAINTEST, _FAINTEST_SHARE = 0.3, 0.08
@@ -85,7 +87,7 @@ def find_ridges(grey: Grey, tolerance: float = 1) -> Ridges:
 def _paragraphs(found: Ridges, textures: list[Grey]) -> bool:
     """Whether the ridges are whole paragraphs of tiny type: mostly coarse, though the print is fine."""
     powers = [cv2.norm(text, cv2.NORM_L2SQR) / text.size for text in textures[:2]]
-    finest = found.counts[found.sizes <= 4 * _ACROSS].sum()
+    finest = found.counts[found.sizes <= FINEST_SIZE].sum()
     return finest < (found.counts * found.sizes).sum() / (8 * _ACROSS) and powers[-1] < _TINY_TYPE * powers[0]
 
 

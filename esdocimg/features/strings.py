@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from esdocimg.arrays import Array, Grey
+from esdocimg.features.bands import USUAL_SPREAD, find_bands, read_band
 from esdocimg.features.lines import read_lines
 from esdocimg.features.pictorial import dark_on_light, evenly_lit, profiles, sheet, shrunk, skew
 from esdocimg.features.ridges import Ridges, find_ridges
@@ -25,6 +27,9 @@ _LADDER = np.linspace(-0.48, 0.48, 13)
 """The logarithms of the factors by which a picture's filter is varied, as blur and tilt falsify its lines' sizes."""
 _DOUBT = 0.3
 """How far off, as such a logarithm, a measured size typically is."""
+_STRIP_SPREADS = USUAL_SPREAD * np.geomspace(0.59, 1.45, 13)
+"""The sizes at which a strip is read. Its string depends on the size that its line has on the page."""
+_STRIP_LADDER = (0.9, 1, 1.1)
 _PICTORIAL_LADDER = (1, 0.9, 0.8, 1.12)
 _TOLERANCE = 1.5
 """A picture keeps ridges that a page would drop for a stronger one, since a wrong gram costs only its place."""
@@ -71,6 +76,19 @@ def line_grams(picture: Grey, n: int) -> Iterator[list[str]]:
             yield ways[-1][:_ROUND]
     for first in range(_ROUND, _ROUNDS_EACH_WAY * _ROUND, _ROUND):
         yield from (way[first : first + _ROUND] for way in ways if len(way) > first)
+
+
+def strip_grams(strip: Grey, n: int) -> list[list[str]]:
+    """The distinct grams of an upright strip, for each of several overlapping ranges of size.
+
+    Asked apart and summed, they favour a page whose grams all come from about one size, and grams that outlast it.
+    """
+    bands = find_bands(strip)
+    readings = [[read_band(strip, band, spread).profile for band in bands] for spread in _STRIP_SPREADS]
+    strings = [
+        [symbolize(line, factor * LINE_WIDTH) for line in lines for factor in _STRIP_LADDER] for lines in readings
+    ]
+    return [_distinct(chain(*strings[first : first + 3]), n)[:_ROUND] for first in range(0, len(strings) - 2, 2)]
 
 
 def profile_grams(picture: Grey, n: int) -> list[str]:

@@ -14,7 +14,7 @@ from esdocimg.arrays import Array, Grey
 from esdocimg.features.keypoints import Detection
 from esdocimg.features.multiprobe import likely_words
 from esdocimg.features.sizes import at_area
-from esdocimg.features.strings import line_grams, profile_grams
+from esdocimg.features.strings import line_grams, profile_grams, strip_grams
 from esdocimg.registration.correspondences import Matcher, to_fractions
 from esdocimg.search.records import Signal
 from esdocimg.stores.protocol import MAX_TERMS, Ask, Field
@@ -27,8 +27,8 @@ FINE_AREA, FINE_KEYPOINTS = 1_000_000, 3500
 SQUEEZE = 1.45
 """What undoes a tilt of 45 degrees."""
 SQUEEZED_AREA, SQUEEZED_KEYPOINTS = 160_000, 600
-STRIP = 3
-"""A picture so many times as wide as it is high may show only a line or two."""
+MAYBE_STRIP, STRIP = 3, 7
+"""A picture so many times as wide as it is high may show only a line or two, and most likely does."""
 EMPHASIS = 3.0
 """Keypoints of little worth also tend to have common words, which bring in wrong pages."""
 COARSE_DEPTH = 35
@@ -83,15 +83,17 @@ def first_view(picture: Grey) -> View:
 def rounds(picture: Grey, first: View, ngram: int, by: Signal | None) -> Iterator[list[Question]]:
     spots, lines = by in (None, "spots"), by in (None, "lines")
     grams = line_grams(picture, ngram)
+    shape = picture.shape[1] / len(picture)
+    if lines and shape > STRIP:
+        yield [_strip_question(picture, first, ngram)]
     if spots:
         yield [first.question(FIRST_WORDS)]
         yield [first.question(MORE_WORDS), first.question(MAX_TERMS, coarse=False), first.question(FIRST_WORDS, 1)]
         yield [first.question(FIRST_WORDS, choice) for choice in (2, 3)]
     if lines:
         yield [Question(_asks("lines", terms), first.matcher()) for terms in islice(grams, 2)]
-    if lines and picture.shape[1] > STRIP * len(picture):
-        upright = islice(line_grams(_framed(picture), ngram), 1)
-        yield [Question(_asks("lines", terms), first.matcher(), slide=True) for terms in upright]
+    if lines and MAYBE_STRIP < shape <= STRIP:
+        yield [_strip_question(picture, first, ngram)]
     if spots:
         yield [view.question(MAX_TERMS) for view in _squeezed(picture)]
         fine = View(at_area(picture, FINE_AREA, most=2.5), FINE_KEYPOINTS)
@@ -119,9 +121,9 @@ def _squeezed(picture: Grey) -> Iterator[View]:
         yield View(image, SQUEEZED_KEYPOINTS, to_fractions(frame) @ np.linalg.inv(squeeze))
 
 
-def _framed(picture: Grey) -> Grey:
-    """With paper around it, so that the lines at the edges of a tight crop are traced too."""
-    return np.pad(picture, len(picture) // 2, constant_values=np.median(picture))
+def _strip_question(picture: Grey, first: View, ngram: int) -> Question:
+    asks = [ask for grams in strip_grams(picture, ngram) for ask in _asks("lines", grams)]
+    return Question(asks, first.matcher(), slide=True)
 
 
 def _asks(field: Field, terms: list[str]) -> list[Ask]:
