@@ -29,6 +29,7 @@ class Reporter:
         self, label: str, *, as_json: bool, dry_run: bool, listed: Iterable[str], named: Iterable[str] = ()
     ) -> None:
         self.summary = Summary()
+        self._unconverted = 0
         self._bar = Bar(label, streaming=as_json)
         self._as_json, self._dry_run = as_json, dry_run
         self._listed, self._named = set(listed), set(map(os.path.abspath, named))
@@ -43,7 +44,10 @@ class Reporter:
             )
 
     def outcome(self, outcome: Outcome) -> None:
+        from esdocimg.reading.formats import NO_CONVERTER
+
         self.summary.add(outcome)
+        self._unconverted += outcome.error == NO_CONVERTER
         if self._as_json:
             say_json(outcome.to_json())
         if outcome.status == "failed":
@@ -63,6 +67,8 @@ class Reporter:
                 note("Stopped. The finished files are stored, and the same command carries on from there.")
             raise
         say("Dry run, so nothing was changed: " if self._dry_run else "", totals(self.summary), err=self._as_json)
+        if self._unconverted:
+            note(f"Left out: {counted(self._unconverted, 'Office file')}. Install LibreOffice, and run again.")
         if self.summary.failures:
             raise typer.Exit(SOME_FAILED)
 

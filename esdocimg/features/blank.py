@@ -45,14 +45,15 @@ def _is_well_inked(page: Grey) -> bool:
     """The quick way out for most pages: there is more ink away from the edges than dust could be."""
     inset = round(HOLE_MARGIN * min(page.shape))
     contrast, paper = _gradient(page[inset:-inset, inset:-inset], 3)
-    return np.count_nonzero(contrast >= _share(paper, 2 * INK)) > WELL_INKED * contrast.size
+    return int(np.count_nonzero(contrast >= _share(paper, 2 * INK))) > WELL_INKED * contrast.size
 
 
 def _ink(page: Grey) -> Grey:
     smooth = cv2.GaussianBlur(page, (3, 3), 0.6)
     contrast, paper = _gradient(smooth, WINDOW)
     crisp = (_gradient(smooth, 3)[0] >= _share(paper, CRISP_INK)).view(np.uint8)
-    return (contrast >= _share(paper, INK)) | cv2.dilate(crisp, np.ones((WINDOW - 2, WINDOW - 2), np.uint8))
+    dark = (contrast >= _share(paper, INK)).view(np.uint8)
+    return cv2.max(dark, cv2.dilate(crisp, np.ones((WINDOW - 2, WINDOW - 2), np.uint8)))
 
 
 def _gradient(image: Grey, window: int) -> tuple[Grey, Grey]:
@@ -72,7 +73,7 @@ def _has_marks(ink: Grey) -> bool:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
     inset = round(EDGE * side)
     inside = np.zeros(len(stats), bool)
-    inside[labels[inset : height - inset, inset : width - inset]] = True
+    inside[np.asarray(labels[inset : height - inset, inset : width - inset], np.intp)] = True
     left, top, across, down = stats[:, :4].T
     length = np.maximum(across, down) - WINDOW
     gaps = np.stack([left, top, width - left - across, height - top - down])

@@ -113,7 +113,8 @@ class Updater:
         elif self._settings.dry_run:
             self._write(job)
         else:
-            step = min(TASK_PAGES, math.ceil(file.pages / self._pool.size))
+            # Every worker that opens an Office file converts it anew, so one does all its pages.
+            step = file.pages if file.converted else min(TASK_PAGES, math.ceil(file.pages / self._pool.size))
             for first in range(1, file.pages + 1, step):
                 numbers = range(first, min(first + step, file.pages + 1))
                 self._pool.submit(job, describe_pages, job.path, file.stamp, self._settings.password, numbers)

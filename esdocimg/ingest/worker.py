@@ -24,6 +24,7 @@ class Examined:
     digest: str = ""
     pages: int = 0
     locked: bool = False
+    converted: bool = False
     error: LockedError | None = None
     """Why it does not open. That is no obstacle if the store has the same content under another name."""
 
@@ -55,7 +56,7 @@ def examine(path: str, password: str | None) -> Iterator[Examined | None]:
         stamp = stamp_of(os.fstat(file.fileno()))
         try:
             document = _last.document(path, stamp, password)
-            examined = Examined(stamp, pages=document.pages, locked=document.locked)
+            examined = Examined(stamp, pages=document.pages, locked=document.locked, converted=document.converted)
         except LockedError as error:
             examined = Examined(stamp, error=error)
         digest = hashlib.new(DIGEST)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import io
+import math
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from typing import BinaryIO, Protocol
 
 from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError
-from esdocimg.reading.formats import explained, format_of, open_file
-from esdocimg.reading.limits import check_bytes, check_pages
+from esdocimg.reading.formats import OFFICE_KINDS, explained, format_of, open_file
+from esdocimg.reading.limits import MAX_NESTING, QUERY_BYTES, check_bytes, check_pages
 
 
 class Decoder(Protocol):
@@ -22,17 +24,40 @@ class Decoder(Protocol):
     def close(self) -> None: ...
 
 
+@dataclass(frozen=True)
+class Allowance:
+    """What reading one file may draw on."""
+
+    office: bool = True
+    """Whether LibreOffice may be given it."""
+    memory: float = math.inf
+    """Bytes to decode a raster."""
+    nesting: int = MAX_NESTING
+
+
+INDEXING = Allowance()
+
+
+def for_query(content: str | bytes) -> Allowance:
+    """Bytes may be a stranger's upload, so only a file on disk is converted."""
+    return Allowance(office=isinstance(content, str), memory=QUERY_BYTES)
+
+
 class Document:
     """The pages of an open file, which stays the caller's to close."""
 
-    def __init__(self, file: BinaryIO, path: str = "", password: str | None = None) -> None:
+    def __init__(
+        self, file: BinaryIO, path: str = "", password: str | None = None, allowance: Allowance = INDEXING
+    ) -> None:
         with explained():
             self._kind = format_of(file, path)
             check_bytes(file.seek(0, io.SEEK_END))
             file.seek(0)
         with explained(self._kind):
-            self._decoder = _decoder(file, self._kind, password)
+            self._decoder = _decoder(file, self._kind, password, allowance)
         self.pages = self._decoder.pages
+        self.converted = self._kind in OFFICE_KINDS
+        """Whether opening it took a run of LibreOffice."""
         self.locked = self._decoder.locked
         """Whether it took the password to open it."""
         try:
@@ -57,18 +82,33 @@ def open_content(content: str | bytes) -> BinaryIO:
 
 
 @contextmanager
-def open_document(content: str | bytes, password: str | None = None) -> Iterator[Document]:
+def open_document(
+    content: str | bytes, password: str | None = None, allowance: Allowance = INDEXING
+) -> Iterator[Document]:
     """Open a path, or a file's bytes."""
     path = content if isinstance(content, str) else ""
-    with open_content(content) as file, closing(Document(file, path, password)) as document:
+    with open_content(content) as file, closing(Document(file, path, password, allowance)) as document:
         yield document
 
 
-def _decoder(file: BinaryIO, kind: str, password: str | None) -> Decoder:
-    if kind == "PDF":
-        from esdocimg.reading.pdf import PdfDecoder
+def _decoder(file: BinaryIO, kind: str, password: str | None, allowance: Allowance) -> Decoder:
+    if kind in OFFICE_KINDS:
+        from esdocimg.reading.office import to_pdf
 
-        return PdfDecoder(file, password)
-    from esdocimg.reading.raster import RasterDecoder
+        if not allowance.office:
+            raise UnreadableError(f"a {kind}, which is not converted here; save it as a PDF")
+        file, kind = to_pdf(file, OFFICE_KINDS[kind]), "PDF"
+    if kind != "PDF":
+        from esdocimg.reading.raster import RasterDecoder
 
-    return RasterDecoder(file, kind)
+        return RasterDecoder(file, kind, allowance.memory)
+    from esdocimg.reading.pdf import PdfDecoder
+    from esdocimg.reading.portfolio import PortfolioDecoder
+
+    pdf = PdfDecoder(file, password)
+    if not pdf.members:
+        return pdf
+    if not allowance.nesting:
+        raise UnreadableError(f"over the limit of {MAX_NESTING} portfolios within each other")
+    inner = replace(allowance, nesting=allowance.nesting - 1)
+    return PortfolioDecoder(pdf, lambda member: Document(member, "", password, inner))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import io
+import logging
 import os
 import re
 import stat
@@ -15,6 +16,8 @@ from typing import Any, BinaryIO
 
 from esdocimg.errors import EsdocimgError, UnreadableError
 from esdocimg.reading.paths import reach
+
+logger = logging.getLogger(__name__)
 
 HEAD_BYTES = 1024
 
@@ -48,6 +51,27 @@ PLUGINS = {
     "HEIC": ("pillow_heif", "HeifImageFile"),
 }
 
+OFFICE_KINDS = {
+    "Word file": ".docx",
+    "Word 97 file": ".doc",
+    "PowerPoint file": ".pptx",
+    "PowerPoint 97 file": ".ppt",
+    "text in OpenDocument": ".odt",
+    "presentation in OpenDocument": ".odp",
+    "drawing in OpenDocument": ".odg",
+    "Rich Text file": ".rtf",
+}
+"""With the suffix that LibreOffice knows each by."""
+NO_CONVERTER = "an Office file, which needs LibreOffice"
+_OFFICE_SUFFIXES = {suffix: kind for kind, suffix in OFFICE_KINDS.items()} | {
+    ".dot": "Word 97 file",
+    ".pps": "PowerPoint 97 file",
+}
+_OFFICE_PARTS = {"word/": "Word file", "ppt/": "PowerPoint file"}
+_OPEN_DOCUMENT = re.compile(rb"application/vnd\.oasis\.opendocument\.(text|presentation|graphics)")
+_OPEN_DOCUMENT_SUFFIXES = {b"text": ".odt", b"presentation": ".odp", b"graphics": ".odg"}
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+
 PICTURE_SUFFIX = re.compile(r"\.(pdf|jpe?g|jpe|jfif|png|tiff?|gif|webp|bmp|jp[2fx]|j2[kc]|avif|hei[cf])", re.IGNORECASE)
 APPLE_DOUBLE = b"\0\x05\x16\x07"  # The "._scan.pdf" that macOS leaves beside "scan.pdf" on a shared drive.
 
@@ -74,7 +98,7 @@ def open_file(path: str) -> BinaryIO:
 
 
 def format_of(file: BinaryIO, path: str = "") -> str:
-    """A key of SIGNATURES. The name only decides whether unknown content is damage or another kind of file."""
+    """A key of SIGNATURES or OFFICE_KINDS. The name decides only what the content leaves open."""
     file.seek(0)
     head = file.read(HEAD_BYTES)
     file.seek(0)
@@ -82,11 +106,39 @@ def format_of(file: BinaryIO, path: str = "") -> str:
         if signature.match(head):
             return name
     suffix = PurePath(path).suffix
+    if kind := _office_kind(file, head, _OFFICE_SUFFIXES.get(suffix.lower())):
+        return kind
     if not PICTURE_SUFFIX.fullmatch(suffix) or head.startswith(APPLE_DOUBLE):
         raise NotPictureError("not a PDF or a picture in a known format" if head else "the file is empty")
     if b"%PDF-" in head:
         return "PDF"
     raise UnreadableError(f"named {suffix}, but the content is not a PDF or a picture" if head else "the file is empty")
+
+
+def _office_kind(file: BinaryIO, head: bytes, named: str | None) -> str | None:
+    if head.startswith(b"{\\rtf"):
+        return _OFFICE_SUFFIXES[".rtf"]
+    if head.startswith(_COMPOUND_FILE):  # Many programs use this container, and so do locked Office files.
+        return named
+    if not head.startswith(b"PK\3\4"):
+        return None
+    import zipfile
+
+    try:
+        with zipfile.ZipFile(file) as archive:
+            names = archive.namelist()
+            if "mimetype" in names:
+                with archive.open("mimetype") as part:
+                    found = _OPEN_DOCUMENT.match(part.read(HEAD_BYTES))
+                return _OFFICE_SUFFIXES[_OPEN_DOCUMENT_SUFFIXES[found[1]]] if found else None
+    except Exception as error:  # A damaged archive raises all sorts.
+        if named:
+            raise UnreadableError(f"damaged or truncated {named}") from error
+        return None
+    finally:
+        file.seek(0)
+    parts = (kind for start, kind in _OFFICE_PARTS.items() if any(name.startswith(start) for name in names))
+    return next(parts, None) if "[Content_Types].xml" in names else None
 
 
 def open_raster(file: BinaryIO, kind: str) -> Any:
@@ -112,12 +164,12 @@ def explained(kind: str = "file") -> Iterator[None]:
     """Turn whatever the system or a decoder raises into an UnreadableError that names the cause."""
     try:
         yield
-    except EsdocimgError:
+    except (EsdocimgError, ImportError, NameError):  # No file causes the last two.
         raise
     except MemoryError as error:
         raise UnreadableError("not enough memory to read it") from error
     except Exception as error:
         if isinstance(error, OSError) and error.errno:
             raise UnreadableError(os.strerror(error.errno).lower()) from error
-        detail = " ".join(str(error).split()) or type(error).__name__
-        raise UnreadableError(f"damaged or truncated {kind}: {detail}") from error
+        logger.debug("The decoder refused a %s.", kind, exc_info=True)
+        raise UnreadableError(f"damaged or truncated {kind}") from error

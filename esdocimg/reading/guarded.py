@@ -10,7 +10,7 @@ from queue import SimpleQueue
 
 from esdocimg.arrays import Rgb
 from esdocimg.reading import limits
-from esdocimg.reading.documents import Document, open_content, open_document
+from esdocimg.reading.documents import Document, for_query, open_content, open_document
 from esdocimg.reading.formats import explained, format_of, open_raster
 from esdocimg.workers.child import Child
 
@@ -34,7 +34,7 @@ class RemoteDocument:
 @contextmanager
 def open_guarded(content: str | bytes, password: str | None) -> Iterator[Document | RemoteDocument]:
     if _is_harmless(content):
-        with open_document(content) as document:
+        with open_document(content, None, for_query(content)) as document:
             yield document
         return
     if isinstance(content, str):
@@ -92,7 +92,7 @@ _document: list[Document] = []
 
 
 def _open(content: str | bytes, password: str | None) -> Iterator[int]:
-    _document.append(_opened.enter_context(open_document(content, password)))
+    _document.append(_opened.enter_context(open_document(content, password, for_query(content))))
     yield _document[0].pages
 
 

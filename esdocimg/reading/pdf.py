@@ -11,11 +11,21 @@ import pypdfium2 as pdfium
 
 from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError
+from esdocimg.reading.annotations import add_appearances
 from esdocimg.reading.formats import LockedError
 from esdocimg.reading.limits import MAX_SIDE
+from esdocimg.reading.omissions import check_fonts, check_images
 
 TAIL_BYTES = 1 << 16
 PAGES_PER_OPENING = 200  # PDFium keeps every object that it has parsed until the document is closed.
+
+DYNAMIC_FORM = "a dynamic XFA form, which only Adobe's viewers can draw; print it to a PDF there"
+
+# PDFium tells of a portfolio only by calling back, as it loads one, that it does not support it.
+_unsupported: set[int] = set()
+_listener = pdfium.PdfUnspHandler()
+_listener.handlers["esdocimg"] = _unsupported.add
+_listener.setup(add_default=False)
 
 
 class PdfDecoder:
@@ -32,6 +42,12 @@ class PdfDecoder:
             if not self._open():
                 raise LockedError("the PDF is locked and the password is wrong")
         self.pages = len(self._pdf)
+        count = self._pdf.count_attachments() if pdfium.raw.FPDF_UNSP_DOC_PORTABLECOLLECTION in _unsupported else 0
+        self.members = [self._pdf.get_attachment(index).get_name() for index in range(count)]
+        """The names of a portfolio's files. An ordinary PDF has none: viewers do not draw its attachments."""
+
+    def member(self, index: int) -> bytes:
+        return bytes(self._pdf.get_attachment(index).get_data())
 
     def render(self, index: int, pixels: int) -> Rgb:
         """The page as a viewer shows it: cropped, rotated, with annotations and form fields."""
@@ -43,8 +59,12 @@ class PdfDecoder:
         try:
             width, height = page.get_size()
             scale = min(math.sqrt(pixels / (width * height)), MAX_SIDE / max(width, height))
+            check_fonts(page)
+            add_appearances(page)
             # The bitmap's buffer belongs to Python, so the array outlives the page without a copy.
-            return page.render(scale=scale, rev_byteorder=True).to_numpy()
+            drawn = page.render(scale=scale, rev_byteorder=True).to_numpy()
+            check_images(page, drawn)
+            return drawn
         finally:
             page.close()
 
@@ -53,6 +73,7 @@ class PdfDecoder:
 
     def _open(self) -> bool:
         """False if the password does not open it."""
+        _unsupported.clear()
         try:
             self._pdf = pdfium.PdfDocument(self._file, password=self._password)
         except pdfium.PdfiumError as error:
@@ -61,8 +82,13 @@ class PdfDecoder:
             if error.err_code == pdfium.raw.FPDF_ERR_SECURITY:
                 raise UnreadableError("the PDF is locked by a certificate or a rights management scheme") from error
             raise UnreadableError("damaged PDF: no pages can be found in it") from error
-        if self._pdf.init_forms():
-            pdfium.raw.FPDF_RemoveFormFieldHighlight(self._pdf.formenv)
+        if self._pdf.get_formtype() == pdfium.raw.FORMTYPE_XFA_FULL:
+            self.close()
+            raise UnreadableError(DYNAMIC_FORM)
+        # Fields are drawn only in a form environment. `init_forms` makes none for a merged file that lost its AcroForm.
+        settings = pdfium.raw.FPDF_FORMFILLINFO(version=2)
+        self._pdf.formenv = pdfium.PdfFormEnv(pdfium.raw.FPDFDOC_InitFormFillEnvironment(self._pdf, settings), settings)
+        pdfium.raw.FPDF_RemoveFormFieldHighlight(self._pdf.formenv)
         self._rendered = 0
         return True
 

@@ -54,6 +54,8 @@ def from_array(array: Array, pixels: int) -> Rgb:
     if array.dtype.kind not in "buif" or not (array.ndim == 2 or (array.ndim == 3 and 2 <= array.shape[2] <= 4)):
         raise UnreadableError(f"an array of shape {array.shape} and type {array.dtype} is not a picture")
     check_pixels(array.shape[1], array.shape[0])
+    if array.dtype == np.uint16:  # Scaling takes twice the array's memory, so it comes second.
+        array = _fitted(array, pixels, 1.0)
     if array.dtype != np.uint8:
         array = _to_bytes(array)
     if array.shape[2:] == (3,):

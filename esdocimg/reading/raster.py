@@ -27,6 +27,12 @@ JPEG_STEPS = {
 }
 QUICK_JPEG_BYTES = 32 << 20
 
+DECODING_BYTES = {"AVIF": 9.5, "HEIC": 7.5, "JPEG 2000": 20, "WebP": 16}
+"""What these decoders were measured to hold for each pixel. The others hold little beside Pillow's picture."""
+DEEP_BYTES = 12
+"""What OpenCV holds for each pixel of 16-bit colour."""
+
+BITS_PER_SAMPLE, ROWS_PER_STRIP, TILE_WIDTH = 258, 278, 322
 SUBFILE_TYPE, THUMBNAIL_OR_MASK = 254, 0b101
 
 
@@ -35,8 +41,9 @@ class RasterDecoder:
 
     locked = False
 
-    def __init__(self, file: BinaryIO, kind: str) -> None:
-        self._file, self._kind = file, kind
+    def __init__(self, file: BinaryIO, kind: str, memory: float) -> None:
+        """`memory` is the most bytes that decoding one page may take."""
+        self._file, self._kind, self._memory = file, kind, memory
         self._image = open_raster(file, kind)
         check_pixels(*self._image.size)
         if kind == "TIFF":
@@ -52,21 +59,34 @@ class RasterDecoder:
         width, height = image.size
         check_pixels(width, height)
         if self._kind == "JPEG":
+            # A progressive file's coefficients are all held, at whatever size it is decoded.
+            self._afford(2 * _jpeg_samples(image) if image.info.get("progressive") else 0)
             step = next((step for step in JPEG_STEPS if width * height / step**2 >= LEAST_DRAFT * pixels), 1)
             if image.mode in ("L", "RGB") and (decoded := self._decode_jpeg(step, image.mode == "RGB")) is not None:
                 return from_image(image, pixels, decoded)
             image.draft(None, (max(1, width // step), max(1, height // step)))
+            return from_image(image, pixels)
         if self._kind == "JPEG 2000" and width * height >= 4 * pixels:
             with suppress(OSError, ValueError):  # Not every file has the smaller resolution.
                 return self._render_reduced(int(math.log(width * height / pixels, 4)), pixels)
         deep_color = image.mode in ("RGB", "RGBA") and any(";16" in str(tile.args) for tile in image.tile[:1])
+        self._afford(DECODING_BYTES.get(self._kind) or _picture_bytes(image))
         page = from_image(image, pixels)
         if deep_color and self._kind in ("PNG", "TIFF") and np.ptp(page) < 128:
+            del image
             return self._render_deep(frame, pixels)
         return page
 
     def close(self) -> None:
         del self._image
+
+    def _afford(self, bytes_a_pixel: float) -> None:
+        width, height = self._image.size
+        if width * height * bytes_a_pixel > self._memory:
+            raise UnreadableError(
+                f"a {self._kind} of {width} x {height} pixels is over the limit of {self._memory / 1e6:.0f} MB for "
+                "decoding a query; save it smaller, or as a JPEG"
+            )
 
     def _decode_jpeg(self, step: int, color: bool) -> Array | None:
         """OpenCV takes half Pillow's time, but may pad a truncated file, so it gets only those that end properly."""
@@ -87,10 +107,28 @@ class RasterDecoder:
 
     def _render_deep(self, frame: int, pixels: int) -> Rgb:
         """Pillow keeps only the upper byte of 16-bit colour, which is too little if the range is partly used."""
+        self._image = open_raster(self._file, self._kind)  # Lets go of Pillow's pixels.
+        self._image.seek(frame)
+        self._afford(DEEP_BYTES + self._file.seek(0, os.SEEK_END) / math.prod(self._image.size))
         self._file.seek(0)
         content = np.frombuffer(self._file.read(), np.uint8)
         _, (bgr,) = cv2.imdecodemulti(content, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR, range=(frame, frame + 1))
-        return from_array(bgr[..., ::-1], pixels)
+        return cv2.cvtColor(from_array(bgr, pixels), cv2.COLOR_BGR2RGB)
+
+
+def _jpeg_samples(image: Any) -> float:
+    """For each pixel: 1.5 where colour is kept at half the resolution."""
+    counts = [across * down for _, across, down, _ in image.layer]
+    return sum(counts) / max(counts)
+
+
+def _picture_bytes(image: Any) -> float:
+    """For each pixel, in Pillow's picture and in the one strip of a TIFF that is unpacked beside it."""
+    held = 1 if image.mode in ("1", "L", "P") else 2 if image.mode.startswith("I;16") else 4
+    tags = getattr(image, "tag_v2", None)
+    if not tags or TILE_WIDTH in tags:
+        return held
+    return held + sum(tags.get(BITS_PER_SAMPLE, (1,))) / 8 * min(1, tags.get(ROWS_PER_STRIP, math.inf) / image.height)
 
 
 def _tiff_pages(image: Any, file: BinaryIO) -> list[int]:

@@ -117,6 +117,8 @@ def _squeezed(picture: Grey) -> Iterator[View]:
         corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * frame @ squeeze[:2, :2]
         squeeze[:2, 2] = -corners.min(axis=0)
         size = np.ceil(np.ptp(corners, axis=0)).astype(int).tolist()
+        if size[0] * size[1] > 8 * base.size:  # A long strip, slanted, would fill a vast frame.
+            continue
         image = cv2.warpAffine(base, squeeze[:2], size, borderMode=cv2.BORDER_REPLICATE)
         yield View(image, SQUEEZED_KEYPOINTS, to_fractions(frame) @ np.linalg.inv(squeeze))
 

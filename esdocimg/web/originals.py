@@ -14,7 +14,7 @@ from starlette.responses import StreamingResponse
 
 from esdocimg.errors import UnreadableError, UsageError
 from esdocimg.ingest.stamps import digest_of
-from esdocimg.reading.formats import PICTURE_SUFFIX, explained, format_of, open_file
+from esdocimg.reading.formats import OFFICE_KINDS, PICTURE_SUFFIX, explained, format_of, open_file
 from esdocimg.stores.protocol import Store, StoredPage
 
 _SHOWN = {
@@ -62,7 +62,7 @@ class Originals:
             try:
                 with explained():
                     file = opened.enter_context(open_file(str(real)))
-                    kind, digest = format_of(file), digest_of(file)
+                    kind, digest = format_of(file, page.path), digest_of(file)
             except UnreadableError as error:
                 raise HTTPException(404, f"The original cannot be opened: {error}.") from error
             if digest not in indexed:
@@ -81,12 +81,8 @@ class Originals:
 
 def _download_name(path: str, kind: str) -> str:
     """A picture that is named .html or .exe must not be saved as one."""
-    file = Path(path)
-    return (
-        file.name
-        if PICTURE_SUFFIX.fullmatch(file.suffix)
-        else f"{file.name}.{kind.lower().replace('jpeg 2000', 'jp2')}"
-    )
+    file, suffix = Path(path), OFFICE_KINDS.get(kind) or f".{kind.lower().replace('jpeg 2000', 'jp2')}"
+    return file.name if PICTURE_SUFFIX.fullmatch(file.suffix) or file.suffix.lower() == suffix else file.name + suffix
 
 
 def _chunks(file: BinaryIO) -> Iterator[bytes]:

@@ -10,15 +10,19 @@ import faulthandler
 import logging
 import os
 import pickle
+import secrets
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO, Any, Literal, cast
 
@@ -32,7 +36,7 @@ logger = logging.getLogger(__name__)
 Work = Callable[..., Iterator[Any]]
 """A generator function that the child can import. Each yield is a reply, and restarts the clock."""
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from esdocimg.workers.child import serve; serve()"
+_START = "import sys; sys.path[:] = sys.argv[2:]; from esdocimg.workers.child import serve; serve(sys.argv[1])"
 _THREAD_SETTINGS = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -60,8 +64,9 @@ class Child:
     def __init__(self, replies: SimpleQueue[Reply]) -> None:
         self.replies = replies
         self.heard = time.monotonic()
+        self._scratch = Path(tempfile.gettempdir(), f"esdocimg-{secrets.token_hex(12)}")
         self._process = subprocess.Popen(
-            [sys.executable, "-c", _START, *map(str, sys.path)],
+            [sys.executable, "-c", _START, self._scratch, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -98,11 +103,15 @@ class Child:
         return value
 
     def kill(self) -> None:
+        if sys.platform != "win32" and self.alive:
+            with suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)  # With any program that it started.
         self._process.kill()
         with suppress(OSError):
             self._requests.close()
         with suppress(subprocess.TimeoutExpired):  # A read from a dead share cannot be interrupted.
             self._process.wait(5)
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _listen(self) -> None:
         with cast(IO[bytes], self._process.stdout) as pipe, suppress(EOFError, OSError, pickle.UnpicklingError):
@@ -122,34 +131,61 @@ def too_slow() -> UnreadableError:
     return UnreadableError(f"a page took longer than the limit of {limits.PAGE_SECONDS:g} seconds")
 
 
-def serve() -> None:
+@dataclass(frozen=True)
+class _Parent:
+    pipe: IO[bytes]
+    scratch: Path
+
+    def tell(self, reply: bytes) -> None:
+        self.pipe.write(reply)
+        self.pipe.flush()
+        # This ends an orphan that hangs while holding the interpreter's lock, which `_receive` cannot.
+        faulthandler.dump_traceback_later(2 * limits.PAGE_SECONDS, exit=True)
+
+
+_parent: _Parent | None = None
+
+
+def sign_of_life() -> None:
+    """Restart the clock from deep inside a task that has a time limit of its own."""
+    if _parent:
+        _parent.tell(pickle.dumps(("value", None)))
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A private folder. In a child it is always the same, and is removed whichever of child and parent ends first."""
+    if _parent:
+        _parent.scratch.mkdir(mode=0o700, exist_ok=True)
+        yield _parent.scratch
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            yield Path(folder)
+
+
+def serve(scratch: str) -> None:
     """The child's whole life."""
-    pipe = os.fdopen(os.dup(1), "wb")
+    global _parent
+    _parent = _Parent(os.fdopen(os.dup(1), "wb"), Path(scratch))
     os.dup2(2, 1)  # A decoder's stray output must not get among the replies.
     _restrain()
     Image.MAX_IMAGE_PIXELS = None  # The readers have a limit of their own.
     requests: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=_receive, args=(requests,), daemon=True).start()
+    threading.Thread(target=_receive, args=(requests, _parent.scratch), daemon=True).start()
     while True:
-        for reply in _perform(requests.get()):
-            pipe.write(reply)
-            pipe.flush()
+        request = requests.get()
+        faulthandler.dump_traceback_later(2 * limits.PAGE_SECONDS, exit=True)
+        for reply in _perform(request):
+            _parent.tell(reply)
         faulthandler.cancel_dump_traceback_later()
 
 
 def _perform(request: bytes) -> Iterator[bytes]:
     """The pickled replies to a request."""
-
-    def wind_watchdog() -> None:
-        """Ends an orphan that hangs while holding the interpreter's lock, which `_receive` cannot."""
-        faulthandler.dump_traceback_later(2 * limits.PAGE_SECONDS, exit=True)
-
     try:
-        wind_watchdog()
         work, arguments = pickle.loads(request)
         for value in work(*arguments):
             yield pickle.dumps(("value", value), protocol=5)
-            wind_watchdog()
     except Exception as error:
         yield pickle.dumps(("failed", _blamed(error)))
     else:
@@ -168,12 +204,15 @@ def _blamed(error: Exception) -> EsdocimgError:
     return bug
 
 
-def _receive(requests: SimpleQueue[bytes]) -> None:
+def _receive(requests: SimpleQueue[bytes], scratch: Path) -> None:
     """The pipe closes however the parent ends, and the child goes with it."""
     try:
         while True:
             requests.put(pickle.load(sys.stdin.buffer))
     finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        if sys.platform != "win32":
+            os.killpg(os.getpid(), signal.SIGKILL)
         os._exit(0)
 
 

@@ -70,6 +70,10 @@ def raw_pdf(page=b"", content=b"", catalog=b"", more=()):
     )
 
 
+def stream(content, entries=b""):
+    return b"<< %s /Length %d >>\nstream\n%s\nendstream" % (entries, len(content), content)
+
+
 def endless_pdf():
     """Takes minutes to render: it tints the whole page again and again."""
     tint = b"/Resources << /ExtGState << /G << /ca 0.5 /BM /Multiply >> >> >>"

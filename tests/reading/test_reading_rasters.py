@@ -1,4 +1,5 @@
 import struct
+import tracemalloc
 import zlib
 
 import cv2
@@ -7,6 +8,7 @@ import pillow_heif
 import pytest
 from PIL import Image, ImageCms, ImageOps, TiffImagePlugin
 
+from esdocimg import Library
 from esdocimg.errors import UnreadableError
 from esdocimg.reading import read_page, read_pictures
 from tests.reading.samples import difference, encoded, page_image
@@ -229,3 +231,38 @@ def test_images_and_arrays(picture):
 def test_an_array_that_is_no_picture(array):
     with pytest.raises(UnreadableError, match="picture"):
         read(array)
+
+
+def png_header(width, height, depth=8):
+    """A PNG in RGBA that has no pixels, so that only a refusal from its header can name a limit."""
+    chunk = b"IHDR" + struct.pack(">IIBBBBB", width, height, depth, 6, 0, 0, 0)
+    return b"\x89PNG\r\n\x1a\n\0\0\0\x0d" + chunk + struct.pack(">I", zlib.crc32(chunk)) + b"\0\0\0\x09IDAT"
+
+
+@pytest.mark.parametrize(("size", "limit"), [((1, 64_000_000), "1,000,000 a side"), ((15_000, 15_000), "650 MB")])
+def test_a_query_that_would_take_a_gigabyte_is_refused_from_its_header(size, limit):
+    with pytest.raises(UnreadableError, match=f"over the limit of {limit}"):
+        read_page(png_header(*size), 1, 100_000)
+
+
+def test_deep_colour_is_shrunk_before_it_is_scaled():
+    deep = np.array(page_image().resize((2000, 2000))).astype(np.uint16) * 16
+    content = cv2.imencode(".png", deep)[1].tobytes()
+    tracemalloc.start()
+    page = read_page(content, 1, 100_000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert np.ptp(page) > 200
+    assert peak < 1.5 * deep.nbytes
+
+
+def test_a_long_strip_is_searched_in_little_memory(tmp_path):
+    strip = np.hstack([np.array(page_image(seed))[65:105] for seed in range(50)])
+    with Library(tmp_path / "store") as library:
+        library.setup()
+        tracemalloc.start()
+        result = library.search(strip)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert (strip.shape, result.hits, result.reason) == ((40, 16_000, 3), (), None)
+    assert peak < 200e6
