@@ -21,10 +21,6 @@ _NEGATIVE = 1.5
 """A picture is a negative when its light details outweigh its dark ones by this."""
 _LEAST_SKEW = 0.3
 """Degrees below which a page counts as straight."""
-_SHEET_SHARE = (0.2, 0.9)
-"""A sheet on a desk covers between these shares of the picture."""
-_RIM = 0.012
-"""The share cut off each side of a sheet, lest a sliver of the desk count as ink in every row."""
 
 
 def binarize(grey: Grey, level: float = _INK) -> Grey:
@@ -72,25 +68,3 @@ def profiles(small: Grey, degrees: float) -> tuple[Array, Array]:
         height, width = ink.shape
         ink = cv2.warpAffine(ink, cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1), (width, height))
     return ink.sum(axis=1, dtype=np.int32) / 255, ink.sum(axis=0, dtype=np.int32) / 255
-
-
-def sheet(grey: Grey) -> Grey | None:
-    """The sheet seen from the front, where the picture shows a whole one on a darker ground."""
-    small = shrunk(grey)
-    bright = cv2.threshold(cv2.medianBlur(small, 5), 0, 255, cv2.THRESH_OTSU)[1]
-    outlines = cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    if not outlines:
-        return None
-    hull = cv2.convexHull(max(outlines, key=cv2.contourArea), clockwise=False)
-    if len(hull) < 4 or not _SHEET_SHARE[0] < cv2.contourArea(hull) / small.size < _SHEET_SHARE[1]:
-        return None
-    corners = cv2.approxPolyN(hull, 4).reshape(-1, 2).astype(np.float32) * (max(grey.shape) / PICTORIAL_SIDE)
-    if cv2.contourArea(corners, oriented=True) < 0:
-        corners = corners[::-1].copy()
-    sides = np.hypot(*(corners - np.roll(corners, -1, axis=0)).T)
-    width, height = (int(min(sides[k : k + 3 : 2].mean(), max(grey.shape))) + 1 for k in (0, 1))
-    frame = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
-    front = cv2.getPerspectiveTransform(
-        (corners + 2 * _RIM * (corners.mean(axis=0) - corners)).astype(np.float32), frame
-    )
-    return cv2.warpPerspective(grey, front, (width, height), borderMode=cv2.BORDER_REPLICATE)

@@ -11,8 +11,9 @@ import numpy as np
 from esdocimg.arrays import Array, Grey
 from esdocimg.features.bands import USUAL_SPREAD, find_bands, read_band
 from esdocimg.features.lines import read_lines
-from esdocimg.features.pictorial import dark_on_light, evenly_lit, profiles, sheet, shrunk, skew
+from esdocimg.features.pictorial import dark_on_light, evenly_lit, profiles, shrunk, skew
 from esdocimg.features.ridges import Ridges, find_ridges
+from esdocimg.features.sheets import find_sheets, rectified
 from esdocimg.features.symbols import grams, symbolize, symbolize_runs
 
 LINE_WIDTH = 2.6
@@ -31,6 +32,8 @@ _STRIP_SPREADS = USUAL_SPREAD * np.geomspace(0.59, 1.45, 13)
 """The sizes at which a strip is read. Its string depends on the size that its line has on the page."""
 _STRIP_LADDER = (0.9, 1, 1.1)
 _PICTORIAL_LADDER = (1, 0.9, 0.8, 1.12)
+_MAIN_SHEET = 1 / 3
+"""A sheet with this share of a picture's print is what the picture is of."""
 _TOLERANCE = 1.5
 """A picture keeps ridges that a page would drop for a stronger one, since a wrong gram costs only its place."""
 _PIECE = 50
@@ -57,8 +60,8 @@ def picture_strings(picture: Grey) -> Strings:
 
 
 def straightened(picture: Grey) -> Grey:
-    front = sheet(picture)
-    return picture if front is None else front
+    sheets = find_sheets(picture)
+    return rectified(picture, sheets[0])[0] if sheets and sheets[0].print_share > _MAIN_SHEET else picture
 
 
 def line_grams(picture: Grey, n: int) -> Iterator[list[str]]:

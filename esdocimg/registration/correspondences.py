@@ -1,4 +1,9 @@
-"""Where a picture lies on a page, from the spots that they share."""
+"""Where a picture lies on a page, from the keypoints that they share.
+
+Each of the picture's descriptors is paired with its nearest neighbour on the page. A pair's two sizes and angles imply
+a similarity, and the one with most support gives the first inliers, as in fast spatial matching. RANSAC cuts them to
+one plane, and guided matching grows them across the paper's bends.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +19,9 @@ from esdocimg.features.keypoints import Keypoints
 SOFTNESS = 2.0
 LIKELY = 0.62
 POSSIBLE = 0.5
-"""How well two codes must agree, from -1 to 1, to propose a place, and to extend one."""
+"""How well two descriptors must agree, from -1 to 1, to propose a place, and to extend one."""
+BLOCK = 96
+"""The descriptors that are paired in one go: few enough for their agreements to stay in the cache."""
 PAIRS = 300
 SEEDS = 80
 SIZE_SLACK = 0.33
@@ -38,14 +45,14 @@ class Anchors(NamedTuple):
 
 @dataclass(frozen=True)
 class Fit:
-    """Pairs of spots that agree on one place, by their rows in the page's and the picture's Keypoints."""
+    """Inliers: pairs of keypoints that agree on one place, by their rows in the page's and the picture's Keypoints."""
 
     page: Keypoints
     matcher: Matcher
     page_rows: Array
     picture_rows: Array
     worth: Array
-    """From 0 to 1: less where the codes differ, and where many spots look the same, as along a rule."""
+    """From 0 to 1: less where the descriptors differ, and where many keypoints look the same, as along a rule."""
 
     def __len__(self) -> int:
         return len(self.page_rows)
@@ -71,7 +78,7 @@ class Fit:
 
     @property
     def weight(self) -> float:
-        """The number of pairs, counting the doubtful ones less."""
+        """The number of inliers, counting the doubtful ones less."""
         return float(self.worth.sum())
 
     def on_plane(self) -> Fit | None:
@@ -98,7 +105,7 @@ class Matcher:
     """Finds one reading of a picture on pages."""
 
     def __init__(self, picture: Keypoints, to_picture: Array | None = None) -> None:
-        """`to_picture` maps the spots' frame to fractions of the picture, where it is not just a resized copy."""
+        """`to_picture` maps the keypoints' frame to fractions of the picture, where it is not just a resized copy."""
         self.picture = picture
         self.to_picture = to_fractions(picture.frame) if to_picture is None else to_picture
         soft = np.tanh(SOFTNESS * picture.codes)
@@ -106,9 +113,7 @@ class Matcher:
 
     def propose(self, page: Keypoints) -> tuple[Fit, Fit]:
         """All pairs that look alike, and the largest group of them that agrees with one of its members."""
-        agreement = self._codes @ page.codes.T
-        partners = agreement.argmax(axis=1)
-        best = agreement[np.arange(len(partners)), partners]
+        partners, best = self._nearest(page)
         rows = np.argsort(-best, kind="stable")[: np.count_nonzero(best > POSSIBLE)]
         _, first, which = np.unique(partners[rows], return_index=True, return_inverse=True)
         worth = (best[rows] - POSSIBLE) / (1 - POSSIBLE)
@@ -121,9 +126,17 @@ class Matcher:
         agrees = _agreeing(likely[np.arange(min(SEEDS, len(likely)))], likely)
         return alike, likely[agrees[(agrees @ likely.worth).argmax()]]
 
+    def _nearest(self, page: Keypoints) -> tuple[Array, Array]:
+        """Each keypoint's nearest neighbour on the page, by brute force, and how well their descriptors agree."""
+        bits = np.ascontiguousarray(page.codes.T)
+        partners = np.empty(len(self._codes), np.intp)
+        for start in range(0, len(partners), BLOCK):
+            partners[start : start + BLOCK] = (self._codes[start : start + BLOCK] @ bits).argmax(axis=1)
+        return partners, np.einsum("kb,kb->k", self._codes, page.codes[partners])
+
 
 def grow(alike: Fit, group: Fit) -> Fit | None:
-    """Keep the group's pairs that lie on one sheet, and spread from them across its bends to all pairs that do."""
+    """Guided matching: from the group's inliers on one plane, spread across the sheet's bends to all pairs on it."""
     fit = _flat(group)
     if fit is None:
         return None
@@ -149,7 +162,7 @@ def grow(alike: Fit, group: Fit) -> Fit | None:
 
 
 def homography(source: Array, target: Array) -> Array:
-    """The least-squares map between two point sets, leaning towards no perspective where they do not show any."""
+    """The least-squares map between two point sets (DLT), leaning towards no perspective where they show none."""
     centres = source.mean(axis=0), target.mean(axis=0)
     spreads = (source - centres[0]).std() + 1e-6, (target - centres[1]).std() + 1e-6
     (x, y), (u, v) = ((source - centres[0]) / spreads[0]).T, ((target - centres[1]) / spreads[1]).T
@@ -180,7 +193,7 @@ def zoom_at(matrix: Array, point: Array) -> float:
 
 
 def _flat(group: Fit) -> Fit | None:
-    """The pairs near one plane, unless that plane is mirrored, collapsed or at odds with their own sizes and angles."""
+    """The inliers of an affine RANSAC, unless it is mirrored, collapsed or at odds with their own sizes and angles."""
     if len(group) < LEAST_PAIRS:
         return None
     reach = 2.5 + 0.05 * float(group.page_xy.std(axis=0).max())

@@ -1,4 +1,8 @@
-"""What to ask the store about a picture: round after round, the cheapest and most promising first."""
+"""What to ask the store about a picture: round after round, the cheapest and most promising first.
+
+A question is a bag of visual words, widened by multi-probe, or of symbol grams. Later rounds simulate other views of
+the picture, as ASIFT does, and read their keypoints.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +17,7 @@ import numpy as np
 from esdocimg.arrays import Array, Grey
 from esdocimg.features.keypoints import Detection
 from esdocimg.features.multiprobe import likely_words
+from esdocimg.features.sheets import Sheet, find_sheets, rectified
 from esdocimg.features.sizes import at_area
 from esdocimg.features.strings import line_grams, profile_grams, strip_grams
 from esdocimg.registration.correspondences import Matcher, to_fractions
@@ -24,6 +29,9 @@ FIRST_AREA, FIRST_KEYPOINTS, FIRST_WORDS = 360_000, 1200, 700
 MORE_WORDS = 2000
 FINE_AREA, FINE_KEYPOINTS = 1_000_000, 3500
 """For a page that is small in the picture, or a picture that is small itself."""
+MOST_SHEETS = 4
+MOST_PRINT = 0.7
+"""Where the sheets in a picture hold this share of its print, their tilt is known and no other is tried."""
 SQUEEZE = 1.45
 """What undoes a tilt of 45 degrees."""
 SQUEEZED_AREA, SQUEEZED_KEYPOINTS = 160_000, 600
@@ -32,7 +40,7 @@ MAYBE_STRIP, STRIP = 3, 7
 EMPHASIS = 3.0
 """Keypoints of little worth also tend to have common words, which bring in wrong pages."""
 COARSE_DEPTH = 35
-"""In a close-up only the first spots are as large as a page's, so the prior falls with rank on this scale."""
+"""In a close-up only the first keypoints are as large as a page's, so the prior falls with rank on this scale."""
 TURNING_ROUNDS = 3
 """The first rounds ask all four ways up. A near miss does not end them: its sibling may be stored at another turn."""
 
@@ -48,7 +56,7 @@ class Question:
 
 
 class View:
-    """The spots of a picture at one size and stretch."""
+    """The keypoints of a picture at one size and stretch."""
 
     def __init__(self, base: Grey, count: int, to_picture: Array | None = None) -> None:
         self.base = base
@@ -81,29 +89,39 @@ def first_view(picture: Grey) -> View:
 
 
 def rounds(picture: Grey, first: View, ngram: int, by: Signal | None) -> Iterator[list[Question]]:
-    spots, lines = by in (None, "spots"), by in (None, "lines")
+    words, lines = by in (None, "spots"), by in (None, "lines")
     grams = line_grams(picture, ngram)
     shape = picture.shape[1] / len(picture)
     if lines and shape > STRIP:
         yield [_strip_question(picture, first, ngram)]
-    if spots:
+    elif words:
         yield [first.question(FIRST_WORDS)]
-        yield [first.question(MORE_WORDS), first.question(MAX_TERMS, coarse=False), first.question(FIRST_WORDS, 1)]
+    sheets = find_sheets(picture)[:MOST_SHEETS] if words else []
+    if words:
+        more = [first.question(MORE_WORDS), first.question(MAX_TERMS, coarse=False), first.question(FIRST_WORDS, 1)]
+        yield [*(_sheet_view(picture, sheet).question(MAX_TERMS) for sheet in sheets), *more]
         yield [first.question(FIRST_WORDS, choice) for choice in (2, 3)]
     if lines:
         yield [Question(_asks("lines", terms), first.matcher()) for terms in islice(grams, 2)]
     if lines and MAYBE_STRIP < shape <= STRIP:
         yield [_strip_question(picture, first, ngram)]
-    if spots:
+    if words and sum(sheet.print_share for sheet in sheets) < MOST_PRINT:
         yield [view.question(MAX_TERMS) for view in _squeezed(picture)]
+    if words:
         fine = View(at_area(picture, FINE_AREA, most=2.5), FINE_KEYPOINTS)
         yield [fine.question(MORE_WORDS, coarse=False)]
     if lines:
         yield [Question(_asks("lines", terms), first.matcher()) for terms in grams]
     if by == "profiles":
         yield [Question(_asks("profiles", profile_grams(picture, ngram)), first.matcher())]
-    if not spots:
+    if not words:
         yield [Question([], first.matcher(choice)) for choice in (1, 2, 3)]
+
+
+def _sheet_view(picture: Grey, sheet: Sheet) -> View:
+    """A sheet or screen from the front. Nothing around it takes up keypoints, or makes its print seem faint."""
+    front, to_picture = rectified(picture, sheet, FIRST_AREA)
+    return View(front, FIRST_KEYPOINTS, to_picture)
 
 
 def _squeezed(picture: Grey) -> Iterator[View]:
