@@ -30,6 +30,10 @@ services:
     volumes: ["pages:/usr/share/elasticsearch/data"]
     environment:
       discovery.type: single-node
+      # As shares of the disk, these would leave the index unassigned on a laptop that is 90% full.
+      cluster.routing.allocation.disk.watermark.low: 1gb
+      cluster.routing.allocation.disk.watermark.high: 1gb
+      cluster.routing.allocation.disk.watermark.flood_stage: 1gb
       xpack.security.enabled: "true"
       xpack.security.http.ssl.enabled: "false"
       ELASTIC_PASSWORD: ${ELASTIC_PASSWORD:?run docker/up FOLDER}
@@ -84,7 +88,7 @@ services:
 
   setup:
     <<: *esdocimg
-    command: [setup, --replicas, "0", --kibana, "http://kibana:5601"]
+    command: [setup, --replicas, "0", --kibana, "http://kibana:5601", --page-url, "http://127.0.0.1:${SEARCH_PORT:-8000}"]
     depends_on:
       kibana: {condition: service_healthy}
     environment:

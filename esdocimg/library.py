@@ -235,16 +235,18 @@ class Library:
 
     @staticmethod
     def inspect(picture: Picture, *, page: int = 1, password: str | None = None) -> Inspection:
-        """The symbol strings and colour key of a picture, straightened first. It needs no store."""
+        """The symbol strings of a picture, straightened first, its colour key and its words. It needs no store."""
         import cv2
 
         from esdocimg.features.colors import color_key
         from esdocimg.features.record import PAGE_PIXELS
         from esdocimg.features.strings import picture_strings
         from esdocimg.reading import read_page
+        from esdocimg.search.cascade import one_shot_words
 
         pixels = read_page(picture, page, PAGE_PIXELS, password=password)
-        return Inspection(*picture_strings(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)), color_key(pixels))
+        grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+        return Inspection(*picture_strings(grey), color_key(pixels), one_shot_words(grey))
 
     @staticmethod
     def plot(picture: Picture, *, page: int = 1, password: str | None = None) -> Image:
@@ -305,13 +307,20 @@ class Library:
         )
 
     def setup_kibana(
-        self, url: str, *, index: str | None = None, space: str | None = None, replace: bool = False
+        self,
+        url: str,
+        *,
+        index: str | None = None,
+        space: str | None = None,
+        replace: bool = False,
+        page_url: str | None = None,
     ) -> Installed:
         """Import a data view, a saved search and a dashboard for this index, or for an alias given as `index`."""
-        from esdocimg.kibana import install_objects
+        from esdocimg.kibana import Site, install_objects
 
         login = {name: getattr(self._connection, name) for name in ("api_key", "user", "password", "ca_file")}
-        return install_objects(url, index or self.index_name, space=space, replace=replace, **login)
+        site = Site(str(self._location).startswith("opensearch+"), page_url)
+        return install_objects(url, index or self.index_name, site, space=space, replace=replace, **login)
 
     def tear_down(self) -> list[str]:
         """Delete the index, with its pages and its template. Gives a sentence for each step."""

@@ -84,9 +84,11 @@ class Inspection:
     rows: str
     columns: str
     color: tuple[float, ...]
+    words: tuple[str, ...] = ()
+    """The visual words that its page most likely has."""
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"lines": list(self.lines), "color": list(self.color)}
+        return asdict(self) | {"lines": list(self.lines), "color": list(self.color), "words": list(self.words)}
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ def inspect(
         found = library.inspect(given, page=page, password=password)
         drawing = library.plot(given, page=page, password=password) if plot else None
     strings = Strings(found.lines, found.rows, found.columns)
-    discover = discover_query(strings, ngram)
+    discover = discover_query(strings, found.words, ngram)
     dev_tools = dev_tools_request(library.index_name, strings, ngram, ColorFilter(found.color, threshold, features))
     if as_json:
         say_json({"query": picture, **found.to_json(), "discover": discover, "dev_tools": dev_tools})

@@ -26,6 +26,9 @@ def setup(
     kibana: Annotated[
         str | None, option("--kibana", "Import a data view, a saved search and a dashboard into this Kibana.", "URL")
     ] = None,
+    page_url: Annotated[
+        str | None, option("--page-url", "Link each row in Discover to the search page at this address.", "URL")
+    ] = None,
     space: options.Space = None,
     replace: Annotated[bool, option("--replace", "Replace the Kibana objects that are already there.")] = False,
     remove: Annotated[bool, option("--remove", "Delete the index, with its pages and its template.")] = False,
@@ -42,8 +45,8 @@ def setup(
       esdocimg setup --index pages-2 --shards 3 --alias pages
     """
     layout = Layout(ngram, alpha, beta, gamma, shards, replicas)
-    if (space or replace) and not kibana:
-        raise UsageError("--space and --replace go with --kibana URL.")
+    if (space or replace or page_url) and not kibana:
+        raise UsageError("--page-url, --space and --replace go with --kibana URL.")
     if kibana and not library.on_server:
         raise UsageError("Kibana shows only a server's pages. Add --store URL, or leave out --kibana.")
     if remove and (kibana or alias or layout != Layout()):
@@ -57,7 +60,7 @@ def setup(
     for sentence in library.tear_down() if remove else library.setup(layout, alias=alias):
         tell(sentence)
     if kibana:
-        installed = library.setup_kibana(kibana, index=alias, space=space, replace=replace)
+        installed = library.setup_kibana(kibana, index=alias, space=space, replace=replace, page_url=page_url)
         for title in installed.added:
             tell(f"Added to Kibana: {title}")
         for title in installed.kept:

@@ -1,4 +1,4 @@
-"""Where a Kibana space is."""
+"""Where a Kibana space is, and the search page that it links to."""
 
 from __future__ import annotations
 
@@ -43,3 +43,10 @@ def parse_address(url: str, space: str | None = None) -> Address:
         user=parts.username and unquote(parts.username),
         password=parts.password and unquote(parts.password),
     )
+
+
+def parse_page_url(url: str) -> str:
+    """The search page's root. A token or a login is refused, since every Kibana user would see it."""
+    if not re.fullmatch(r"https?://[^\s/@?#{}]+(/[^\s@?#{}]*)?", url):
+        raise UsageError("The search page's address must look like https://host:8000/, with no login or token in it.")
+    return url.rstrip("/") + "/"

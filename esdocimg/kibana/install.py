@@ -12,7 +12,7 @@ import urllib3
 from esdocimg.errors import StoreError, UsageError
 from esdocimg.kibana.address import parse_address
 from esdocimg.kibana.lens import Json
-from esdocimg.kibana.objects import object_id, saved_objects, to_ndjson
+from esdocimg.kibana.objects import KIBANA, Site, object_id, saved_objects, to_ndjson
 
 _SECONDS = 60
 
@@ -31,12 +31,13 @@ class Installed:
     kept: tuple[str, ...]
     """The titles of those that were already there, and were left alone."""
     dashboard: str
-    """A link to the dashboard."""
+    """A link to the dashboard, or in OpenSearch Dashboards to the saved search."""
 
 
 def install_objects(
     url: str,
     index: str,
+    site: Site = KIBANA,
     *,
     space: str | None = None,
     replace: bool = False,
@@ -51,18 +52,19 @@ def install_objects(
         headers = _login(None, address.user, address.password or password)
     else:
         headers = _login(api_key, user, password)
-    objects = saved_objects(index, address.space)
-    headers["kbn-xsrf"] = "true"
+    objects = saved_objects(index, address.space, site)
+    headers["osd-xsrf" if site.opensearch else "kbn-xsrf"] = "true"
     with urllib3.PoolManager(headers=headers, ssl_context=_trust(ca_file), timeout=_SECONDS, retries=False) as pool:
         present = _import(pool, address.url, objects, replace)
         missing = [item for item in objects if item["id"] not in present]
         # One conflict makes Kibana write nothing, although it lists the other objects as successes.
         if present and missing and _import(pool, address.url, missing, replace):
             raise StoreError(f"The objects in Kibana at {address.url} changed during the import. Run it again.")
+    app, kind = ("discover", "search") if site.opensearch else ("dashboards", "dashboard")
     return Installed(
         added=_titles(missing),
         kept=_titles(item for item in objects if item["id"] in present),
-        dashboard=f"{address.url}/app/dashboards#/view/{object_id('dashboard', index, address.space)}",
+        dashboard=f"{address.url}/app/{app}#/view/{object_id(kind, index, address.space)}",
     )
 
 
@@ -78,6 +80,8 @@ def _trust(ca_file: str | os.PathLike[str] | None) -> ssl.SSLContext:
     """The cluster's own authority beside the system's, as Kibana often has a public certificate."""
     context = ssl.create_default_context()
     if ca_file:
+        # Python 3.13 would refuse the authorities that Elasticsearch made before 2025, which name no key usage.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         try:
             context.load_verify_locations(ca_file)
         except OSError as error:

@@ -5,13 +5,21 @@ from __future__ import annotations
 import json
 import uuid
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from esdocimg.kibana import lens
+from esdocimg.kibana.address import parse_page_url
 from esdocimg.kibana.lens import Json
 
 _CORE_VERSION = "8.8.0"
-_TYPE_VERSIONS = {"index-pattern": "8.0.0", "search": "10.5.0", "dashboard": "10.2.0"}
+_TYPE_VERSIONS = {"index-pattern": "8.0.0", "search": "10.1.0", "dashboard": "10.2.0"}
 """The formats written here. Kibana migrates them on import; without them it would apply every older migration."""
+_OPENSEARCH_VERSIONS = {"index-pattern": "7.6.0", "search": "7.9.3"}
+"""OpenSearch Dashboards forked from Kibana 7.10, without Lens, and refuses any attribute that came later."""
+_OPENSEARCH_ATTRIBUTES = {
+    "index-pattern": ("title", "fields", "fieldFormatMap", "sourceFilters"),
+    "search": ("title", "description", "columns", "sort", "kibanaSavedObjectMeta"),
+}
 
 _HIDDEN_FIELDS = ("spots", "preview", "words", "record", "filters")
 _THUMBNAIL_PIXELS = 140
@@ -30,19 +38,43 @@ _CHARTS = (  # name, title, chart, and x, y, width and height on Kibana's grid o
 _TABLE_PLACE = (0, 25, 48, 30)
 
 
+@dataclass(frozen=True)
+class Site:
+    """What the objects must fit."""
+
+    opensearch: bool = False
+    """Whether they are for OpenSearch Dashboards."""
+    page_url: str | None = None
+    """The search page, for each row to link to."""
+
+
+KIBANA = Site()
+
+
 def object_id(kind: str, index: str, space: str) -> str:
     """Kibana gives an import a random id if another space has its own, so each space gets ids to itself."""
     return str(uuid.uuid5(uuid.NAMESPACE_URL, f"esdocimg:{space}/{index}/{kind}"))
 
 
-def saved_objects(index: str, space: str) -> list[Json]:
+def saved_objects(index: str, space: str, site: Site = KIBANA) -> list[Json]:
     """Each object comes after those that it refers to."""
     view, search = ({"type": kind, "id": object_id(kind, index, space)} for kind in ("index-pattern", "search"))
     parts = {
-        "index-pattern": _data_view(index),
-        "search": _saved_search(index, view),
+        "index-pattern": _data_view(index, site),
+        "search": _saved_search(index, view, site),
         "dashboard": _dashboard(index, view, search),
     }
+    if site.opensearch:
+        return [
+            {
+                "type": kind,
+                "id": object_id(kind, index, space),
+                "attributes": {name: parts[kind]["attributes"][name] for name in _OPENSEARCH_ATTRIBUTES[kind]},
+                "references": parts[kind]["references"],
+                "migrationVersion": {kind: version},
+            }
+            for kind, version in _OPENSEARCH_VERSIONS.items()
+        ]
     return [
         {
             "type": kind,
@@ -63,7 +95,7 @@ def _packed(value: object) -> str:
     return json.dumps(value, separators=(",", ":"))
 
 
-def _data_view(index: str) -> Json:
+def _data_view(index: str, site: Site) -> Json:
     """It has no time field, or Discover would hide all but the last quarter of an hour's pages."""
     image = {
         "type": "img",
@@ -72,23 +104,27 @@ def _data_view(index: str) -> Json:
         "width": _THUMBNAIL_PIXELS,
         "height": _THUMBNAIL_PIXELS,
     }
+    formats: Json = {"thumbnail": {"id": "url", "params": image}}
+    if site.page_url:
+        address = parse_page_url(site.page_url) + "#/library?page={{value}}"
+        formats["id"] = {"id": "url", "params": {"type": "a", "urlTemplate": address, "labelTemplate": "Open the page"}}
     attributes = {
         "title": index,
         "name": index,
         "fields": "[]",
-        "fieldFormatMap": _packed({"thumbnail": {"id": "url", "params": image}}),
+        "fieldFormatMap": _packed(formats),
         "sourceFilters": _packed([{"value": name} for name in _HIDDEN_FIELDS]),
     }
     return {"attributes": attributes, "references": []}
 
 
-def _saved_search(index: str, view: Json) -> Json:
+def _saved_search(index: str, view: Json, site: Site) -> Json:
     reference = "kibanaSavedObjectMeta.searchSourceJSON.index"
     source = {"query": {"language": "lucene", "query": ""}, "filter": [], "indexRefName": reference}
     attributes = {
         "title": f"{index}: pages",
         "description": "Stored pages, best first. Paste the query that `esdocimg inspect` prints.",
-        "columns": ["thumbnail", "path", "page", "tags"],
+        "columns": ["thumbnail", "path", "page", "tags", *(["id"] if site.page_url else [])],
         "sort": [["_score", "desc"], ["path", "asc"], ["page", "asc"]],
         "grid": {"columns": {"thumbnail": {"width": _THUMBNAIL_PIXELS + 20}, "page": {"width": 90}}},
         "rowHeight": _ROW_LINES,

@@ -30,15 +30,16 @@ def discover_link(url: str, index: str, ids: Sequence[str], *, space: str | None
     return f"{address.url}/app/discover#/view/{search}?_a={quote(state, safe=':,')}"
 
 
-def discover_query(strings: Strings, ngram: int) -> str | None:
-    """The n-gram search in Lucene's syntax, or None if no string is as long as an n-gram."""
-    return " OR ".join(f"{field}:({text})" for field, text in _texts(strings, ngram).items()) or None
+def discover_query(strings: Strings, words: Sequence[str], ngram: int) -> str | None:
+    """One search in Lucene's syntax for the visual words, and for as many n-grams as the clause limit leaves room."""
+    texts = _texts(strings, ngram, MAX_TERMS - len(words)) | ({"words": " ".join(words)} if words else {})
+    return " OR ".join(f"{field}:({text})" for field, text in texts.items()) or None
 
 
 def dev_tools_request(index: str, strings: Strings, ngram: int, color: ColorFilter) -> str:
     """Two requests for the Console: the n-gram search, if there is a string for it, and the colour filter."""
     requests = []
-    if matches := [{"match": {field: text}} for field, text in _texts(strings, ngram).items()]:
+    if matches := [{"match": {field: text}} for field, text in _texts(strings, ngram, MAX_TERMS).items()]:
         title = f"Pages that share {ngram}-grams of symbols, by BM25"
         requests.append(_request(title, index, {"bool": {"should": matches}}))
     title = f"Pages whose Tanimoto similarity ({color.features}) is at least {color.threshold:g}; _score is that plus 1"
@@ -50,10 +51,10 @@ def _request(title: str, index: str, query: Json) -> str:
     return f'# {title}\nGET {index}/_search\n{{\n  "_source": ["path", "page"],\n  "query": {json.dumps(query)}\n}}'
 
 
-def _texts(strings: Strings, ngram: int) -> dict[str, str]:
-    """Each field's strings, the longest lines first, cut off where their n-grams reach the servers' clause limit."""
+def _texts(strings: Strings, ngram: int, left: int) -> dict[str, str]:
+    """Each field's strings, the longest lines first, cut off where their n-grams come to `left`."""
     fields = {"lines": sorted(strings.lines, key=len, reverse=True), "profiles": [strings.rows, strings.columns]}
-    texts, left = {}, MAX_TERMS
+    texts = {}
     for field, candidates in fields.items():
         kept = []
         for string in candidates:

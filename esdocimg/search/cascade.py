@@ -88,6 +88,13 @@ def first_view(picture: Grey) -> View:
     return View(at_area(picture, FIRST_AREA, most=1.5), FIRST_KEYPOINTS)
 
 
+def one_shot_words(picture: Grey) -> tuple[str, ...]:
+    """The words for a single query that no check follows: mostly at the likeliest turn, and some at the next."""
+    first = first_view(picture)
+    asks = first.question(650).asks + first.question(150, 1).asks
+    return tuple(dict.fromkeys(word for ask in asks for word in ask.terms))
+
+
 def rounds(picture: Grey, first: View, ngram: int, by: Signal | None) -> Iterator[list[Question]]:
     words, lines = by in (None, "spots"), by in (None, "lines")
     grams = line_grams(picture, ngram)

@@ -11,11 +11,14 @@ ROUTE = re.compile(r"/base(/s/(?P<space>[^/]+))?/api/saved_objects/_import(\?ove
 
 
 class MockKibana(HTTPServer):
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/base"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.server_port}/base"
         self.spaces = {"default": {}, "legal": {}}
         self.login = None
+        self.xsrf = "kbn-xsrf"
         self.canned = None
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -57,8 +60,8 @@ class Handler(BaseHTTPRequestHandler):
             return 401, {"statusCode": 401, "message": "Unauthorized"}, {}
         if not route or (route["space"] or "default") not in kibana.spaces:
             return 404, {"statusCode": 404, "message": "Not Found"}, {}
-        if "kbn-xsrf" not in self.headers:
-            return 400, {"statusCode": 400, "message": "Request must contain a kbn-xsrf header."}, {}
+        if kibana.xsrf not in self.headers:
+            return 400, {"statusCode": 400, "message": f"Request must contain a {kibana.xsrf} header."}, {}
         [part] = message_from_bytes(f"content-type: {self.headers['content-type']}\n\n".encode() + body).get_payload()
         if part.get_param("name", header="content-disposition") != "file" or not part.get_filename().endswith(
             ".ndjson"

@@ -1,9 +1,13 @@
 import base64
+import json
+import ssl
 
 import pytest
+import trustme
 
 from esdocimg.errors import StoreError, UsageError
-from esdocimg.kibana import discover_link, install_objects
+from esdocimg.kibana import Site, discover_link, install_objects
+from esdocimg.kibana.install import _trust
 from tests.kibana.mock_kibana import MockKibana
 
 TITLES = ("scans", "scans: pages", "scans: library")
@@ -42,6 +46,41 @@ def test_a_deleted_object_comes_back_beside_an_edited_one(kibana):
     assert install_objects(kibana.url, "scans").added == ("scans: library",)
     assert len(objects) == 3
     assert objects[view] == "edited"
+
+
+def test_rows_link_to_the_search_page(kibana):
+    install_objects(kibana.url, "scans", Site(page_url="https://pages.example/find"))
+    view, search = (
+        kibana.spaces["default"][key_of(kibana, kind)]["attributes"] for kind in ("index-pattern", "search")
+    )
+    link = json.loads(view["fieldFormatMap"])["id"]["params"]["urlTemplate"]
+    assert (link, search["columns"][-1]) == ("https://pages.example/find/#/library?page={{value}}", "id")
+    for unfit in ("javascript:alert(1)", "http://host/#token=sesame", "http://ann:sesame@host"):
+        with pytest.raises(UsageError, match="no login or token"):
+            install_objects(kibana.url, "scans", Site(page_url=unfit))
+
+
+def test_opensearch_dashboards_gets_objects_of_its_own_age(kibana):
+    kibana.xsrf = "osd-xsrf"
+    installed = install_objects(kibana.url, "scans", Site(opensearch=True))
+    view, search = kibana.spaces["default"].values()
+    assert installed.dashboard == f"{kibana.url}/app/discover#/view/{search['id']}"
+    assert (view["migrationVersion"], search["migrationVersion"]) == ({"index-pattern": "7.6.0"}, {"search": "7.9.3"})
+    assert not {"name", "grid", "rowHeight", "typeMigrationVersion"} & {
+        *view["attributes"],
+        *search["attributes"],
+        *view,
+    }
+
+
+def test_the_clusters_authority_is_trusted_even_where_python_is_strict(tmp_path):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    assert not _trust(tmp_path / "ca.pem").verify_flags & ssl.VERIFY_X509_STRICT
+    with MockKibana(tls) as server:
+        assert install_objects(server.url, "scans", ca_file=tmp_path / "ca.pem").added == TITLES
+        server.shutdown()
 
 
 def test_indices_do_not_share_objects(kibana):

@@ -18,6 +18,7 @@ from esdocimg.stores import open_store
 from esdocimg.stores.protocol import ColorFilter, FileRecord
 
 LIGHT, DARK = (1.0,) * 12 + (100.0,) * 3, (1.0,) * 12 + (-100.0,) * 3
+WORDS = [f"{n:06x}" for n in range(1, 801)]
 
 
 def strings(seed, lines=60):
@@ -67,7 +68,7 @@ def numbers(hits):
 def test_the_discover_query_and_the_console_requests_find_the_page(index):
     whole = strings(2)
     for asked in (whole, Strings(whole.lines[7:8], "", ""), Strings((), whole.rows, whole.columns)):
-        assert numbers(index.discover(discover_query(asked, index.ngram)))[0] == 2
+        assert numbers(index.discover(discover_query(asked, WORDS, index.ngram)))[0] == 2
         by_grams, by_color = index.console(dev_tools_request(index.name, asked, index.ngram, ColorFilter(DARK)))
         assert (numbers(by_grams)[0], numbers(by_color)) == (2, [3])
         assert by_color[0]["_score"] == pytest.approx(2)
@@ -77,6 +78,7 @@ def test_what_inspect_prints_finds_the_page(server, server_url, index_name, tmp_
     sheets, location = [samples.page(seed) for seed in range(3)], f"opensearch+{server_url}"
     samples.write_pdf(tmp_path / "report.pdf", sheets)
     sheets[1].save(tmp_path / "scan.jpg")
+    samples.photograph(sheets[2]).rotate(180).save(tmp_path / "photo.jpg")
     with Library(location, index=index_name) as library:
         library.index(tmp_path / "report.pdf", workers=1)
     command = ["-m", "esdocimg", "inspect", tmp_path / "scan.jpg", "--store", location, "--index", index_name]
@@ -85,11 +87,13 @@ def test_what_inspect_prints_finds_the_page(server, server_url, index_name, tmp_
     index = Index(server, index_name)
     assert numbers(index.discover(re.search(r"^lines:.*", printed, re.MULTILINE)[0]))[0] == 2
     assert [numbers(hits)[0] for hits in index.console(printed)] == [2, 2]
+    words = Library.inspect(tmp_path / "photo.jpg").words
+    assert numbers(index.discover(discover_query(Strings((), "", ""), words, 10)))[0] == 3
 
 
 def test_a_picture_without_strings_gets_only_the_colour_request(index):
     nothing = Strings(("0",), "", "")
-    assert discover_query(nothing, index.ngram) is None
+    assert discover_query(nothing, (), index.ngram) is None
     [by_color] = index.console(dev_tools_request(index.name, nothing, index.ngram, ColorFilter(LIGHT, 0.9, "F1")))
     assert set(numbers(by_color)) >= {1, 2, 4}
 
