@@ -19,6 +19,10 @@ class UnreadableError(EsdocimgError):
     exit_code = 3
 
 
+class FieldError(UsageError):
+    """One file's id, tag or field cannot be stored. The message gives the cause; the caller adds the name."""
+
+
 class StoreError(EsdocimgError):
     """The store is missing, unreachable, not ours, or refused the request."""
 
@@ -27,6 +31,17 @@ class StoreError(EsdocimgError):
 
 class MissingIndexError(StoreError):
     """The store was reached, or is a folder yet to be made, and has no index of that name."""
+
+
+class DamagedError(StoreError):
+    """Part of the store is not as it was written."""
+
+    def __init__(self, what: str, how: str = "is damaged") -> None:
+        super().__init__(what, how)
+        self.cause = f"{what} {how}"
+
+    def __str__(self) -> str:
+        return f"{self.cause}. `esdocimg check --repair` mends what can be mended."
 
 
 class InternalError(EsdocimgError):

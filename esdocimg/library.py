@@ -7,10 +7,11 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, Unpack
 
 from esdocimg import environment, stores
 from esdocimg.errors import MissingIndexError, UsageError
+from esdocimg.filters import Filters, scope_of
 from esdocimg.results import ColorHit, Inspection, SearchResult, Status, Summary
 from esdocimg.search.records import Signal
 from esdocimg.stores import Connection, Layout, Location, Store
@@ -161,40 +162,38 @@ class Library:
         picture: Picture,
         *,
         top: int = 5,
-        tags: Tags = (),
-        under: AnyPath | None = None,
         by: Signal | None = None,
         min_color: float | None = None,
         page: int = 1,
         password: str | None = None,
+        **filters: Unpack[Filters],
     ) -> SearchResult:
         """Which stored page is this? Of a picture with several pages it takes just `page`.
 
-        Only pages that have all `tags`, lie `under` a path and reach a colour similarity of `min_color` are searched.
+        Only pages that pass the `filters` and reach a colour similarity of `min_color` are searched.
         """
-        from esdocimg.search.query import Query, scope_of
+        from esdocimg.search.query import Query
 
-        return Query(top, scope_of(tags, under), by, min_color, password).one_page(self.store, picture, page)
+        return Query(top, scope_of(**filters), by, min_color, password).one_page(self.store, picture, page)
 
     def search_all(
         self,
         pictures: Iterable[Picture],
         *,
         top: int = 5,
-        tags: Tags = (),
-        under: AnyPath | None = None,
         by: Signal | None = None,
         min_color: float | None = None,
         password: str | None = None,
         workers: int | None = None,
+        **filters: Unpack[Filters],
     ) -> Generator[SearchResult, None, None]:
         """Search for every page of every picture, in order, on all cores. An unreadable one gets an `error`."""
         from esdocimg.search.batch import search_all
-        from esdocimg.search.query import Query, scope_of
+        from esdocimg.search.query import Query
 
         if isinstance(pictures, str | bytes | os.PathLike):
             pictures = [pictures]
-        query = Query(top, scope_of(tags, under), by, min_color, password)
+        query = Query(top, scope_of(**filters), by, min_color, password)
         return search_all(self.store, self._opener, query, pictures, workers)
 
     def draw(self, picture: Picture, result: SearchResult, *, password: str | None = None) -> Image:
@@ -215,23 +214,22 @@ class Library:
         features: str = "F7",
         threshold: float = 0.75,
         top: int | None = 20,
-        tags: Tags = (),
-        under: AnyPath | None = None,
         page: int = 1,
         password: str | None = None,
+        **filters: Unpack[Filters],
     ) -> Iterator[ColorHit]:
         """Pages whose Tanimoto similarity reaches `threshold`, most similar first; all of them if `top` is None."""
         from esdocimg.features.colors import color_key
         from esdocimg.features.record import PAGE_PIXELS
         from esdocimg.reading import read_page
-        from esdocimg.search.query import check_color, check_top, color_hits, scope_of
+        from esdocimg.search.query import check_color, check_top, color_hits
 
         check_color(threshold, features)
         if top is not None:
             check_top(top)
         store = self.store
         key = color_key(read_page(picture, page, PAGE_PIXELS, password=password))
-        return color_hits(store, store.by_color(scope_of(tags, under, ColorFilter(key, threshold, features)), top))
+        return color_hits(store, store.by_color(scope_of(ColorFilter(key, threshold, features), **filters), top))
 
     @staticmethod
     def inspect(picture: Picture, *, page: int = 1, password: str | None = None) -> Inspection:
@@ -272,17 +270,15 @@ class Library:
         self,
         *,
         loose: bool = False,
-        tags: Tags = (),
-        under: AnyPath | None = None,
         password: str | None = None,
         workers: int | None = None,
         on_progress: Callable[[int, int], None] | None = None,
+        **filters: Unpack[Filters],
     ) -> Duplicates:
         """Group the pages that are the same sheet, on all cores. `on_progress` gets the pages done and their total."""
         from esdocimg.documents.grouping import Search, find_duplicates
-        from esdocimg.search.query import scope_of
 
-        search = Search(self._opener, scope_of(tags, under), loose, password)
+        search = Search(self._opener, scope_of(**filters), loose, password)
         return find_duplicates(self.store, search, workers, on_progress)
 
     def write_report(self, found: Duplicates, path: AnyPath) -> None:
@@ -294,17 +290,19 @@ class Library:
     def status(self) -> Status:
         return Status(**vars(self.store.totals()), place=self.store.place)
 
-    def holds(self, *, tags: Tags = (), under: AnyPath | None = None) -> bool:
+    def holds(self, **filters: Unpack[Filters]) -> bool:
         """Whether there is any page to search."""
-        from esdocimg.search.query import scope_of
-
-        return bool(self.store.browse(scope_of(tags, under), None, 1))
+        return bool(self.store.browse(scope_of(**filters), None, 1))
 
     def setup(self, layout: Layout | None = None, *, alias: str | None = None) -> list[str]:
         """Make the index if it is missing, and point `alias` at it. Gives a sentence for each step."""
         return stores.set_up(
             self._location, index=self.index_name, connection=self._connection, layout=layout, alias=alias
         )
+
+    def upgrade(self) -> list[str]:
+        """Bring an index of an earlier format to this one, with all its pages. Gives a sentence for each step."""
+        return stores.upgrade(self._location, index=self.index_name, connection=self._connection)
 
     def setup_kibana(
         self,

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from esdocimg.search.records import Hit
+from esdocimg.stores.fields import Fields
 
 if TYPE_CHECKING:
     from esdocimg.ingest import Outcome
@@ -71,6 +72,8 @@ class ColorHit:
     id: str
     source: str
     tags: tuple[str, ...]
+    document: str | None = None
+    fields: Fields = field(default_factory=dict, hash=False)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"color": _rounded(self.color), "tags": list(self.tags)}

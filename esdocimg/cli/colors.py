@@ -6,21 +6,22 @@ import typer
 from esdocimg.cli import options
 from esdocimg.cli.options import option
 from esdocimg.cli.output import UNCONFIRMED, note, say_json, say_table
+from esdocimg.filters import Filters
 
 if TYPE_CHECKING:
     from esdocimg.library import Library
 
 
 @options.with_library
+@options.with_filters
 def colors(
     library: "Library",
+    filters: Filters,
     picture: options.OnePicture,
     features: options.Features = "F7",
     threshold: options.Threshold = 0.75,
     top: Annotated[int, option("--top", "The most pages to list.", "N", show_default=True)] = 20,
     every: Annotated[bool, option("--all", "List every page from the threshold up.")] = False,
-    tags: options.Tags = None,
-    under: options.Under = None,
     page: options.Page = 1,
     password_file: options.PasswordFile = None,
     as_json: options.Json = False,
@@ -39,10 +40,9 @@ def colors(
             features=features,
             threshold=threshold,
             top=None if every else top,
-            tags=tags or (),
-            under=under,
             page=page,
             password=options.pdf_password(password_file),
+            **filters,
         )
     first = next(hits, None)
     if first is None:

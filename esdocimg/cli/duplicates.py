@@ -7,6 +7,7 @@ from esdocimg.cli import options
 from esdocimg.cli.options import option
 from esdocimg.cli.output import SOME_FAILED, counted, note, report_failure, say_json, say_table
 from esdocimg.cli.progress import Bar
+from esdocimg.filters import Filters
 
 if TYPE_CHECKING:
     from esdocimg.documents.records import Duplicates
@@ -14,14 +15,14 @@ if TYPE_CHECKING:
 
 
 @options.with_library
+@options.with_filters
 def duplicates(
     library: "Library",
+    filters: Filters,
     html: Annotated[Path | None, option("--html", "Write a report with the pages side by side.", "FILE")] = None,
     loose: Annotated[
         bool, option("--loose", "Also join copies with added ink, and those too blurry to show a changed digit.")
     ] = False,
-    tags: options.Tags = None,
-    under: options.Under = None,
     password_file: options.PasswordFile = None,
     workers: options.Workers = None,
     as_json: options.Json = False,
@@ -41,11 +42,10 @@ def duplicates(
     with Bar("Comparing") as bar:
         found = library.duplicates(
             loose=loose,
-            tags=tags or (),
-            under=under,
             password=options.pdf_password(password_file),
             workers=workers,
             on_progress=lambda done, total: bar.update(done, total, f"{done:,} of {counted(total, 'page')}"),
+            **filters,
         )
     if as_json:
         for group in found.groups:

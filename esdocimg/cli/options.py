@@ -13,6 +13,7 @@ import typer
 from esdocimg import environment
 from esdocimg.cli.output import note
 from esdocimg.errors import UnreadableError, UsageError
+from esdocimg.filters import Filters
 from esdocimg.stores import Connection
 
 if TYPE_CHECKING:
@@ -31,8 +32,6 @@ def argument(metavar: str, help: str) -> Any:
 
 
 Json = Annotated[bool, option("--json", "Print JSON lines.")]
-Tags = Annotated[list[str] | None, option("--tag", "Only pages with this tag. Repeat it to require several.", "TAG")]
-Under = Annotated[str | None, option("--under", "Only pages of this file, or of files below this folder.", "PATH")]
 Source = Annotated[
     str | None, option("--source", "The name of this machine in a shared store. [env: ESDOCIMG_SOURCE]", "NAME")
 ]
@@ -129,18 +128,51 @@ def _library(
     return Library(location, index=index, connection=server)
 
 
-def supplied_by(maker: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Give a function the options of `maker`, and pass it what `maker` makes of them as its first argument."""
+def _filters(
+    tags: Annotated[
+        list[str] | None, option("--tag", "Only pages with this tag. Repeat it to require several.", "TAG")
+    ] = None,
+    under: Annotated[
+        str | None, option("--under", "Only pages of this file, or of files below this folder.", "PATH")
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        option("--where", "Only pages whose field is so, or <, <=, > or >= it. May be repeated.", "KEY=VALUE"),
+    ] = None,
+    ids: Annotated[
+        list[str] | None, option("--id", "Only pages of this document. Repeat it for several.", "ID")
+    ] = None,
+    ids_from: Annotated[
+        str | None, option("--ids-from", "The same, with an id a line in this file, or - for standard input.", "FILE")
+    ] = None,
+    query: Annotated[str | None, option("--filter", "Only pages that pass this query on a server.", "JSON")] = None,
+) -> Filters:
+    if ids_from is not None:
+        ids = [*(ids or ()), *_lines(ids_from)]
+    return Filters(tags=tags or (), under=under, where=where or (), ids=ids, filter=query)
+
+
+def _lines(name: str) -> list[str]:
+    try:
+        text = (sys.stdin.buffer.read() if name == STDIN else Path(name).read_bytes()).decode("utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise UsageError(f"Cannot read the ids from {name}: {getattr(error, 'strerror', 'not UTF-8')}.") from None
+    return [line for line in text.replace("\r\n", "\n").split("\n") if line]
+
+
+def supplied_by(maker: Callable[..., Any], at: int = 0) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Give a function the options of `maker`, and pass it what `maker` makes of them as its argument number `at`."""
     shared = inspect.signature(maker).parameters
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(function)
-        def call(**given: Any) -> Any:
+        def call(*earlier: Any, **given: Any) -> Any:
             made = maker(**{name: given.pop(name) for name in shared})
             with made if isinstance(made, AbstractContextManager) else nullcontext():
-                return function(made, **given)
+                return function(*earlier, made, **given)
 
-        parameters = [*list(inspect.signature(function).parameters.values())[1:], *shared.values()]
+        parameters = [*inspect.signature(function).parameters.values(), *shared.values()]
+        del parameters[at]
         call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return call
@@ -151,3 +183,5 @@ def supplied_by(maker: Callable[..., Any]) -> Callable[[Callable[..., Any]], Cal
 with_connection = supplied_by(connection)
 with_library = supplied_by(with_connection(_library))
 """Adds --store, --index and the server's options to a command, whose first argument is then the Library."""
+with_filters = supplied_by(_filters, at=1)
+"""Goes below `with_library`. Adds --tag, --where and the like to a command, whose second argument is the Filters."""

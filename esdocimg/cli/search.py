@@ -11,6 +11,7 @@ from esdocimg.cli.options import STDIN, argument, option
 from esdocimg.cli.output import SOME_FAILED, UNCONFIRMED, note, report_failure, say, say_json
 from esdocimg.cli.progress import Bar
 from esdocimg.errors import UsageError
+from esdocimg.filters import Filters
 from esdocimg.results import SearchResult
 from esdocimg.search.records import Signal
 
@@ -21,12 +22,12 @@ TOP = 5
 
 
 @options.with_library
+@options.with_filters
 def search(
     library: "Library",
+    filters: Filters,
     pictures: Annotated[list[str], argument("PICTURE...", "Pictures or PDFs, or - for standard input.")],
     top: Annotated[int | None, option("--top", f"The most pages to list for a picture. [default: {TOP}]", "N")] = None,
-    tags: options.Tags = None,
-    under: options.Under = None,
     by: Annotated[Signal | None, option("--by", "Find the candidates by one signal alone.")] = None,
     min_color: Annotated[
         float | None, option("--min-color", "Only pages this close in colour. The paper's threshold is 0.75.", "S")
@@ -47,7 +48,7 @@ def search(
     \b
     Examples:
       esdocimg search photo.jpg --show found.png
-      esdocimg search inbox/*.pdf --tag invoices --json
+      esdocimg search inbox/*.pdf --tag invoices --where 'date>=2024-01-01' --json
     """
     if show:
         _check_show(show, pictures)
@@ -60,12 +61,11 @@ def search(
     results = library.search_all(
         given,
         top=TOP if top is None else top,
-        tags=tags or (),
-        under=under,
         by=by,
         min_color=min_color,
         password=password,
         workers=workers,
+        **filters,
     )
     tally: Counter[str] = Counter()
     drawn, done = None, 0
@@ -87,8 +87,8 @@ def search(
         note(f"Drawn in {show}")
     if tally.total() > 1:
         note(", ".join(f"{count:,} {outcome}" for outcome, count in tally.most_common()) + ".")
-    if set(tally) == {"not found"} and not library.holds(tags=tags or (), under=under):
-        note("No stored page passes --tag and --under." if tags or under else "The library is empty.")
+    if set(tally) == {"not found"} and not library.holds(**filters):
+        note("No stored page passes the filters." if library.holds() else "The library is empty.")
         note("`esdocimg status` shows what it holds, and `esdocimg index PATH` adds to it.")
     if tally["failed"] or tally["not found"]:
         raise typer.Exit(SOME_FAILED if tally["failed"] else UNCONFIRMED)

@@ -31,11 +31,12 @@ def setup(
     ] = None,
     space: options.Space = None,
     replace: Annotated[bool, option("--replace", "Replace the Kibana objects that are already there.")] = False,
+    upgrade: Annotated[bool, option("--upgrade", "Bring an index of an earlier format version to this one.")] = False,
     remove: Annotated[bool, option("--remove", "Delete the index, with its pages and its template.")] = False,
     yes: Annotated[bool, option("--yes", "Do not ask before --remove deletes pages.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Make or delete an index, or add it to Kibana.
+    """Make, upgrade or delete an index, or add it to Kibana.
 
     `index` makes an index with the defaults by itself. Of the settings, a folder takes only --ngram.
 
@@ -49,7 +50,7 @@ def setup(
         raise UsageError("--page-url, --space and --replace go with --kibana URL.")
     if kibana and not library.on_server:
         raise UsageError("Kibana shows only a server's pages. Add --store URL, or leave out --kibana.")
-    if remove and (kibana or alias or layout != Layout()):
+    if remove and (kibana or alias or upgrade or layout != Layout()):
         raise UsageError("--remove takes no settings: it only deletes the index.")
     if remove and not yes:
         _confirm_removal(library)
@@ -57,8 +58,11 @@ def setup(
     def tell(sentence: str) -> None:
         say_json({"done": sentence}) if as_json else say(sentence)
 
-    for sentence in library.tear_down() if remove else library.setup(layout, alias=alias):
+    for sentence in library.upgrade() if upgrade else ():
         tell(sentence)
+    if not upgrade or alias or layout != Layout():
+        for sentence in library.tear_down() if remove else library.setup(layout, alias=alias):
+            tell(sentence)
     if kibana:
         installed = library.setup_kibana(kibana, index=alias, space=space, replace=replace, page_url=page_url)
         for title in installed.added:

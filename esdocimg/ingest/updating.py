@@ -15,12 +15,12 @@ from esdocimg.ingest.batches import Batch
 from esdocimg.ingest.ledger import Ledger
 from esdocimg.ingest.outcomes import Outcome, Progress, Status
 from esdocimg.ingest.settings import Settings
-from esdocimg.ingest.spool import Spool
 from esdocimg.ingest.stamps import with_origin
 from esdocimg.ingest.worker import Examined, describe_pages, examine
 from esdocimg.reading import limits
 from esdocimg.reading.formats import NotPictureError
 from esdocimg.stores.protocol import FileRecord, Store
+from esdocimg.stores.spool import Spool
 from esdocimg.workers import Pool
 
 TASK_PAGES = 8

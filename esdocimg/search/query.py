@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from pathlib import PureWindowsPath
 from typing import get_args
 
 from esdocimg.arrays import Rgb
@@ -93,17 +92,9 @@ def check_color(threshold: float, features: str = "F7") -> None:
         raise UsageError(f"features must be one of {', '.join(FEATURE_SETS)}, not {features!r}.")
 
 
-def scope_of(
-    tags: str | Iterable[str], under: str | os.PathLike[str] | None, color: ColorFilter | None = None
-) -> Scope:
-    if under is not None and not PureWindowsPath(under).drive:  # A cluster may hold another system's paths.
-        from esdocimg.ingest import stored_path
-
-        under = stored_path(under)
-    return Scope((tags,) if isinstance(tags, str) else tuple(tags), None if under is None else os.fspath(under), color)
-
-
 def color_hits(store: Store, ranked: Iterator[Scored]) -> Iterator[ColorHit]:
     while scores := {hit.id: hit.score for hit in islice(ranked, FETCH_BATCH)}:
         for page in store.fetch(list(scores)):
-            yield ColorHit(page.path, page.page, scores[page.id], page.id, page.source, page.tags)
+            yield ColorHit(
+                page.path, page.page, scores[page.id], page.id, page.source, page.tags, page.document, page.fields
+            )

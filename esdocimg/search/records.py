@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+from esdocimg.stores.fields import Fields
+from esdocimg.stores.protocol import StoredPage
 
 Verdict = Literal["match", "similar", "unconfirmed"]
 Signal = Literal["spots", "lines", "profiles"]
@@ -27,6 +30,15 @@ class Hit:
     id: str
     source: str
     tags: tuple[str, ...]
+    document: str | None = None
+    """The user's own id for the file, if it was added with one."""
+    fields: Fields = field(default_factory=dict, hash=False)
+
+    @classmethod
+    def of(cls, page: StoredPage, **findings: Any) -> Self:
+        """The page's own particulars, and by name what the search found."""
+        own = ("path", "page", "id", "source", "tags", "document", "fields")
+        return cls(**{name: getattr(page, name) for name in own}, **findings)
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ def search(store: Store, picture: Rgb, *, top: int = 5, scope: Scope = EVERYWHER
     for candidate, score, verdict, corners in ranked[:top]:
         if page := candidate.page or pages.get(candidate.id):
             color = round(tanimoto(key, page.color), 4)
-            hits.append(Hit(page.path, page.page, score, verdict, corners, color, page.id, page.source, page.tags))
+            hits.append(Hit.of(page, score=score, verdict=verdict, corners=corners, color=color))
     return Finding(tuple(hits), ambiguous)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from esdocimg.errors import UsageError
+from esdocimg.features.record import FORMAT_VERSION
 from esdocimg.stores.options import Connection, Layout
 from esdocimg.stores.protocol import Store
 
@@ -25,9 +26,19 @@ __all__ = [
     "open_store",
     "set_up",
     "tear_down",
+    "upgrade",
 ]
 
 DEFAULT_INDEX = "esdocimg"
+
+_ADDRESS = re.compile(
+    r"""\s*(?![A-Za-z]:[/\\]|[.~]*[/\\](?!/))(  # Not what begins as a path does.
+        .*:/                                    # A scheme in the wrong place, or mangled by pathlib.
+        | [^:]*:.*@                             # user:password@
+        | (//)?[^/\\]*:\d+\s*($|[/,?\#])           # host:port
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
 
 Location = str | os.PathLike[str] | None
 
@@ -94,6 +105,20 @@ def set_up(
         return indices.set_up(client, index, layout or Layout(), alias)
 
 
+def upgrade(
+    location: Location = None, *, index: str = DEFAULT_INDEX, connection: Connection | None = None
+) -> list[str]:
+    """Bring an index of an earlier format to this one, as a folder is also by being opened. Tells what was done."""
+    _check_name(index)
+    if not is_server(location, connection):
+        with closing(open_store(location, index=index)) as store, store.writer():
+            return [f"The {store.place} has format version {FORMAT_VERSION}."]
+    from esdocimg.stores.server import indices
+
+    with _client(location, connection) as client:
+        return indices.upgrade(client, index)
+
+
 def tear_down(
     location: Location = None, *, index: str = DEFAULT_INDEX, connection: Connection | None = None
 ) -> list[str]:
@@ -117,6 +142,11 @@ def _client(location: Location, connection: Connection | None) -> closing[Client
 
 
 def _folder(location: Location) -> Path:
+    if location and _ADDRESS.match(os.fspath(location)):  # It may hold a password, and so is not repeated.
+        raise UsageError(
+            "The store looks like a server's address. Begin it with https://, http:// or opensearch+https://, "
+            "or with ./ if it is a folder."
+        )
     return Path(location).expanduser().absolute() if location else default_folder()
 
 

@@ -18,17 +18,25 @@ def key(*parts: object) -> str:
     return hashlib.blake2b(json.dumps(parts).encode(), digest_size=12).hexdigest()
 
 
+def document_key(document: str) -> str:
+    return key(None, document)
+
+
 def file_key(file: FileRecord) -> str:
-    return key(file.source, file.path)
+    return key(file.source, file.path) if file.document is None else document_key(file.document)
 
 
 def content_key(file: FileRecord) -> str:
-    return key(file.source, file.path, file.digest)
+    return key(file.source, file.path, file.digest) if file.document is None else key(None, file.document, file.digest)
 
 
 def page_id(content: str, page: int) -> str:
     """The same in every store. A changed file gets new ids, so its old pages can stay until the new ones are whole."""
     return f"{content}{page:06d}"
+
+
+def content_of(page_id: str) -> str:
+    return page_id[:-6]
 
 
 def path_parts(path: str) -> list[str]:
@@ -61,15 +69,6 @@ def scope_filters(scope: Scope, source: str | None = None) -> list[str]:
     if source is not None:
         filters.append(source_key(source))
     return filters
-
-
-def dump_record(file: FileRecord) -> bytes:
-    return json.dumps([file.source, file.path, file.stamp, file.digest, file.pages, file.tags]).encode()
-
-
-def load_record(record: bytes, *, complete: bool = True) -> FileRecord:
-    source, path, stamp, digest, pages, tags = json.loads(record)
-    return FileRecord(source, path, stamp, digest, pages, tuple(tags), complete)
 
 
 def path_order(path: str) -> bytes:

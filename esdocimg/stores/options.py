@@ -25,6 +25,8 @@ class Connection:
     """Seconds to wait for one reply."""
     waits: tuple[float, ...] = (0.5, 1, 2, 4, 8, 15, 30, 30, 30)
     """Seconds to pause before each new try of a write. Reads make only the first three."""
+    aws_region: str | None = None
+    """Sign each request with the AWS credentials at hand, for Amazon OpenSearch Service in this region."""
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,11 @@ class Layout:
                 )
 
 
-def require_format(version: object, place: str) -> None:
-    if version == FORMAT_VERSION:
-        return
-    newer = isinstance(version, int) and version > FORMAT_VERSION
-    advice = "Upgrade esdocimg to use it." if newer else "Index your files again into a new store or index."
-    raise StoreError(f"{place} has format version {version}, and this esdocimg reads {FORMAT_VERSION}. {advice}")
+def known_format(version: object, place: str) -> int:
+    """This format, or an earlier one, which can be upgraded."""
+    if isinstance(version, int) and 1 <= version <= FORMAT_VERSION:
+        return version
+    raise StoreError(
+        f"{place} has format version {version}, and this esdocimg reads up to {FORMAT_VERSION}. "
+        "Upgrade esdocimg to use it."
+    )

@@ -2,25 +2,41 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Protocol
 
-from esdocimg.features.record import Description
+from esdocimg.features.record import FORMAT_VERSION, Description
+from esdocimg.stores.fields import Condition, Fields, Kinds
 
 Field = Literal["lines", "profiles", "words"]
 """`lines` and `profiles` (rows and columns) are searched by n-grams of symbols, `words` by visual words."""
 
 Part = Literal["spots", "preview", "thumbnail"]
+PARTS: tuple[Part, ...] = ("spots", "preview", "thumbnail")
 
 MAX_TERMS = 1000
 """The most terms in one Ask: every server accepts that many, with the filters."""
 
 
+class Place(NamedTuple):
+    """Where a file lay. Once it is not found, this tells whether it was taken away or is merely out of reach."""
+
+    mount: str
+    """The topmost folder above it that was on the same device."""
+    device: int
+    link: str
+    """The last symbolic link in its path, if there was one."""
+
+
 @dataclass(frozen=True)
 class FileRecord:
-    """A stored file. `source` names the machine that fed it; with `path` it is the file's identity."""
+    """A stored file. Its identity is its `document` if it has one, or else its `path` and the `source` that fed it.
+
+    One of no pages is a trace: it keeps the tags and fields of a file that is gone, in case that comes back.
+    """
 
     source: str
     path: str
@@ -32,6 +48,16 @@ class FileRecord:
     tags: tuple[str, ...] = ()
     complete: bool = True
     """False where a write was cut short, so that pages are missing, left over or of mixed versions."""
+    document: str | None = None
+    """The user's own id. `path` is then only a name to show."""
+    fields: Fields = field(default_factory=dict, hash=False)
+    format: int = FORMAT_VERSION
+    """The version in which its pages were described."""
+    place: Place | None = None
+    read: int = field(default_factory=time.time_ns, compare=False)
+    """When its content was read, in nanoseconds since 1970."""
+    edited: dict[str, int] = field(default_factory=dict, compare=False)
+    """When each tag and field was last set or taken away: see versions.py."""
 
 
 @dataclass(frozen=True)
@@ -43,11 +69,17 @@ class ColorFilter:
 
 @dataclass(frozen=True)
 class Scope:
-    """Filters applied inside the store. A page must have every tag, and be the file `under` or lie below it."""
+    """Filters applied inside the store. A page must pass them all."""
 
     tags: tuple[str, ...] = ()
     under: str | None = None
+    """The file, or a folder above it."""
     color: ColorFilter | None = None
+    where: tuple[Condition, ...] = ()
+    ids: tuple[str, ...] | None = None
+    """The page's document must be one of these."""
+    filter: str | None = None
+    """A query in the server's own language, as JSON."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +109,8 @@ class StoredPage:
     spots: bytes = b""
     preview: bytes = b""
     thumbnail: bytes = b""
+    document: str | None = None
+    fields: Fields = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -94,12 +128,15 @@ class Writer(Protocol):
     """Leaving its context commits, also on an exception; a `put` that did not finish never counts as complete."""
 
     def put(self, file: FileRecord, pages: Iterable[Description]) -> None:
-        """Replace the file's pages by these `file.pages`, streaming them. If `pages` raises, the old ones stay."""
+        """Replace the file's pages by these `file.pages`, streaming them. If `pages` raises, the old ones stay.
+
+        Where writers may overlap, what is stored is `versions.merged` of this record and theirs.
+        """
 
     def remove(self, file: FileRecord) -> None: ...
 
-    def commit(self) -> None:
-        """Make all that was written durable and searchable."""
+    def commit(self) -> dict[str, str]:
+        """Make all that was written durable and searchable. Gives why any file was refused, by its `file_key`."""
 
 
 class Store(Protocol):
@@ -124,13 +161,23 @@ class Store(Protocol):
     def browse(self, scope: Scope, after: str | None, count: int) -> list[str]:
         """Page ids in order of path and page, from the one after the id `after`; none if that page is gone."""
 
-    def files(self, source: str | None = None, under: str | None = None) -> Iterator[FileRecord]: ...
+    def files(self, source: str | None = None, under: str | None = None, traces: bool = False) -> Iterator[FileRecord]:
+        """Traces are among them only on request."""
+
+    def document(self, id: str) -> FileRecord | None: ...
+
+    def with_content(self, digest: str) -> FileRecord | None:
+        """Some file with this content. One that was last written in format 1 is not looked at."""
+
+    def kinds(self) -> Kinds:
+        """Of every field that a file has ever had."""
 
     def descriptions(self, file: FileRecord) -> Iterator[Description]:
-        """A file's pages in order, as they were put."""
+        """A file's pages in order, as they were put. One that is missing or spoilt raises DamagedError."""
 
     def totals(self) -> Totals: ...
 
-    def writer(self) -> AbstractContextManager[Writer]: ...
+    def writer(self, wait: float = 0) -> AbstractContextManager[Writer]:
+        """A store that takes one writer at a time waits so many seconds for its turn."""
 
     def close(self) -> None: ...

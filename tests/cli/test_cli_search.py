@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageColor
 
-from esdocimg import Library, StoreError, batch
+from esdocimg import Library, StoreError
 from esdocimg.cli.verdicts import place
 from esdocimg.drawing import COLORS
+from esdocimg.search import batch
 from esdocimg.stores.embedded import EmbeddedStore
 
 
@@ -29,7 +30,8 @@ def test_json_gives_the_outline_of_a_close_up(search, files):
     (line,) = search(files / "close-up.jpg", "--json", "--top", 1).lines
     (hit,) = line.pop("hits")
     assert line == {"query": str(files / "close-up.jpg")}
-    assert set(hit) == {"path", "page", "score", "verdict", "corners", "color", "id", "source", "tags"}
+    assert set(hit) >= {"path", "page", "score", "verdict", "corners", "color", "id", "source", "tags"}
+    assert (hit["document"], hit["fields"]) == (None, {})
     assert (hit["path"], hit["page"], hit["verdict"]) == (str(files / "notes/orchard.png"), 1, "match")
     assert np.allclose(hit["corners"], [(0.1, 0.13), (0.66, 0.11), (0.7, 0.34), (0.11, 0.38)], atol=0.02)
 
@@ -71,7 +73,7 @@ def test_filters(search, files, monkeypatch):
     assert search("photo.jpg", "--min-color", 0.999, "--json").lines[0]["hits"] == []
     mistyped = search("photo.jpg", "--tag", "reprots")
     assert mistyped.code == 1
-    assert "No stored page passes --tag" in mistyped.err
+    assert "No stored page passes the filters" in mistyped.err
 
 
 @pytest.mark.parametrize(("signal", "field"), [("spots", "words"), ("lines", "lines"), ("profiles", "profiles")])

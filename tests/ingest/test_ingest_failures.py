@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from esdocimg.errors import StoreError
-from esdocimg.ingest import index_paths, spool
+from esdocimg.ingest import index_paths
+from esdocimg.stores import spool
 from esdocimg.workers import limits
 from tests.ingest.archive import PLANTED, SOURCE
 from tests.reading.samples import endless_pdf, text_pdf

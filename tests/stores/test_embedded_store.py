@@ -137,7 +137,7 @@ def test_terms_committed_without_their_pages_lead_nowhere(root, store):
     page = make_page(1)
     weaker = make_page(1, spots=5)
     put(store, "/kept", [weaker])
-    ghost = terms.lock(terms.open_index(root / "esdocimg", store.ngram), root)
+    ghost = terms.lock(terms.open_index(root / "esdocimg/terms", store.ngram), root)
     for row in range(2, 9):
         ghost.add_document(terms.document(row, [], page))
     ghost.commit()
@@ -190,5 +190,5 @@ def test_damage_is_reported(root, tmp_path, name):
     set_up(root)
     copy = shutil.copytree(root, tmp_path / "copy")
     (copy / "esdocimg" / name).write_bytes(b"rubbish" * 100)
-    with pytest.raises(StoreError, match=r"The store at .* failed"):
-        open_store(copy)
+    with pytest.raises(StoreError, match=r"The store at .* failed.*check --repair"), closing(open_store(copy)) as store:
+        found(store, make_page(1))

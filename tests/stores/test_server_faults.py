@@ -50,7 +50,7 @@ def test_passing_faults_are_waited_out_at_every_step(proxy, store):
 
 def test_lasting_faults_are_named(proxy, store):
     for message, fault in (PASSING | FINAL).items():
-        rule = proxy.inject(fault)
+        rule = proxy.inject(fault, "_msearch")
         with pytest.raises(StoreError, match=message):
             found(store, PAGES[0])
         assert rule.fired == (4 if message in PASSING else 1)

@@ -84,7 +84,7 @@ def test_foreign_and_newer_things_are_only_looked_at(server, proxy, index_name, 
 
 
 def test_an_index_is_rebuilt_behind_an_alias(location, index_name, monkeypatch):
-    monkeypatch.setattr("esdocimg.stores.server.store.ALIAS_SECONDS", 0)
+    monkeypatch.setattr("esdocimg.stores.server.store.KNOWN_SECONDS", 0)
     old, new, page = f"{index_name}-1", f"{index_name}-2", make_page(1)
     set_up(location, index=old, alias=index_name)
     with closing(open_store(location, index=index_name, create=True)) as searched:
@@ -104,10 +104,9 @@ def test_an_index_is_rebuilt_behind_an_alias(location, index_name, monkeypatch):
 
 
 def test_a_writer_does_not_bring_back_a_removed_index(server, store, location, index_name):
-    with store.writer() as writer:
+    with pytest.raises(StoreError, match="There is no index"), store.writer() as writer:
         tear_down(location, index=index_name)
-        with pytest.raises(StoreError, match="There is no index"):
-            writer.put(record("/a"), [make_page(1)])
+        writer.put(record("/a"), [make_page(1)])
     assert server.json("GET", f"/{index_name}")["status"] == 404
 
 

@@ -4,12 +4,18 @@ from __future__ import annotations
 
 import sqlite3
 import struct
+import sys
 import zlib
+from contextlib import closing
 from pathlib import Path
 
 from esdocimg.features.record import Description
+from esdocimg.stores import keys, records
+from esdocimg.stores.fields import Scalar, comparable, kind_of, listed
+from esdocimg.stores.protocol import FileRecord
 
 FILE = "pages.sqlite"
+LOG = f"{FILE}-wal"
 
 # A page's `row` is its number in the term index too. Rows only grow, so that one number tells which terms were
 # committed ahead of a catalog that then was not; `dropped` lists rows whose terms have yet to be deleted.
@@ -51,24 +57,126 @@ CREATE TRIGGER drop_terms AFTER DELETE ON pages BEGIN INSERT INTO dropped VALUES
 COMMIT;
 """
 
-DESCRIPTION = "strings, color, spots, preview, thumbnail"
-"""The columns that `unpack_description` takes."""
+# Format 2 only adds tables, so a catalog that cannot be written is read with empty, temporary ones in their place.
+# `settings` repeats index.json for `check`, and holds the store's own source.
+_SINCE_FORMAT_1 = """
+CREATE TABLE IF NOT EXISTS {0}.settings (name TEXT PRIMARY KEY, value NOT NULL);
+CREATE TABLE IF NOT EXISTS {0}.kinds (name TEXT PRIMARY KEY, kind TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS {0}.fields (
+    file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    value NOT NULL,
+    PRIMARY KEY (file, name, value)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS {0}.fields_by_value ON fields (name, value);
+CREATE TABLE IF NOT EXISTS {0}.digests (
+    file INTEGER PRIMARY KEY REFERENCES files ON DELETE CASCADE,
+    digest TEXT NOT NULL
+);
+CREATE INDEX IF NOT EXISTS {0}.files_by_digest ON digests (digest);
+CREATE TABLE IF NOT EXISTS {0}.checksums (row INTEGER PRIMARY KEY REFERENCES pages ON DELETE CASCADE, sums TEXT);
+"""
+
+NO_WRITING = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL)
 
 
-def connect(folder: Path) -> sqlite3.Connection:
+def create(folder: Path, ngram: int) -> None:
+    with closing(sqlite3.connect(folder / FILE, isolation_level=None)) as database:
+        database.executescript(SCHEMA)
+        upgrade(database, ngram)
+
+
+def upgrade(database: sqlite3.Connection, ngram: int) -> None:
+    """Safe to repeat, also from several processes at once."""
+    tables = _SINCE_FORMAT_1.format("main")
+    database.executescript(f"BEGIN IMMEDIATE; {tables} REPLACE INTO settings VALUES ('ngram', {ngram:d}); COMMIT;")
+
+
+def read_as_current(database: sqlite3.Connection) -> None:
+    database.executescript(f"PRAGMA temp_store = MEMORY; {_SINCE_FORMAT_1.format('temp')}")
+
+
+def connect(folder: Path, options: str = "mode=rw", first: str = "") -> sqlite3.Connection:
     database = sqlite3.connect(
-        f"{(folder / FILE).as_uri()}?mode=rw", uri=True, timeout=30, isolation_level=None, check_same_thread=False
+        f"{(folder / FILE).as_uri()}?{options}", uri=True, timeout=30, isolation_level=None, check_same_thread=False
     )
     try:
-        # secure_delete overwrites a removed page's preview.
+        # secure_delete overwrites a removed page's preview. Only a read shows whether the log can be opened.
         database.executescript(
-            "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 0;"
-            "PRAGMA synchronous = FULL;"
+            f"{first} PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 0;"
+            "PRAGMA synchronous = FULL; SELECT 1 FROM files LIMIT 1;"
         )
     except sqlite3.Error:
         database.close()
         raise
     return database
+
+
+def connect_to_read(folder: Path) -> tuple[sqlite3.Connection, bool]:
+    """Also on a read-only mount or a full disk. Then the connection is a snapshot, and blind to later writes.
+
+    Readers of a write-ahead log share an index of it in a file. Where that cannot be made, SQLite reads either
+    without the log, as `immutable`, or with an index in memory, in exclusive mode: sqlite.org/wal.html.
+    """
+    try:
+        return connect(folder), False
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF not in NO_WRITING:
+            raise
+    if not (folder / LOG).exists():
+        return connect(folder, "mode=ro&immutable=1"), True
+    unlocked = "win32-none" if sys.platform == "win32" else "unix-none"
+    return connect(folder, f"mode=ro&vfs={unlocked}", "PRAGMA locking_mode = EXCLUSIVE;"), True
+
+
+def extent(database: sqlite3.Connection) -> tuple[int, int]:
+    """The number of pages, and the last one's row."""
+    query = "SELECT (SELECT count(*) FROM pages), (SELECT coalesce(max(row), 0) FROM pages)"
+    ((count, last),) = database.execute(query).fetchall()
+    return count, last
+
+
+def replace_file(database: sqlite3.Connection, file: FileRecord) -> int | None:
+    """Put the record in the place of the old one and its pages, and give its number."""
+    database.execute("DELETE FROM files WHERE key = ?", (keys.file_key(file),))
+    particulars = keys.file_key(file), keys.content_key(file), keys.path_order(file.path), records.dump_record(file)
+    number = database.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?)", particulars).lastrowid
+    database.executemany("INSERT INTO filters VALUES (?, ?)", [(key, number) for key in keys.file_filters(file)])
+    if file.pages:
+        database.execute("INSERT INTO digests VALUES (?, ?)", (number, file.digest))
+    for name, value in file.fields.items():
+        database.execute("INSERT OR IGNORE INTO kinds VALUES (?, ?)", (name, kind_of(value)))
+        ((kind,),) = database.execute("SELECT kind FROM kinds WHERE name = ?", (name,))
+        rows = [(number, name, field_value(comparable(each, kind))) for each in listed(value)]
+        database.executemany("INSERT OR IGNORE INTO fields VALUES (?, ?, ?)", rows)
+    return number
+
+
+def insert_page(database: sqlite3.Connection, page_id: str, file: int | None, number: int, page: Description) -> None:
+    particulars = page_id, file, number, page.blank, pack_color(page.color)
+    row = database.execute("INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?)", particulars).lastrowid
+    features = row, pack_strings(page), page.thumbnail, page.spots, page.preview
+    database.execute("INSERT INTO features VALUES (?, ?, ?, ?, ?)", features)
+    database.execute("INSERT INTO checksums VALUES (?, ?)", (row, records.checksums(page)))
+
+
+def read_page(database: sqlite3.Connection, file: FileRecord, number: int) -> Description:
+    rows = database.execute(
+        "SELECT sums, strings, color, spots, preview, thumbnail FROM pages JOIN features USING (row) "
+        "LEFT JOIN checksums USING (row) WHERE id = ?",
+        (keys.page_id(keys.content_key(file), number),),
+    ).fetchall()
+    if not rows:
+        raise records.missing(file, number)
+    with records.unpacking(file, number):
+        page = unpack_description(*rows[0][1:])
+        records.verify(page, rows[0][0])
+    return page
+
+
+def field_value(value: Scalar) -> Scalar | bytes:
+    """As the `fields` table holds a comparable value."""
+    return value.encode(errors="surrogatepass") if isinstance(value, str) else value
 
 
 def pack_strings(page: Description) -> bytes:
@@ -80,6 +188,8 @@ def pack_color(color: tuple[float, ...]) -> bytes:
 
 
 def unpack_color(color: bytes) -> tuple[float, ...]:
+    if len(color) != 15 * 8:
+        raise ValueError("a colour key has 15 numbers")
     return struct.unpack("<15d", color)
 
 

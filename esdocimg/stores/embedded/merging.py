@@ -6,12 +6,10 @@ there are eight, so segments of one empty document make up the number.
 
 from __future__ import annotations
 
-from contextlib import suppress
 from pathlib import Path
 
 import tantivy
 
-from esdocimg.errors import StoreError
 from esdocimg.stores.embedded import terms
 
 _SMALL = 10_000
@@ -27,16 +25,15 @@ def merge(index: tantivy.Index, folder: Path, added: int) -> None:
     small = [size for size, _ in terms.segment_sizes(folder) if size <= _SMALL]
     if len(small) < 2 or added < max(WORTHWHILE * sum(small), LEAST_PAGES):
         return
-    with suppress(StoreError):  # another writer has begun
-        writer = terms.lock(index, folder)
-        for _ in range(_QUORUM - len(small)):
-            filler = tantivy.Document()
-            filler.add_integer("row", _NO_ROW)
-            writer.add_document(filler)
-            writer.commit()
-        writer.wait_merging_threads()
-
-        writer = terms.lock(index, folder)
-        writer.delete_documents_by_term("row", _NO_ROW)
+    writer = terms.lock(index, folder)
+    for _ in range(_QUORUM - len(small)):
+        filler = tantivy.Document()
+        filler.add_integer("row", _NO_ROW)
+        writer.add_document(filler)
         writer.commit()
-        writer.wait_merging_threads()
+    writer.wait_merging_threads()
+
+    writer = terms.lock(index, folder)
+    writer.delete_documents_by_term("row", _NO_ROW)
+    writer.commit()
+    writer.wait_merging_threads()

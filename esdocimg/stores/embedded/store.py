@@ -3,60 +3,115 @@
 from __future__ import annotations
 
 import json
+import sqlite3
 import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import tantivy
 
-from esdocimg.errors import StoreError, UsageError
-from esdocimg.features.record import Description
-from esdocimg.stores import keys
+from esdocimg.errors import DamagedError, UsageError
+from esdocimg.features.record import FORMAT_VERSION, Description
+from esdocimg.stores import keys, records
 from esdocimg.stores.embedded import catalog, terms
-from esdocimg.stores.embedded.folder import failures, open_folder
+from esdocimg.stores.embedded.folder import SETTINGS, failures, open_folder
 from esdocimg.stores.embedded.writer import writing
+from esdocimg.stores.fields import Kinds, bounds
 from esdocimg.stores.options import Layout
-from esdocimg.stores.protocol import Ask, FileRecord, Part, Scope, Scored, StoredPage, Totals, Writer
+from esdocimg.stores.protocol import PARTS, Ask, FileRecord, Part, Scope, Scored, StoredPage, Totals, Writer
 
 _LISTED = "(SELECT value FROM json_each(?))"
 _FILTERED = f"(SELECT count(*) FROM filters WHERE filters.file = files.file AND filters.key IN {_LISTED}) = ?"
-_PARTS: tuple[Part, ...] = ("spots", "preview", "thumbnail")
-
-
-def _filtered(scope: Scope, source: str | None = None) -> tuple[str, int]:
-    """The arguments of _FILTERED."""
-    filters = keys.scope_filters(scope, source)
-    return json.dumps(filters), len(filters)
 
 
 class EmbeddedStore:
+    """It follows its folder: what is deleted, made anew, upgraded or mended there is opened again."""
+
     def __init__(self, root: Path, index: str, *, create: bool, layout: Layout) -> None:
-        self.ngram = open_folder(root, index, create=create, layout=layout)
-        self._folder = root / index
+        self._root, self._folder = root, root / index
         self.place = f"index '{index}' in {root}"
         self._lock = threading.Lock()
+        self._terms: tuple[bytes, tantivy.Searcher] | None = None
+        self._connect(create, layout)
+
+    def _connect(self, create: bool, layout: Layout) -> None:
+        settings = open_folder(self._root, self._folder.name, create=create, layout=layout)
         with failures(self._folder):
-            self._state = terms.state(self._folder)
-            self._index = terms.open_index(self._folder, self.ngram)
-            self._database = catalog.connect(self._folder)
+            marks = {snapshot: self._marks(snapshot) for snapshot in (False, True)}
+            self._database, self._snapshot = catalog.connect_to_read(self._folder)
+            if settings.format < FORMAT_VERSION:
+                catalog.read_as_current(self._database)
+        self._ngram, self._opened = settings.ngram, marks[self._snapshot]
+
+    def _marks(self, snapshot: bool) -> list[object]:
+        """They change when the connection no longer shows what is in the folder."""
+        marks: list[object] = []
+        for name in (SETTINGS, catalog.FILE, catalog.LOG) if snapshot else (SETTINGS, catalog.FILE):
+            with suppress(FileNotFoundError):
+                status = (self._folder / name).stat()
+                marks.append((status.st_ino, status.st_mtime_ns, status.st_size) if snapshot else status.st_ino)
+        return marks
+
+    @contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, failures(self._folder):
+            if self._marks(self._snapshot) != self._opened:
+                self._database.close()
+                self._terms, self._opened = None, [None]
+                self._connect(False, Layout())
+            yield self._database
+
+    @property
+    def ngram(self) -> int:
+        with self._reading():
+            return self._ngram
 
     def _select(self, query: str, *arguments: object) -> list[Any]:
-        with self._lock, failures(self._folder):
-            return self._database.execute(query, arguments).fetchall()
+        with self._reading() as database:
+            return database.execute(query, arguments).fetchall()
 
     def _searcher(self) -> tantivy.Searcher:
-        with self._lock:
+        """Opened on first use, so that only searching needs the term index."""
+        with self._reading() as database:
             state = terms.state(self._folder)
-            if state != self._state:
-                self._index.reload()
-                self._state = state
-            return self._index.searcher()
+            if self._terms is None or self._terms[0] != state:
+                extent = catalog.extent(database)
+                searcher = terms.open_searcher(self._folder, self._ngram)
+                if not terms.covers(searcher, *extent) and extent == catalog.extent(database):
+                    raise DamagedError(f"The term index at {self._folder}", "lacks some of the pages")
+                self._terms = state, searcher
+            return self._terms[1]
+
+    def _admitted(self, scope: Scope, source: str | None = None) -> tuple[str, list[object]]:
+        """The SQL condition on `files` for all of a scope but its colour, and its arguments."""
+        if scope.filter is not None:
+            raise UsageError("--filter is a query for a server. The embedded store takes --where, --id and --tag.")
+        filters = keys.scope_filters(scope, source)
+        conditions, arguments = [_FILTERED], [json.dumps(filters), len(filters)]
+        if scope.ids is not None:
+            conditions.append(f"files.key IN {_LISTED}")
+            arguments.append(json.dumps(list(map(keys.document_key, scope.ids))))
+        kinds = self.kinds() if scope.where else {}
+        for condition in scope.where:
+            if condition.name not in kinds:
+                return "0", []
+            tests = bounds(condition, kinds[condition.name])
+            passes = " AND ".join(f"value {operator} ?" for operator, _ in tests)
+            conditions.append(f"files.file IN (SELECT file FROM fields WHERE name = ? AND {passes})")
+            arguments += [condition.name, *(catalog.field_value(value) for _, value in tests)]
+        return " AND ".join(conditions), arguments
 
     def rank(self, asks: Sequence[Ask], top: int, scope: Scope) -> list[list[Scored]]:
-        rows = None if scope.color is None else [row for row, _ in self._colored(scope)]
+        rows = None
+        if scope.color is not None:
+            rows = [row for row, _ in self._colored(scope)]
+        elif scope != Scope(scope.tags, scope.under):  # The term index knows only these two.
+            admitted, arguments = self._admitted(scope)
+            query = f"SELECT row FROM files CROSS JOIN pages USING (file) WHERE {admitted}"
+            rows = [row for (row,) in self._select(query, *arguments)]
         restriction = terms.restriction(keys.scope_filters(scope), rows)
         with failures(self._folder):
             searcher = self._searcher()
@@ -77,18 +132,18 @@ class EmbeddedStore:
         return sorted(hits, key=lambda hit: (-hit.score, hit.id))[:top]
 
     def fetch(self, ids: Sequence[str], parts: Sequence[Part] = ()) -> list[StoredPage]:
-        columns = ", ".join(part if part in parts else "x''" for part in _PARTS)
+        columns = ", ".join(part if part in parts else "x''" for part in PARTS)
         rows = self._select(
-            f"SELECT id, record, page, color, {columns} FROM pages JOIN files USING (file) JOIN features USING (row) "
-            f"WHERE id IN {_LISTED}",
+            f"SELECT id, record, page, color, sums, {columns} FROM pages JOIN files USING (file) "
+            f"JOIN features USING (row) LEFT JOIN checksums USING (row) WHERE id IN {_LISTED}",
             json.dumps(list(ids)),
         )
         pages = {}
-        for page_id, record, page, color, *blobs in rows:
-            file = keys.load_record(record)
-            pages[page_id] = StoredPage(
-                page_id, file.source, file.path, page, file.tags, catalog.unpack_color(color), *blobs
-            )
+        for page_id, record, page, color, sums, *blobs in rows:
+            file = records.load_record(record)
+            with records.unpacking(file, page):
+                pages[page_id] = records.stored_page(page_id, file, page, catalog.unpack_color(color), blobs)
+                records.verify(pages[page_id], sums, parts)
         return [pages[page_id] for page_id in ids if page_id in pages]
 
     def _colored(self, scope: Scope) -> list[tuple[int, Scored]]:
@@ -99,9 +154,9 @@ class EmbeddedStore:
 
         if scope.color is None:
             raise UsageError("Listing pages by colour needs a colour key.")
-        rows = self._select(
-            f"SELECT row, id, color FROM files CROSS JOIN pages USING (file) WHERE {_FILTERED}", *_filtered(scope)
-        )
+        admitted, arguments = self._admitted(scope)
+        query = f"SELECT row, id, color FROM files CROSS JOIN pages USING (file) WHERE {admitted}"
+        rows = self._select(query, *arguments)
         features = list(FEATURE_SETS[scope.color.features])
         colors = np.frombuffer(b"".join(color for _, _, color in rows), "<f8").reshape(-1, 15)[:, features]
         key = np.array(scope.color.key)[features]
@@ -122,35 +177,45 @@ class EmbeddedStore:
                 return []
         path, content, page = start[0]
         colored = None if scope.color is None else json.dumps([row for row, _ in self._colored(scope)])
+        admitted, arguments = self._admitted(scope)
         rows = self._select(
-            f"SELECT id FROM files CROSS JOIN pages USING (file) WHERE {_FILTERED} "
+            f"SELECT id FROM files CROSS JOIN pages USING (file) WHERE {admitted} "
             f"AND (? IS NULL OR +row IN {_LISTED}) "
             "AND path >= ? AND (path, content, page) > (?, ?, ?) ORDER BY path, content, page LIMIT ?",
-            *(*_filtered(scope), colored, colored, path, path, content, page, count),
+            *(*arguments, colored, colored, path, path, content, page, count),
         )
         return [page_id for (page_id,) in rows]
 
-    def files(self, source: str | None = None, under: str | None = None) -> Iterator[FileRecord]:
-        rows = self._select(f"SELECT record FROM files WHERE {_FILTERED}", *_filtered(Scope(under=under), source))
-        return (keys.load_record(record) for (record,) in rows)
+    def files(self, source: str | None = None, under: str | None = None, traces: bool = False) -> Iterator[FileRecord]:
+        admitted, arguments = self._admitted(Scope(under=under), source)
+        files = self._records(admitted, *arguments)
+        return (file for file in files if file.pages or traces)
+
+    def _records(self, condition: str, *arguments: object) -> Iterator[FileRecord]:
+        rows = self._select(f"SELECT record FROM files WHERE {condition}", *arguments)
+        return (records.load_record(record) for (record,) in rows)
+
+    def document(self, id: str) -> FileRecord | None:
+        return next(self._records("key = ?", keys.document_key(id)), None)
+
+    def with_content(self, digest: str) -> FileRecord | None:
+        return next(self._records("file = (SELECT file FROM digests WHERE digest = ?)", digest), None)
+
+    def kinds(self) -> Kinds:
+        return dict(self._select("SELECT name, kind FROM kinds"))
 
     def descriptions(self, file: FileRecord) -> Iterator[Description]:
-        content = keys.content_key(file)
-        for page in range(1, file.pages + 1):
-            rows = self._select(
-                f"SELECT {catalog.DESCRIPTION} FROM pages JOIN features USING (row) WHERE id = ?",
-                keys.page_id(content, page),
-            )
-            if not rows:
-                raise StoreError(f"Page {page} of {file.path!r} is no longer in the store.")
-            yield catalog.unpack_description(*rows[0])
+        for number in range(1, file.pages + 1):
+            with self._reading() as database:
+                page = catalog.read_page(database, file, number)
+            yield page
 
     def totals(self) -> Totals:
         rows = self._select("SELECT record, count(*), sum(blank) FROM files JOIN pages USING (file) GROUP BY file")
         tags: Counter[str] = Counter()
         sources: Counter[str] = Counter()
         for record, pages, _ in rows:
-            file = keys.load_record(record)
+            file = records.load_record(record)
             tags.update(dict.fromkeys(file.tags, pages))
             sources[file.source] += pages
         return Totals(len(rows), sources.total(), sum(row[2] for row in rows), self._bytes(), dict(tags), dict(sources))
@@ -162,9 +227,11 @@ class EmbeddedStore:
                 total += path.stat().st_size
         return total
 
-    def writer(self) -> AbstractContextManager[Writer]:
-        return writing(self._folder, self.ngram)
+    def writer(self, wait: float = 0) -> AbstractContextManager[Writer]:
+        with self._reading():
+            return writing(self._folder, wait)
 
     def close(self) -> None:
         with self._lock:
             self._database.close()
+            self._terms = None

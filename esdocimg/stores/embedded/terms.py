@@ -4,6 +4,10 @@ from __future__ import annotations
 
 import json
 import math
+import os
+import shutil
+import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -32,28 +36,59 @@ def _schema() -> tantivy.Schema:
 SCHEMA = _schema()
 
 
-def create(folder: Path) -> None:
-    (folder / FOLDER).mkdir()
-    tantivy.Index(SCHEMA, str(folder / FOLDER))
+def create(place: Path) -> None:
+    place.mkdir()
+    tantivy.Index(SCHEMA, str(place))
 
 
-def open_index(folder: Path, ngram: int) -> tantivy.Index:
-    index = tantivy.Index.open(str(folder / FOLDER))
+def open_index(place: Path, ngram: int) -> tantivy.Index:
+    index = tantivy.Index.open(str(place))
     index.config_reader(reload_policy="manual")
     index.register_tokenizer("grams", tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.ngram(ngram, ngram)).build())
     return index
 
 
+def open_searcher(folder: Path, ngram: int) -> tantivy.Searcher:
+    """Also where nothing can be written. tantivy locks a file to open an index, so that gets a folder of links."""
+    try:
+        return open_index(folder / FOLDER, ngram).searcher()
+    except ValueError as error:
+        if "Lockfile" not in str(error):
+            raise
+    link = shutil.copyfile if sys.platform == "win32" else os.symlink
+    with tempfile.TemporaryDirectory(prefix="esdocimg-", ignore_cleanup_errors=True) as mirror:
+        for file in (folder / FOLDER).iterdir():
+            if file.suffix != ".lock":
+                link(file, Path(mirror, file.name))
+        return open_index(Path(mirror), ngram).searcher()  # It has mapped all its files.
+
+
+def is_failure(error: BaseException) -> bool:
+    """Whether tantivy may have raised it. A panic's class cannot be imported, and is no Exception."""
+    return isinstance(error, ValueError) or type(error).__name__ == "PanicException"
+
+
 def lock(index: tantivy.Index, folder: Path) -> tantivy.IndexWriter:
-    """The one writer. The operating system holds its lock, and frees it when the process dies."""
     try:
         return index.writer(HEAP_BYTES, num_threads=1)
     except ValueError as error:
         if "LockBusy" not in str(error):
             raise
-        raise StoreError(
-            f"Another esdocimg is writing to {folder}. Run this again when it has finished; searching works meanwhile."
-        ) from None
+        raise busy(folder) from None
+
+
+def busy(folder: Path) -> StoreError:
+    return StoreError(
+        f"Another esdocimg is writing to {folder}. Run this again when it has finished; searching works meanwhile."
+    )
+
+
+def covers(searcher: tantivy.Searcher, count: int, last: int) -> bool:
+    """Whether it can hold a catalog's pages, given their number and last row. Terms are always written first."""
+    if not count:
+        return True
+    later = searcher.search(rows_after(last), 1).count  # type: ignore[attr-defined]
+    return searcher.num_docs - later >= count and bool(searcher.search(Query.term_query(SCHEMA, "row", last), 1).hits)
 
 
 def state(folder: Path) -> bytes:

@@ -8,16 +8,14 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-
-import tantivy
 
 from esdocimg.errors import StoreError
 from esdocimg.features.record import Description
 from esdocimg.stores import keys
-from esdocimg.stores.embedded import catalog, terms
-from esdocimg.stores.embedded.folder import failures
+from esdocimg.stores.embedded import catalog, rebuilding, terms
+from esdocimg.stores.embedded.folder import failures, identity, lock, upgrade
 from esdocimg.stores.embedded.merging import merge
 from esdocimg.stores.protocol import FileRecord
 
@@ -26,8 +24,8 @@ DEAD_SHARE = 0.2
 
 
 @contextmanager
-def writing(folder: Path, ngram: int) -> Iterator[EmbeddedWriter]:
-    with closing(EmbeddedWriter(folder, ngram)) as writer:
+def writing(folder: Path, wait: float) -> Iterator[EmbeddedWriter]:
+    with closing(lock(folder, wait)), closing(EmbeddedWriter(folder, upgrade(folder).ngram)) as writer:
         try:
             yield writer
         except BaseException:
@@ -38,18 +36,22 @@ def writing(folder: Path, ngram: int) -> Iterator[EmbeddedWriter]:
 
 
 class EmbeddedWriter:
+    """For the holder of the folder's lock."""
+
     def __init__(self, folder: Path, ngram: int) -> None:
         self._folder = folder
         self._failure: StoreError | None = None
         self._added = 0
-        with failures(folder):
-            self._index = terms.open_index(folder, ngram)
+        with failures(folder), ExitStack() as on_failure:
+            self._database = on_failure.enter_context(closing(catalog.connect(folder)))
+            self._identity = identity(folder)
+            if not rebuilding.terms_serve(folder, self._database, ngram):
+                rebuilding.rebuild_terms(folder, self._database, ngram)
+            self._index = terms.open_index(folder / terms.FOLDER, ngram)
             self._terms = terms.lock(self._index, folder)
-            self._database = catalog.connect(folder)
-            self._indexed: int = self._database.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence").fetchone()[
-                0
-            ]
+            ((self._indexed,),) = self._database.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence")
             self._terms.delete_documents_by_query(terms.rows_after(self._indexed))
+            on_failure.pop_all()
 
     @contextmanager
     def _step(self) -> Iterator[sqlite3.Connection]:
@@ -69,34 +71,18 @@ class EmbeddedWriter:
         content = keys.content_key(file)
         with self._step() as database:
             database.execute("SAVEPOINT put")
-            database.execute("DELETE FROM files WHERE key = ?", (keys.file_key(file),))
-            number = database.execute(
-                "INSERT INTO files VALUES (NULL, ?, ?, ?, ?)",
-                (keys.file_key(file), content, keys.path_order(file.path), keys.dump_record(file)),
-            ).lastrowid
-            database.executemany(
-                "INSERT INTO filters VALUES (?, ?)", [(key, number) for key in keys.file_filters(file)]
-            )
+            self._require_folder()
+            number = catalog.replace_file(database, file)
         try:
             for page, description in zip(range(1, file.pages + 1), pages, strict=True):
-                self._insert(keys.page_id(content, page), number, page, description)
+                with self._step() as database:
+                    catalog.insert_page(database, keys.page_id(content, page), number, page, description)
         except BaseException:
             self._undo_put()
             raise
         with self._step() as database:
             database.execute("RELEASE put")
             self._index_new_rows()
-
-    def _insert(self, page_id: str, file: int | None, page: int, description: Description) -> None:
-        with self._step() as database:
-            row = database.execute(
-                "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?)",
-                (page_id, file, page, description.blank, catalog.pack_color(description.color)),
-            ).lastrowid
-            database.execute(
-                "INSERT INTO features VALUES (?, ?, ?, ?, ?)",
-                (row, catalog.pack_strings(description), description.thumbnail, description.spots, description.preview),
-            )
 
     def _undo_put(self) -> None:
         """Go back to before the `put` under way, if there is one."""
@@ -108,35 +94,39 @@ class EmbeddedWriter:
                 if "no such savepoint" not in str(error):
                     raise
 
+    def _require_folder(self) -> None:
+        """tantivy writes by path, and would put its terms into whatever index lies there now."""
+        if identity(self._folder) != self._identity:
+            raise StoreError(f"The index at {self._folder} was deleted during this run. Run it again.")
+
     def _index_new_rows(self) -> None:
-        rows = self._database.execute(
-            "SELECT row, record, strings, color, spots FROM pages JOIN features USING (row) JOIN files USING (file) "
-            "WHERE row > ? ORDER BY row",
-            (self._indexed,),
-        )
-        last, filters = None, []
-        for row, record, strings, color, spots in rows:
-            if record != last:
-                last, filters = record, keys.file_filters(keys.load_record(record))
-            page = catalog.unpack_description(strings, color, spots, b"", b"")
-            self._terms.add_document(terms.document(row, filters, page))
+        for row, document in rebuilding.term_documents(self._database, self._indexed):
+            self._terms.add_document(document)
             self._indexed = row
             self._added += 1
+
+    def _commit_terms(self) -> None:
+        """A commit may start a merge. On Windows the next write fails if it meets that: quickwit-oss/tantivy#2847."""
+        self._terms.commit()
+        self._terms.wait_merging_threads()
+        self._terms = terms.lock(self._index, self._folder)
 
     def remove(self, file: FileRecord) -> None:
         with self._step() as database:
             database.execute("DELETE FROM files WHERE key = ?", (keys.file_key(file),))
 
-    def commit(self) -> None:
+    def commit(self) -> dict[str, str]:
         with self._step() as database:
-            self._terms.commit()
+            self._require_folder()
+            self._commit_terms()
             database.execute("COMMIT")
             dropped = database.execute("SELECT row FROM dropped").fetchall()
             if dropped:
                 for (row,) in dropped:
                     self._terms.delete_documents_by_term("row", row)
-                self._terms.commit()
+                self._commit_terms()
                 database.execute("DELETE FROM dropped")
+        return {}
 
     def salvage(self) -> None:
         """Commit the whole files after an exception, which as Ctrl-C may have come between any two statements."""
@@ -153,10 +143,10 @@ class EmbeddedWriter:
         with failures(self._folder):
             sizes = terms.segment_sizes(self._folder)
             if sum(dead for _, dead in sizes) > DEAD_SHARE * sum(size for size, _ in sizes):
-                self._terms.delete_documents_by_query(tantivy.Query.all_query())
+                self._terms.delete_documents_by_query(terms.rows_after(-1))
                 self._indexed = 0
                 self._index_new_rows()
-                self._terms.commit()
+                self._commit_terms()
             self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             self._terms.garbage_collect_files()
             self._terms.wait_merging_threads()

@@ -1,47 +1,59 @@
-"""Bulk requests that survive a busy server and a proxy's size limit."""
+"""Bulk requests that survive a busy server and a proxy's size limit, and overwrite nothing unseen."""
 
 from __future__ import annotations
 
-from esdocimg.stores.server.client import Client, encode
+from dataclasses import dataclass
+
+from esdocimg.stores.server.client import Client, Json, encode
+from esdocimg.stores.server.pinning import PinnedIndex
 from esdocimg.stores.server.refusals import RefusedError
 
 BATCH_BYTES = 4_000_000
 
+_UNMAPPABLE = ("mapper_parsing_exception", "document_parsing_exception", "illegal_argument_exception")
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A document as a search showed it."""
+
+    id: str
+    seq_no: int
+    primary_term: int
+
+    @property
+    def condition(self) -> Json:
+        return {"_id": self.id, "if_seq_no": self.seq_no, "if_primary_term": self.primary_term}
+
 
 class Bulk:
-    """Actions go out in the order given. The batch size halves for good at each HTTP 413, and for a time at 429."""
+    """Every action is conditional, and one that another writer got ahead of does nothing: the caller looks again.
 
-    def __init__(self, client: Client, index: str) -> None:
+    The batch size halves for good at each HTTP 413, and for a time at 429.
+    """
+
+    def __init__(self, client: Client, index: PinnedIndex) -> None:
         self._client, self._index = client, index
         self._waiting: dict[str, bytes] = {}
         self._bytes = 0
         self._limit = BATCH_BYTES
-        self.created: set[str] = set()
-        """The ids that were not in the index before. The caller empties it."""
+        self.rejected: dict[str, str] = {}
+        """Why documents did not fit the mappings, by id. The caller empties it."""
 
-    def index(self, page_id: str, document: bytes) -> None:
-        self._add(page_id, encode({"index": {"_id": page_id}}) + b"\n" + document)
+    def index(self, page_id: str, document: bytes, over: Seen | None) -> None:
+        action = {"index": over.condition} if over else {"create": {"_id": page_id}}
+        self._add(page_id, encode(action) + b"\n" + document)
 
-    def delete(self, page_id: str) -> None:
-        self._add(page_id, encode({"delete": {"_id": page_id}}))
-
-    def take_back(self, ids: list[str]) -> None:
-        """Drop these pages if they are still waiting, and delete them with the next batch if they were created."""
-        for page_id in ids:
-            self._forget(page_id)
-            if page_id in self.created:
-                self._queue(page_id, encode({"delete": {"_id": page_id}}))
+    def delete(self, page: Seen) -> None:
+        self._add(page.id, encode({"delete": page.condition}))
 
     def _forget(self, page_id: str) -> None:
         self._bytes -= len(self._waiting.pop(page_id, b""))
 
-    def _queue(self, page_id: str, action: bytes) -> None:
+    def _add(self, page_id: str, action: bytes) -> None:
         self._forget(page_id)
         self._waiting[page_id] = action
         self._bytes += len(action)
-
-    def _add(self, page_id: str, action: bytes) -> None:
-        self._queue(page_id, action)
         if self._bytes >= self._limit:
             self.flush()
 
@@ -79,15 +91,17 @@ class Bulk:
         return batch
 
     def _send(self, batch: dict[str, bytes]) -> None:
-        reply = self._client.send("POST", f"/{self._index}/_bulk", list(batch.values()))
+        with self._index.guarding(list(batch)):
+            reply = self._client.send("POST", f"/{self._index.name}/_bulk", list(batch.values()))
         errors: list[RefusedError] = []
         for page_id, item in zip(batch, reply["items"], strict=True):
             (result,) = item.values()
-            if "error" in result:
-                errors.append(self._client.refusal(result["status"], result["error"]))
-                continue
+            if "error" in result and result["status"] != 409:
+                error = self._client.refusal(result["status"], result["error"])
+                if error.kind not in _UNMAPPABLE:
+                    errors.append(error)
+                    continue
+                self.rejected[page_id] = " ".join(str(result["error"].get("reason")).split())
             self._forget(page_id)
-            if result.get("result") == "created":
-                self.created.add(page_id)
         if errors:
             raise min(errors, key=lambda error: error.passing)

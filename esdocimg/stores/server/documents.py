@@ -1,6 +1,6 @@
 """A page as a JSON document, and back.
 
-`record` holds the file's particulars exactly. Path, name, folder, source and tags are repeated as readable
+`record` holds the file's particulars exactly. Path, name, folder, source, tags and fields are repeated as readable
 keywords for Kibana, which cannot hold invalid UTF-8 or more than 32,766 bytes.
 """
 
@@ -9,17 +9,19 @@ from __future__ import annotations
 import colorsys
 import re
 from base64 import b64decode, b64encode
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from esdocimg.features.record import FORMAT_VERSION, Description
-from esdocimg.stores import keys
-from esdocimg.stores.protocol import FileRecord, StoredPage
+from esdocimg.features.record import Description
+from esdocimg.stores import keys, records
+from esdocimg.stores.fields import Scalar, Value, kind_of, moment
+from esdocimg.stores.protocol import PARTS, FileRecord, Part, StoredPage
 
 Json = dict[str, Any]
 
-PAGE_FIELDS = ["record", "page", "color"]
-DESCRIPTION_FIELDS = ["lines", "profiles", "color", "spots", "preview", "thumbnail"]
+PAGE_FIELDS = ["record", "page", "color", "checksums"]
+DESCRIPTION_FIELDS = ["lines", "profiles", "color", "spots", "preview", "thumbnail", "checksums"]
 
 _KEYWORD_LENGTH = 8191
 _SPELLINGS = {"jpg": "jpeg", "jpe": "jpeg", "tif": "tiff", "heif": "heic"}
@@ -43,12 +45,39 @@ def color_name(key: tuple[float, ...]) -> str:
 
 
 def version(file: FileRecord) -> str:
-    """Differs between any two records. It begins as the ids of the file's pages do."""
-    return f"{keys.content_key(file)}-{keys.key(file.stamp, file.pages, file.tags)}"
+    """Differs between records that are not equal. It begins as the ids of the file's pages do."""
+    particulars = file.source, file.path, file.stamp, file.pages, file.tags, sorted(file.fields.items())
+    return f"{keys.content_key(file)}-{keys.key(*particulars, file.format, file.place)}"
 
 
 def version_page(version: str, page: int) -> str:
     return keys.page_id(version.partition("-")[0], page)
+
+
+def digest_key(digest: str) -> str:
+    return keys.key("digest", digest)
+
+
+def of_file(file: FileRecord, pages: Iterable[Description], revision: int) -> Iterator[Json]:
+    """A document for each page. A trace is one document without a `page`, whose colour is like no other."""
+    content = keys.content_key(file)
+    if not file.pages:
+        color = {f"f{at}": 0 for at in range(15)}
+        yield _bookkeeping(file) | {"id": keys.page_id(content, 0), "revision": revision, "color": color}
+        return
+    shared = file_fields(file) | {"revision": revision}
+    for number, page in enumerate(pages, 1):
+        yield shared | page_fields(keys.page_id(content, number), number, page)
+
+
+def _bookkeeping(file: FileRecord) -> Json:
+    return {
+        "format": file.format,
+        "file": keys.file_key(file),
+        "version": version(file),
+        "filters": [*keys.file_filters(file), digest_key(file.digest)],
+        "record": b64encode(records.dump_record(file)).decode(),
+    }
 
 
 def file_fields(file: FileRecord) -> Json:
@@ -56,8 +85,8 @@ def file_fields(file: FileRecord) -> Json:
     name = keys.path_parts(file.path)[-1]
     folder = file.path[: file.path.rindex(name)]
     extension = name.rpartition(".")[2].lower() if "." in name else "none"
+    own = {"document": file.document, "fields": {name: _mappable(value) for name, value in file.fields.items()}}
     return {
-        "format": FORMAT_VERSION,
         "path": readable(file.path),
         "name": readable(name),
         "folder": readable(folder[:-1] or folder),
@@ -66,12 +95,25 @@ def file_fields(file: FileRecord) -> Json:
         "tags": [readable(tag) for tag in file.tags],
         "pages": file.pages,
         "indexed": datetime.now(UTC).isoformat(timespec="milliseconds"),
-        "file": keys.file_key(file),
-        "version": version(file),
         "group": keys.key(file.source, file.tags),
-        "filters": keys.file_filters(file),
-        "record": b64encode(keys.dump_record(file)).decode(),
+        **{name: value for name, value in own.items() if value},
+        **_bookkeeping(file),
     }
+
+
+def _mappable(value: Value) -> Value:
+    """The server maps a new field by its first value, so of a list that is not all dates, a date must not be first."""
+    if isinstance(value, list):
+        return [mappable(each) for each in sorted(value, key=lambda each: kind_of(each) == "date")]
+    return mappable(value)
+
+
+def mappable(value: Scalar) -> Scalar:
+    """A date and time is given in the one form that the template detects."""
+    if not isinstance(value, str):
+        return value
+    when = moment(value) if len(value) > len("2000-01-01") else None
+    return when.isoformat(timespec="milliseconds").replace("+00:00", "Z") if when else readable(value)
 
 
 def page_fields(page_id: str, number: int, page: Description) -> Json:
@@ -87,11 +129,12 @@ def page_fields(page_id: str, number: int, page: Description) -> Json:
         "spots": b64encode(page.spots).decode(),
         "preview": b64encode(page.preview).decode(),
         "thumbnail": b64encode(page.thumbnail).decode(),
+        "checksums": records.checksums(page),
     }
 
 
-def record(encoded: str, *, complete: bool = True) -> FileRecord:
-    return keys.load_record(b64decode(encoded + "=="), complete=complete)  # doc values may come without padding
+def record(encoded: str) -> FileRecord:
+    return records.load_record(b64decode(encoded + "=="))  # doc values may come without padding
 
 
 def _color(source: Json) -> tuple[float, ...]:
@@ -99,14 +142,20 @@ def _color(source: Json) -> tuple[float, ...]:
 
 
 def _parts(source: Json) -> list[bytes]:
-    return [b64decode(source.get(part, "")) for part in ("spots", "preview", "thumbnail")]
+    return [b64decode(source.get(part, "")) for part in PARTS]
 
 
-def stored_page(page_id: str, source: Json) -> StoredPage:
+def stored_page(page_id: str, source: Json, parts: Sequence[Part]) -> StoredPage:
     file = record(source["record"])
-    return StoredPage(page_id, file.source, file.path, source["page"], file.tags, _color(source), *_parts(source))
+    with records.unpacking(file, source["page"]):
+        page = records.stored_page(page_id, file, source["page"], _color(source), _parts(source))
+        records.verify(page, source.get("checksums"), parts)
+    return page
 
 
-def description(source: Json) -> Description:
-    rows, columns = source["profiles"]
-    return Description(tuple(source.get("lines", ())), rows, columns, _color(source), *_parts(source))
+def description(file: FileRecord, number: int, source: Json) -> Description:
+    with records.unpacking(file, number):
+        rows, columns = source["profiles"]
+        page = Description(tuple(source.get("lines", ())), rows, columns, _color(source), *_parts(source))
+        records.verify(page, source.get("checksums"))
+    return page

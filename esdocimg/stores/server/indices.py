@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import json
 import re
+import secrets
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from esdocimg.errors import MissingIndexError, StoreError, UsageError
-from esdocimg.stores.options import Layout, require_format
+from esdocimg.features.record import FORMAT_VERSION
+from esdocimg.stores.fields import Kind, Kinds
+from esdocimg.stores.options import Layout, known_format
 from esdocimg.stores.server.client import Client, Json
 from esdocimg.stores.server.refusals import RefusedError
 
 APPLICATION = "esdocimg"
+
+_KINDS: dict[str, Kind] = {"keyword": "text", "double": "number", "boolean": "boolean", "date": "date"}
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,9 @@ class Index:
     ngram: int
     layout: Layout
     """Its `shards` and `replicas` are None where the server does not tell them, as on Serverless."""
+    format: int
+    identity: tuple[str | None, str | None]
+    kinds: Kinds
 
 
 def template(name: str, layout: Layout) -> Json:
@@ -45,26 +53,45 @@ def template(name: str, layout: Layout) -> Json:
     ):
         if value is not None:
             target[key] = value
-    # A similarity's script takes no parameters, so its constants are rewritten.
-    for constant, value in (("alpha", layout.alpha), ("beta", layout.beta), ("gamma", layout.gamma)):
-        if value is not None:
-            for script in (similarity["paper"]["weight_script"], similarity["paper"]["script"]):
-                script["source"] = re.sub(_constant(constant), repr(float(value)), script["source"])
     if layout.beta is not None:
+        similarity["paper"] = _paper_weight(similarity["symbols"]["k1"], layout.beta, similarity["symbols"]["b"])
         for field in ("lines", "profiles"):
             mappings["properties"][field]["similarity"] = "paper"
     return body
 
 
-def _constant(name: str) -> str:
-    return rf"(?<=double {name} = )[^;]+"
+def _paper_weight(alpha: float, beta: float, gamma: float) -> Json:
+    """Only on request, since a server compiles it with the index, and may forbid scripts. It takes no parameters."""
+    rarity = (
+        f"double beta = {float(beta)!r}; return query.boost * Math.log(beta * field.docCount / term.docFreq + 1.0);"
+    )
+    frequency = (
+        f"double alpha = {float(alpha)!r}; double gamma = {float(gamma)!r}; "
+        "double relative = 1.0 * doc.length * field.docCount / field.sumTotalTermFreq; "
+        "return weight * doc.freq / (doc.freq + alpha * (1.0 - gamma + gamma * relative));"
+    )
+    return {"type": "scripted", "weight_script": {"source": rarity}, "script": {"source": frequency}}
 
 
-def _require_ours(holder: Json, what: str) -> None:
+def _format_of(holder: Json, what: str) -> int:
     meta = holder.get("_meta", {})
     if meta.get("application") != APPLICATION:
         raise StoreError(f"{what} was not made by esdocimg, and was left as it is. Choose another name.")
-    require_format(meta.get("format"), what)
+    return known_format(meta.get("format"), what)
+
+
+def identity(body: Json) -> tuple[str | None, str | None]:
+    """Tells an index from a later one of its name, also on a server that hides its uuid."""
+    return body.get("settings", {}).get("index", {}).get("uuid"), body.get("mappings", {}).get("_meta", {}).get("made")
+
+
+def _kinds(mapping: Json, prefix: str = "") -> Kinds:
+    kinds: Kinds = {}
+    for name, field in mapping.get("properties", {}).items():
+        kinds |= _kinds(field, f"{prefix}{name}.")
+        if field.get("type") in _KINDS:
+            kinds[prefix + name] = _KINDS[field["type"]]
+    return kinds
 
 
 def find_index(client: Client, name: str) -> Index | None:
@@ -75,7 +102,7 @@ def find_index(client: Client, name: str) -> Index | None:
     for real, body in found.items():
         if not isinstance(body, dict) or "mappings" not in body:
             raise StoreError(f"What answers at {client.url} is not Elasticsearch or OpenSearch. Check the URL.")
-        _require_ours(body["mappings"], f"The index '{real}' at {client.url}")
+        version = _format_of(body["mappings"], f"The index '{real}' at {client.url}")
     if len(found) > 1:
         raise StoreError(f"The alias '{name}' stands for {len(found)} indices. Point it at one, or name one of them.")
     settings = body["settings"]["index"]
@@ -83,20 +110,23 @@ def find_index(client: Client, name: str) -> Index | None:
     ngram = int(settings["analysis"]["tokenizer"]["grams"]["min_gram"])
     beta = None
     if body["mappings"]["properties"]["lines"]["similarity"] == "paper":
-        beta = float(re.findall(_constant("beta"), similarity["paper"]["weight_script"]["source"])[0])
+        beta = float(re.findall("double beta = ([^;]+)", similarity["paper"]["weight_script"]["source"])[0])
     shards, replicas = (
         int(settings[key]) if key in settings else None for key in ("number_of_shards", "number_of_replicas")
     )
     alpha, gamma = float(similarity["symbols"]["k1"]), float(similarity["symbols"]["b"])
-    return Index(real, ngram, Layout(ngram, alpha, beta, gamma, shards, replicas))
+    kinds = _kinds(body["mappings"]["properties"].get("fields", {}))
+    return Index(real, ngram, Layout(ngram, alpha, beta, gamma, shards, replicas), version, identity(body), kinds)
 
 
 def open_index(client: Client, name: str, *, create: bool, layout: Layout) -> Index:
     """The index is made from the template's content, so that feeding needs no right to manage templates."""
     index = find_index(client, name)
     if index is None and create:
+        body = template(name, layout)["template"]
+        body["mappings"]["_meta"]["made"] = secrets.token_hex(8)
         try:
-            client.request("PUT", f"/{name}", template(name, layout)["template"])
+            client.request("PUT", f"/{name}", body)
         except RefusedError as error:
             if error.kind != "resource_already_exists_exception":  # another feeder, or an earlier try, made it
                 raise
@@ -105,6 +135,11 @@ def open_index(client: Client, name: str, *, create: bool, layout: Layout) -> In
         raise MissingIndexError(
             f"There is no index '{name}' at {client.url}. `esdocimg setup` or `esdocimg index` makes one."
         )
+    if index.format < FORMAT_VERSION:
+        raise StoreError(
+            f"The index '{name}' at {client.url} has format version {index.format}. "
+            f"`esdocimg setup --upgrade` brings it to {FORMAT_VERSION} at once, and keeps all its pages."
+        )
     replace(layout, replicas=None).require(asdict(index.layout), f"The index '{name}' at {client.url}")
     return index
 
@@ -112,7 +147,7 @@ def open_index(client: Client, name: str, *, create: bool, layout: Layout) -> In
 def _has_template(client: Client, name: str) -> bool:
     found = (client.find(f"/_index_template/{name}") or {}).get("index_templates", [])
     for entry in found:
-        _require_ours(entry["index_template"], f"The index template '{name}' at {client.url}")
+        _format_of(entry["index_template"], f"The index template '{name}' at {client.url}")
     return bool(found)
 
 
@@ -136,6 +171,27 @@ def set_up(client: Client, name: str, layout: Layout, alias: str | None) -> list
     if alias is not None:
         _move_alias(client, alias, aliased, name)
         done.append(f"The alias '{alias}' now stands for '{name}'.")
+    return done
+
+
+def upgrade(client: Client, name: str) -> list[str]:
+    """Format 2 only adds mappings. The old pages stay as they are, and their own `format` marks them for renewal."""
+    index = find_index(client, name)
+    if index is None:
+        raise MissingIndexError(f"There is no index '{name}' at {client.url} to upgrade.")
+    place = f"index '{index.name}' at {client.url}"
+    if index.format == FORMAT_VERSION:
+        return [f"The {place} has format version {FORMAT_VERSION} already."]
+    body = template(index.name, index.layout)
+    done = [f"Upgraded the {place} to format version {FORMAT_VERSION}. The next `esdocimg index` renews its pages."]
+    try:
+        if _has_template(client, index.name):
+            client.request("PUT", f"/_index_template/{index.name}", body)
+            done.append(f"Upgraded the index template '{index.name}'.")
+    except RefusedError as error:  # An index that a feeder made has no template, and its owner no right to any.
+        if error.status != 403:
+            raise
+    client.request("PUT", f"/{index.name}/_mapping", body["template"]["mappings"])
     return done
 
 

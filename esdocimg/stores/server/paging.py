@@ -10,20 +10,21 @@ from esdocimg.stores.server.client import Client, Json
 PAGE_SIZE = 5000
 
 
-def scan(
+def scan_hits(
     client: Client,
     index: str,
     query: Json,
     sort: Sequence[Json],
     limit: int | None = None,
     after: list[Any] | None = None,
-) -> Iterator[list[Any]]:
-    """Each hit's sort values, the last of which must be unique. No stored field is read."""
+    **more: object,
+) -> Iterator[Json]:
+    """The last sort value must be unique. No stored field is read."""
     while limit is None or limit > 0:
         size = PAGE_SIZE if limit is None else min(PAGE_SIZE, limit)
-        body = {"query": query, "sort": sort, "size": size, "stored_fields": "_none_"}
+        body = {"query": query, "sort": sort, "size": size, "stored_fields": "_none_", **more}
         hits = client.search(index, body | ({"search_after": after} if after else {}))["hits"]["hits"]
-        yield from (hit["sort"] for hit in hits)
+        yield from hits
         if len(hits) < size:
             return
         after, limit = hits[-1]["sort"], None if limit is None else limit - size

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from esdocimg.stores import keys
+from esdocimg.stores.fields import Condition, Kinds, bounds
 from esdocimg.stores.protocol import Ask, ColorFilter, Scope
+from esdocimg.stores.server.documents import mappable, readable
 
 Json = dict[str, Any]
 
@@ -13,6 +16,11 @@ COLOR_OFFSET = 1.0
 """Added to the Tanimoto similarity, which may be negative, while a score may not."""
 
 BEST_FIRST: list[Json] = [{"_score": {"order": "desc"}}, {"id": "asc"}]
+
+PAGES: Json = {"exists": {"field": "page"}}
+"""Leaves out the traces of files that are gone."""
+
+_LIMITS = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte"}
 
 _TANIMOTO = (
     "double shared = 0; double squares = params.squares; "
@@ -31,23 +39,50 @@ def color_query(color: ColorFilter, within: Json | None = None) -> Json:
     params = {"fields": [f"color.f{feature}" for feature in features], "key": key, "squares": sum(x * x for x in key)}
     return {
         "script_score": {
-            "query": within or {"match_all": {}},
+            "query": within or PAGES,
             "script": {"source": _TANIMOTO, "params": params},
             "min_score": COLOR_OFFSET + color.threshold,
         }
     }
 
 
-def scoped(scope: Scope, source: str | None = None) -> Json:
+def files(source: str | None, under: str | None) -> Json:
+    """Pages and traces alike."""
+    return {"bool": {"filter": [{"term": {"filters": key}} for key in keys.scope_filters(Scope(under=under), source)]}}
+
+
+def scoped(scope: Scope, kinds: Kinds) -> Json:
     """The pages in a scope, scored by colour if it has one."""
-    filters = [{"term": {"filters": value}} for value in keys.scope_filters(scope, source)]
-    query: Json = {"bool": {"filter": filters}} if filters else {"match_all": {}}
+    filters = [PAGES, *({"term": {"filters": value}} for value in keys.scope_filters(scope))]
+    filters += [_condition(condition, kinds) for condition in scope.where]
+    if scope.ids is not None:
+        filters.append({"terms": {"document": [readable(id) for id in scope.ids]}})
+    if scope.filter is not None:
+        filters.append(json.loads(scope.filter))
+    query: Json = {"bool": {"filter": filters}}
     return query if scope.color is None else color_query(scope.color, query)
 
 
-def ranking(ask: Ask, top: int, scope: Scope) -> Json:
+def _condition(condition: Condition, kinds: Kinds) -> Json:
+    """`term` and `range` take a field's name and its value as they are, with no syntax in either."""
+    if (kind := kinds.get(condition.name)) is None:
+        return {"match_none": {}}
+    name = f"fields.{condition.name}"
+    tests = {operator: mappable(value) for operator, value in bounds(condition, kind)}
+    if "=" in tests:
+        return {"term": {name: {"value": tests["="]}}}
+    limits: Json = {_LIMITS[operator]: value for operator, value in tests.items()}
+    if kind == "date":
+        limits = {limit: str(value) for limit, value in limits.items()} | {"format": "epoch_millis"}
+    return {"range": {name: limits}}
+
+
+def ranking(ask: Ask, top: int, within: Json | None, scripted: bool) -> Json:
     """The terms are ready-made grams, so they bypass the field's analyzer. No stored field is read."""
     query: Json = {"match": {ask.field: {"query": " ".join(ask.terms), "analyzer": "whitespace"}}}
-    if scope != Scope():
-        query = {"bool": {"must": query, "filter": scoped(scope)}}
-    return {"query": query, "size": top, "sort": BEST_FIRST, "stored_fields": "_none_", "track_total_hits": False}
+    if within is not None:
+        query = {"bool": {"must": query, "filter": within}}
+    body = {"query": query, "size": top, "sort": BEST_FIRST, "stored_fields": "_none_", "track_total_hits": False}
+    # A scripted similarity shares its state between threads. Collapsing, here on a unique field, makes Elasticsearch
+    # score a shard's segments one after another: see SearchSourceBuilder.supportsParallelCollection.
+    return body | {"collapse": {"field": "id"}} if scripted else body

@@ -7,22 +7,25 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import reduce
 from itertools import groupby
 
-from esdocimg.errors import StoreError, UsageError
+from esdocimg.errors import UsageError
 from esdocimg.features.record import Description
-from esdocimg.stores import keys
+from esdocimg.stores import keys, records
+from esdocimg.stores.fields import Kinds
 from esdocimg.stores.options import Layout
 from esdocimg.stores.protocol import Ask, FileRecord, Part, Scope, Scored, StoredPage, Totals, Writer
 from esdocimg.stores.server import documents, queries
 from esdocimg.stores.server.client import Client, Json
 from esdocimg.stores.server.indices import Index, open_index
-from esdocimg.stores.server.paging import buckets, scan
+from esdocimg.stores.server.paging import buckets, scan_hits
 from esdocimg.stores.server.refusals import RefusedError
 from esdocimg.stores.server.writer import writing
+from esdocimg.stores.versions import merged
 
-ALIAS_SECONDS = 5.0
-"""How long what is known of the index behind an alias is trusted."""
+KNOWN_SECONDS = 5.0
+"""How long what is known of the index is trusted."""
 
 _PAGES_A_REQUEST = 100
 _RECORD_ONLY = {"stored_fields": "_none_", "docvalue_fields": ["record"]}
@@ -33,24 +36,45 @@ class ServerStore:
         self._client, self._name = client, name
         self._known = open_index(client, name, create=create, layout=layout)
         self._known_at = time.monotonic()
+        self._sound_filter: str | None = None
         self.place = f"index '{name}' at {client.url}"
 
     @property
     def _index(self) -> Index:
-        """An alias may have moved to an index with another n-gram length."""
-        if self._known.name != self._name and time.monotonic() - self._known_at >= ALIAS_SECONDS:
-            self._known = open_index(self._client, self._name, create=False, layout=Layout())
-            self._known_at = time.monotonic()
+        """An alias may have moved, or the index been made anew, with another n-gram length and other fields."""
+        return self._look() if time.monotonic() - self._known_at >= KNOWN_SECONDS else self._known
+
+    def _look(self) -> Index:
+        self._known = open_index(self._client, self._name, create=False, layout=Layout())
+        self._known_at = time.monotonic()
         return self._known
 
     @property
     def ngram(self) -> int:
         return self._index.ngram
 
+    def kinds(self) -> Kinds:
+        return self._look().kinds
+
+    def _scoped(self, scope: Scope) -> Json:
+        kinds = self._index.kinds if scope.where else {}
+        if any(condition.name not in kinds for condition in scope.where):
+            kinds = self.kinds()
+        if scope.filter is not None and scope.filter != self._sound_filter:
+            try:
+                self._client.search(self._name, {"query": queries.scoped(Scope(filter=scope.filter), {}), "size": 0})
+            except RefusedError as error:
+                if error.status == 400:
+                    raise UsageError(f"The filter cannot be used. {error}") from error
+                raise
+            self._sound_filter = scope.filter
+        return queries.scoped(scope, kinds)
+
     def rank(self, asks: Sequence[Ask], top: int, scope: Scope) -> list[list[Scored]]:
         if not asks:
             return []
-        searches = [(self._routing(ask), queries.ranking(ask, top, scope)) for ask in asks]
+        within, scripted = None if scope == Scope() else self._scoped(scope), self._index.layout.beta is not None
+        searches = [(self._routing(ask), queries.ranking(ask, top, within, scripted)) for ask in asks]
         replies = self._client.search_many(self._name, searches)
         return [[Scored(hit["sort"][1], hit["sort"][0]) for hit in reply["hits"]["hits"]] for reply in replies]
 
@@ -72,52 +96,63 @@ class ServerStore:
 
     def fetch(self, ids: Sequence[str], parts: Sequence[Part] = ()) -> list[StoredPage]:
         sources = self._sources(ids, [*documents.PAGE_FIELDS, *parts])
-        return [documents.stored_page(page_id, source) for page_id, source in sources if source is not None]
+        return [documents.stored_page(id, source, parts) for id, source in sources if source and "page" in source]
 
     def by_color(self, scope: Scope, top: int | None) -> Iterator[Scored]:
         if scope.color is None:
             raise UsageError("Listing pages by colour needs a colour key.")
-        hits = scan(self._client, self._name, queries.scoped(scope), queries.BEST_FIRST, top)
-        return (Scored(page_id, round(score - queries.COLOR_OFFSET, 6)) for score, page_id in hits)
+        hits = scan_hits(self._client, self._name, self._scoped(scope), queries.BEST_FIRST, top)
+        return (Scored(hit["sort"][1], round(hit["sort"][0] - queries.COLOR_OFFSET, 6)) for hit in hits)
 
     def browse(self, scope: Scope, after: str | None, count: int) -> list[str]:
         start = None
         if after is not None:
             ((_, source),) = self._sources([after], ["path"])
-            if source is None:
+            if not source:
                 return []
             start = [source["path"], after]
-        hits = scan(self._client, self._name, queries.scoped(scope), [{"path": "asc"}, {"id": "asc"}], count, start)
-        return [page_id for _, page_id in hits]
+        hits = scan_hits(self._client, self._name, self._scoped(scope), [{"path": "asc"}, {"id": "asc"}], count, start)
+        return [hit["sort"][1] for hit in hits]
 
-    def files(self, source: str | None = None, under: str | None = None) -> Iterator[FileRecord]:
-        for _, group in groupby(self._versions(source, under), key=lambda version: version[0]):
-            records = [record for _, record in group]
-            yield records[0] if len(records) == 1 else replace(records[0], complete=False)
+    def files(self, source: str | None = None, under: str | None = None, traces: bool = False) -> Iterator[FileRecord]:
+        return (file for file in self._files(queries.files(source, under)) if file.pages or traces)
 
-    def _versions(self, source: str | None, under: str | None) -> Iterator[tuple[str, FileRecord]]:
+    def document(self, id: str) -> FileRecord | None:
+        return next(self._files({"term": {"file": keys.document_key(id)}}), None)
+
+    def with_content(self, digest: str) -> FileRecord | None:
+        query = {"bool": {"filter": [{"term": {"filters": documents.digest_key(digest)}}, {"term": {"page": 1}}]}}
+        hits = self._client.search(self._name, {"query": query, "size": 1, **_RECORD_ONLY})["hits"]["hits"]
+        return documents.record(hits[0]["fields"]["record"][0]) if hits else None
+
+    def _files(self, query: Json) -> Iterator[FileRecord]:
+        for _, group in groupby(self._versions(query), key=keys.file_key):
+            first, *others = sorted(group, key=lambda file: not file.pages)
+            file = reduce(merged, others, first)
+            # Pages that are left beside a trace must still be seen, to be removed.
+            yield replace(file, pages=file.pages or first.pages, complete=False) if others else file
+
+    def _versions(self, query: Json) -> Iterator[FileRecord]:
         """Count each version's pages, then read the record of one of them from doc values, not from `_source`."""
-        query = queries.scoped(Scope(under=under), source)
         for page in buckets(
             self._client, self._name, query, ["file", "version"], {"first": {"min": {"field": "page"}}}
         ):
-            ids = [documents.version_page(bucket["key"]["version"], int(bucket["first"]["value"])) for bucket in page]
+            ids = [documents.version_page(each["key"]["version"], int(each["first"]["value"] or 0)) for each in page]
             body = {"query": {"ids": {"values": ids}}, "size": len(ids), "sort": [{"id": "asc"}], **_RECORD_ONLY}
             hits = self._client.search(self._name, body)["hits"]["hits"]
-            records = {hit["sort"][0]: hit["fields"]["record"][0] for hit in hits}
+            found = {hit["sort"][0]: hit["fields"]["record"][0] for hit in hits}
             for page_id, bucket in zip(ids, page, strict=True):
-                if page_id in records:  # or else it was removed meanwhile
-                    record = documents.record(records[page_id])
-                    whole = bucket["doc_count"] == record.pages
-                    yield bucket["key"]["file"], record if whole else replace(record, complete=False)
+                if page_id in found:  # or else it was removed meanwhile
+                    record = documents.record(found[page_id])
+                    yield record if bucket["doc_count"] == max(record.pages, 1) else replace(record, complete=False)
 
     def descriptions(self, file: FileRecord) -> Iterator[Description]:
         content = keys.content_key(file)
         ids = [keys.page_id(content, page) for page in range(1, file.pages + 1)]
         for page, (_, source) in enumerate(self._sources(ids, documents.DESCRIPTION_FIELDS), 1):
             if source is None:
-                raise StoreError(f"Page {page} of {file.path!r} is no longer in the store.")
-            yield documents.description(source)
+                raise records.missing(file, page)
+            yield documents.description(file, page, source)
 
     def totals(self) -> Totals:
         measures = {
@@ -128,7 +163,7 @@ class ServerStore:
         files = blank = 0
         tags: Counter[str] = Counter()
         sources: Counter[str] = Counter()
-        for page in buckets(self._client, self._name, {"match_all": {}}, ["group"], measures):
+        for page in buckets(self._client, self._name, queries.PAGES, ["group"], measures):
             for group in page:
                 record = documents.record(group["sample"]["hits"]["hits"][0]["fields"]["record"][0])
                 files += group["files"]["doc_count"]
@@ -150,8 +185,8 @@ class ServerStore:
         size: int | None = reply["_all"]["primaries"].get("store", {}).get("size_in_bytes")
         return size
 
-    def writer(self) -> AbstractContextManager[Writer]:
-        return writing(self._client, self._name)
+    def writer(self, wait: float = 0) -> AbstractContextManager[Writer]:
+        return writing(self._client, self._name, self.descriptions)
 
     def close(self) -> None:
         self._client.close()

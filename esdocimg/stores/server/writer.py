@@ -1,96 +1,188 @@
-"""Replace a file's pages on a server, which has no transactions.
+"""Replace files' pages on a server, which has no transactions, and may have other writers.
 
-New pages are written beside the old, and the old are deleted only when all the new are in. A run that is cut short
-leaves a file with too few pages or with two versions, and `files` reports either as incomplete.
+A commit looks at the pages that the server has of each file, sends what is needed, and looks again, until it has seen
+its own version whole and on top. Every write depends on what was seen (optimistic concurrency control), and:
+
+- A version is written with a revision above all that were seen, and takes in their later content, tags and fields.
+- A page is deleted only if it ranks below a version that was seen whole. So the best whole version is never deleted.
+
+A run that is cut short leaves too few pages or two versions, and `files` reports either as incomplete.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+import random
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 
-from esdocimg.errors import StoreError
+from esdocimg.errors import DamagedError, StoreError
 from esdocimg.features.record import Description
 from esdocimg.stores import keys
-from esdocimg.stores.options import Layout
 from esdocimg.stores.protocol import FileRecord
 from esdocimg.stores.server import documents
-from esdocimg.stores.server.bulk import Bulk
-from esdocimg.stores.server.client import Client, encode
-from esdocimg.stores.server.indices import open_index
-from esdocimg.stores.server.paging import scan
+from esdocimg.stores.server.bulk import Bulk, Seen
+from esdocimg.stores.server.client import Client, Json, encode
+from esdocimg.stores.server.paging import scan_hits
+from esdocimg.stores.server.pinning import PinnedIndex
+from esdocimg.stores.server.refusals import RefusedError
+from esdocimg.stores.spool import Spool
+from esdocimg.stores.versions import merged, same_content
 
-_FILES_A_QUERY = 5000
+Reader = Callable[[FileRecord], Iterable[Description]]
+
+MOST_FILES, MOST_PAGES = 5000, 2000
+"""Past either, what is waiting is sent without a commit being asked for."""
+MOST_ROUNDS = 30
+
+
+@dataclass
+class Change:
+    file: FileRecord
+    pages: range | None
+    """Their numbers in the spool. None removes the file."""
+    sent: bool = False
+
+
+@dataclass
+class Version:
+    """The pages that a server has of one version of a file, each with its revision."""
+
+    name: str
+    file: FileRecord
+    pages: dict[Seen, int] = field(default_factory=dict)
+
+    @property
+    def whole(self) -> bool:
+        return len(self.pages) == max(self.file.pages, 1)
+
+    @property
+    def rank(self) -> tuple[int, str]:
+        return min(self.pages.values()), self.name
 
 
 @contextmanager
-def writing(client: Client, index: str) -> Iterator[ServerWriter]:
-    writer = ServerWriter(client, index)
-    client.patient = True
-    try:
+def writing(client: Client, index: str, read: Reader) -> Iterator[ServerWriter]:
+    with closing(ServerWriter(client, PinnedIndex(client, index), read)) as writer:
+        client.patient = True
         try:
-            yield writer
-        except BaseException:
+            try:
+                yield writer
+            except BaseException:
+                client.patient = False
+                if not client.failing:
+                    with suppress(StoreError):  # the first failure is the one to report
+                        writer.commit()
+                raise
+            for cause in writer.commit().values():
+                raise StoreError(f"A file was not stored: {cause}")
+        finally:
             client.patient = False
-            if not client.failing:
-                with suppress(StoreError):  # the first failure is the one to report
-                    writer.commit()
-            raise
-        writer.commit()
-    finally:
-        client.patient = False
 
 
 class ServerWriter:
-    def __init__(self, client: Client, index: str) -> None:
-        self._client, self._index = client, index
+    def __init__(self, client: Client, index: PinnedIndex, read: Reader) -> None:
+        self._client, self._index, self._read = client, index, read
         self._bulk = Bulk(client, index)
-        self._wanted: dict[str, str | None] = {}
-        """For each file put or removed since the last commit, the one version to keep."""
-        self._written = False
+        self._spool = Spool()
+        self._changes: dict[str, Change] = {}
+        self._refused: dict[str, str] = {}
 
     def put(self, file: FileRecord, pages: Iterable[Description]) -> None:
-        shared, content = documents.file_fields(file), keys.content_key(file)
-        if self._wanted.get(shared["file"]) is not None:  # its pages may be waiting under the ids that come now
-            self.commit()
-        if not self._written:  # were the index gone, a bulk request would make another with the wrong mappings
-            open_index(self._client, self._index, create=False, layout=Layout())
-        self._bulk.created.clear()
-        self._written = True
-        ids = []
-        try:
-            for number, page in zip(range(1, file.pages + 1), pages, strict=True):
-                ids.append(keys.page_id(content, number))
-                self._bulk.index(ids[-1], encode(shared | documents.page_fields(ids[-1], number, page)))
-        except BaseException:
-            self._bulk.take_back(ids)
-            raise
-        self._wanted[shared["file"]] = shared["version"]
+        self._make_room(file)
+        numbers = range(len(self._spool), len(self._spool) + file.pages)
+        for number, page in zip(numbers, pages, strict=True):
+            self._spool.add(number, page)
+        self._changes[keys.file_key(file)] = Change(file, numbers)
 
     def remove(self, file: FileRecord) -> None:
-        self._written = True
-        self._wanted[keys.file_key(file)] = None
+        self._make_room(file)
+        self._changes[keys.file_key(file)] = Change(file, None)
 
-    def commit(self) -> None:
-        if not self._written:
-            return
-        self._publish()
-        files = list(self._wanted)
-        stale = False
-        for start in range(0, len(files), _FILES_A_QUERY):
-            for page_id in self._stale_pages(files[start : start + _FILES_A_QUERY]):
-                self._bulk.delete(page_id)
-                stale = True
-        if stale:
-            self._publish()
-        self._wanted.clear()
-        self._written = False
+    def _make_room(self, file: FileRecord) -> None:
+        if keys.file_key(file) in self._changes or len(self._changes) >= MOST_FILES or len(self._spool) >= MOST_PAGES:
+            self._send()
 
-    def _publish(self) -> None:
-        self._bulk.flush()
-        self._client.refresh(self._index)
+    def commit(self) -> dict[str, str]:
+        self._send()
+        self._index.confirm()
+        refused, self._refused = self._refused, {}
+        return refused
 
-    def _stale_pages(self, files: list[str]) -> Iterator[str]:
-        versions = [version for file in files if (version := self._wanted[file]) is not None]
-        query = {"bool": {"filter": {"terms": {"file": files}}, "must_not": {"terms": {"version": versions}}}}
-        return (page_id for (page_id,) in scan(self._client, self._index, query, [{"id": "asc"}]))
+    def _send(self) -> None:
+        """Pages come before removals, so that a move that is cut short has lost nothing."""
+        try:
+            self._settle({key: change for key, change in self._changes.items() if change.pages})
+            self._settle({key: change for key, change in self._changes.items() if not change.pages})
+        except RefusedError as error:
+            if error.status == 404:
+                self._index.confirm()
+            raise
+        self._changes.clear()
+        self._spool.close()
+        self._spool = Spool()
+
+    def _settle(self, changes: dict[str, Change]) -> None:
+        for turn in range(MOST_ROUNDS):
+            if not changes:
+                return
+            begun, held = time.monotonic(), self._look(list(changes))
+            writing = {key: change for key, change in changes.items() if self._advance(change, held[key])}
+            self._bulk.flush()
+            changes = self._without_refused(writing)
+            if not changes and any(len(versions) > 1 for versions in held.values()):  # Old pages were deleted.
+                self._client.refresh(self._index.name)
+            if turn and changes:  # Another writer is at the same files.
+                time.sleep(random.uniform(0, turn * (time.monotonic() - begun)))
+        raise StoreError(f"Other runs keep rewriting {next(iter(changes.values())).file.path!r}. Run this again.")
+
+    def _look(self, files: list[str]) -> dict[str, list[Version]]:
+        self._client.refresh(self._index.name)
+        held: dict[str, dict[str, Version]] = defaultdict(dict)
+        body: Json = {"docvalue_fields": ["file", "version", "revision", "record"], "seq_no_primary_term": True}
+        for hit in scan_hits(self._client, self._index.name, {"terms": {"file": files}}, [{"id": "asc"}], **body):
+            values = {name: value for name, (value,) in hit["fields"].items()}
+            versions, name = held[values["file"]], values["version"]
+            if name not in versions:
+                versions[name] = Version(name, documents.record(values["record"]))
+            versions[name].pages[Seen(hit["sort"][0], hit["_seq_no"], hit["_primary_term"])] = values.get("revision", 0)
+        return {file: list(held[file].values()) for file in files}
+
+    def _advance(self, change: Change, versions: list[Version]) -> bool:
+        """Queue what the file needs now, and say whether it must be looked at again."""
+        pages = {page.id: page for version in versions for page in version.pages}
+        if change.pages is None:
+            for page in pages.values():
+                self._bulk.delete(page)
+            return bool(pages)
+        wanted = change.file
+        for version in versions:
+            wanted = merged(wanted, replace(version.file, complete=version.whole))
+        own = same_content(wanted, change.file)
+        best = max((version for version in versions if version.whole), key=lambda each: each.rank, default=None)
+        if best and best.file == wanted and (change.sent or not own):
+            for version in versions:
+                for page, revision in version.pages.items():
+                    if (revision, version.name) < best.rank:
+                        self._bulk.delete(page)
+            return False
+        revision = 1 + max((max(version.pages.values()) for version in versions), default=0)
+        content = map(self._spool.page, change.pages) if own else self._read(wanted)
+        with suppress(DamagedError):  # The other writer's pages went meanwhile.
+            for document in documents.of_file(wanted, content, revision):
+                self._bulk.index(document["id"], encode(document), pages.get(document["id"]))
+        change.sent = True
+        return True
+
+    def _without_refused(self, changes: dict[str, Change]) -> dict[str, Change]:
+        causes = {keys.content_of(page_id): cause for page_id, cause in self._bulk.rejected.items()}
+        self._bulk.rejected.clear()
+        for key, change in changes.items() if causes else ():
+            if cause := causes.get(keys.content_key(change.file)):
+                self._refused[key] = f"the server refused it: {cause}"
+        return {key: change for key, change in changes.items() if keys.content_key(change.file) not in causes}
+
+    def close(self) -> None:
+        self._spool.close()

@@ -1,7 +1,8 @@
-"""Hold a file's pages, which come in any order, until all are described."""
+"""Hold pages, which may come in any order, until they can be written."""
 
 from __future__ import annotations
 
+import os
 import pickle
 import tempfile
 from collections.abc import Iterator
@@ -25,16 +26,19 @@ class Spool:
 
     def add(self, number: int, page: Description) -> None:
         try:
-            self._offsets[number] = self._file.tell()
+            self._offsets[number] = self._file.seek(0, os.SEEK_END)
             pickle.dump(page, self._file)
             self._file.flush()
         except OSError as error:
             raise StoreError(f"Cannot write a temporary file: {error.strerror}. Free space, or set TMPDIR.") from error
 
+    def page(self, number: int) -> Description:
+        self._file.seek(self._offsets[number])
+        page: Description = pickle.load(self._file)
+        return page
+
     def __iter__(self) -> Iterator[Description]:
-        for number in sorted(self._offsets):
-            self._file.seek(self._offsets[number])
-            yield pickle.load(self._file)
+        return map(self.page, sorted(self._offsets))
 
     def close(self) -> None:
         with suppress(OSError):  # A full disk fails the flush again.
