@@ -1,6 +1,7 @@
 """Stores and servers for all the tests.
 
 The tests start OpenSearch themselves, unless ESDOCIMG_TEST_URL names a running Elasticsearch or OpenSearch.
+If it is `none`, those that need a server are skipped.
 """
 
 import os
@@ -21,6 +22,8 @@ _RUNNING = pytest.StashKey[Upstream]()
 @pytest.fixture(scope="session")
 def server_url(request):
     """The real server, with nothing before it."""
+    if os.environ.get("ESDOCIMG_TEST_URL") == "none":
+        pytest.skip("ESDOCIMG_TEST_URL is none")
     with ExitStack() as stack:
         try:
             url = os.environ.get("ESDOCIMG_TEST_URL", "").rstrip("/") or stack.enter_context(Cluster(quick=True)).url

@@ -41,8 +41,33 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
+      - run: sudo apt-get update && sudo apt-get install --no-install-recommends libreoffice-writer libreoffice-impress
       - run: make lint
       - run: make test
+
+  embedded:
+    name: The embedded store on ${{ matrix.os }}
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    env:
+      ESDOCIMG_TEST_URL: none
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: python -m pip install --only-binary opencv-python-headless --editable ".[test]"
+      - run: esdocimg demo
+      # The other tests make what only Linux has, such as names that are not UTF-8.
+      - run: >-
+          python -m pytest tests/documents tests/papers tests/search tests/ingest/test_ingest_changes.py
+          tests/ingest/test_ingest_transfer.py tests/reading/test_reading_pdfs.py tests/stores/test_store_contract.py
 
   compose:
     name: The Compose stack finds a page

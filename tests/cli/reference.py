@@ -34,7 +34,8 @@ def _table(parameters):
 
 
 def _row(parameter):
-    value = parameter.metavar or "\\|".join(getattr(parameter.type, "choices", ()))
+    shown = parameter.get_help_record(typer.Context(typer.core.TyperCommand("")))[0]
+    value = parameter.metavar or shown.partition("<")[2].rstrip(">").replace("|", "\\|")
     usage = value if parameter.param_type_name == "argument" else f"{parameter.opts[0]} {value}".strip()
     default = f" [default: {parameter.default}]" if parameter.show_default else ""
     return f"| `{usage}` | {parameter.help}{default} |"

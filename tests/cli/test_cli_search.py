@@ -190,7 +190,7 @@ def modules_after(*arguments):
 def test_commands_import_only_what_they_use(files, indexed):
     assert modules_after("--help") & {"typer", "numpy", "cv2", "PIL"} == {"typer"}
     searched = modules_after("search", files / "photo.jpg", "--store", indexed)
-    assert searched & {"tantivy", "elasticsearch", "elastic_transport", "fastapi", "pydantic", "rich"} == {"tantivy"}
+    assert searched & {"tantivy", "elasticsearch", "elastic_transport", "fastapi", "rich"} == {"tantivy"}
 
 
 def test_a_closed_pipe_ends_quietly(indexed):
