@@ -51,6 +51,10 @@ class Library:
         self._store: Store | None = None
         self._lock = threading.Lock()
 
+    def __reduce__(self) -> tuple[Callable[[], Library], tuple[()]]:
+        """Another process gets a Library of its own on the same index."""
+        return partial(Library, self._location, index=self.index_name, connection=self._connection), ()
+
     @property
     def store(self) -> Store:
         return self._open(create=False)

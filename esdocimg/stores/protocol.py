@@ -31,6 +31,13 @@ class Place(NamedTuple):
     """The last symbolic link in its path, if there was one."""
 
 
+class Position(NamedTuple):
+    """A place in the order of pages. It stays valid when its page is gone; with no id, it lies before the path."""
+
+    path: str = ""
+    id: str = ""
+
+
 @dataclass(frozen=True)
 class FileRecord:
     """A stored file. Its identity is its `document` if it has one, or else its `path` and the `source` that fed it.
@@ -111,6 +118,8 @@ class StoredPage:
     thumbnail: bytes = b""
     document: str | None = None
     fields: Fields = field(default_factory=dict, hash=False)
+    pages: int = 1
+    """How many its file has."""
 
 
 @dataclass(frozen=True)
@@ -160,6 +169,11 @@ class Store(Protocol):
 
     def browse(self, scope: Scope, after: str | None, count: int) -> list[str]:
         """Page ids in order of path and page, from the one after the id `after`; none if that page is gone."""
+
+    def positions(
+        self, scope: Scope, after: Position, count: int, *, first_pages: bool = False, named: str = ""
+    ) -> list[Position]:
+        """The same order from any place in it: of the files whose name holds `named`, in either case."""
 
     def files(self, source: str | None = None, under: str | None = None, traces: bool = False) -> Iterator[FileRecord]:
         """Traces are among them only on request."""

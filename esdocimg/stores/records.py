@@ -57,9 +57,8 @@ def verify(page: Description | StoredPage, sums: str | None, parts: Sequence[Par
 
 def stored_page(page_id: str, file: FileRecord, page: int, color: tuple[float, ...], parts: list[bytes]) -> StoredPage:
     spots, preview, thumbnail = parts
-    return StoredPage(
-        page_id, file.source, file.path, page, file.tags, color, spots, preview, thumbnail, file.document, file.fields
-    )
+    own = file.document, file.fields, file.pages
+    return StoredPage(page_id, file.source, file.path, page, file.tags, color, spots, preview, thumbnail, *own)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from esdocimg.features.colors import FEATURE_SETS, tanimoto
 from esdocimg.features.record import KEYPOINT_BYTES, Description
 from esdocimg.features.symbols import DEFAULT_NGRAM
 from esdocimg.stores import Layout, open_store, set_up, tear_down
-from esdocimg.stores.protocol import MAX_TERMS, Ask, ColorFilter, Scope
+from esdocimg.stores.protocol import MAX_TERMS, Ask, ColorFilter, Position, Scope
 from tests.stores.made_pages import found, grams, make_page, make_pages, places, put, record, then_fail
 
 BLANK = Description((), "", "", (0.0,) * 15, b"", b"", b"")
@@ -129,6 +129,21 @@ def test_browsing_goes_by_path_and_page(store):
     while step := store.browse(Scope(), ids[-1] if ids else None, 4):
         ids += step
     assert places(store, ids) == [("/a", 1), ("/a", 2), *(("/b", page) for page in range(1, 12)), ("/c", 1)]
+
+
+def test_a_listing_goes_on_from_a_file_that_is_gone_and_finds_names(store):
+    paths = ["/a/U\u0308bung (1).pdf", "/b/gone.pdf", "/b/übung.PDF", "/übung/c.*.pdf"]
+    files = [put(store, path, make_pages(path, 2)) for path in paths]
+
+    def listed(after=Position(), **options):  # noqa: B008
+        return places(store, (position.id for position in store.positions(Scope(), after, 9, **options)))
+
+    gone = store.positions(Scope(), Position("/b"), 1)[0]
+    with store.writer() as writer:
+        writer.remove(files[1])
+    assert listed(gone, first_pages=True) == [(path, 1) for path in paths[2:]]
+    for named, expected in {"ÜBUNG": [0, 2], "g (1": [0], ".*": [3], "?": [], '"\\[': []}.items():
+        assert listed(named=named) == [(paths[at], page) for at in expected for page in (1, 2)]
 
 
 def test_colors_agree_with_the_formula(store):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sqlite3
 import threading
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -21,7 +22,7 @@ from esdocimg.stores.embedded.folder import SETTINGS, failures, open_folder
 from esdocimg.stores.embedded.writer import writing
 from esdocimg.stores.fields import Kinds, bounds
 from esdocimg.stores.options import Layout
-from esdocimg.stores.protocol import PARTS, Ask, FileRecord, Part, Scope, Scored, StoredPage, Totals, Writer
+from esdocimg.stores.protocol import PARTS, Ask, FileRecord, Part, Position, Scope, Scored, StoredPage, Totals, Writer
 
 _LISTED = "(SELECT value FROM json_each(?))"
 _FILTERED = f"(SELECT count(*) FROM filters WHERE filters.file = files.file AND filters.key IN {_LISTED}) = ?"
@@ -42,6 +43,7 @@ class EmbeddedStore:
         with failures(self._folder):
             marks = {snapshot: self._marks(snapshot) for snapshot in (False, True)}
             self._database, self._snapshot = catalog.connect_to_read(self._folder)
+            self._database.create_function("name_holds", 2, _name_holds, deterministic=True)
             if settings.format < FORMAT_VERSION:
                 catalog.read_as_current(self._database)
         self._ngram, self._opened = settings.ngram, marks[self._snapshot]
@@ -170,21 +172,23 @@ class EmbeddedStore:
         return iter(sorted((hit for _, hit in self._colored(scope)), key=lambda hit: (-hit.score, hit.id))[:top])
 
     def browse(self, scope: Scope, after: str | None, count: int) -> list[str]:
-        start = [(b"", "", 0)]
-        if after is not None:
-            start = self._select("SELECT path, content, page FROM pages JOIN files USING (file) WHERE id = ?", after)
-            if not start:
-                return []
-        path, content, page = start[0]
+        starts = [Position()] if after is None else [Position(page.path, after) for page in self.fetch([after])]
+        return [position.id for start in starts for position in self.positions(scope, start, count)]
+
+    def positions(
+        self, scope: Scope, after: Position, count: int, *, first_pages: bool = False, named: str = ""
+    ) -> list[Position]:
         colored = None if scope.color is None else json.dumps([row for row, _ in self._colored(scope)])
         admitted, arguments = self._admitted(scope)
+        path = keys.path_order(after.path)
         rows = self._select(
-            f"SELECT id FROM files CROSS JOIN pages USING (file) WHERE {admitted} "
-            f"AND (? IS NULL OR +row IN {_LISTED}) "
-            "AND path >= ? AND (path, content, page) > (?, ?, ?) ORDER BY path, content, page LIMIT ?",
-            *(*arguments, colored, colored, path, path, content, page, count),
+            "SELECT path, id FROM files CROSS JOIN pages USING (file) "
+            f"WHERE (? = '' OR name_holds(path, ?)) AND {admitted} AND (? IS NULL OR +row IN {_LISTED}) "
+            f"AND path >= ? AND (path, id) > (?, ?) {'AND page = 1' * first_pages} "
+            "ORDER BY path, content, page LIMIT ?",
+            *(named, _folded(named), *arguments, colored, colored, path, path, after.id, count),
         )
-        return [page_id for (page_id,) in rows]
+        return [Position(path.decode(errors="surrogatepass"), page_id) for path, page_id in rows]
 
     def files(self, source: str | None = None, under: str | None = None, traces: bool = False) -> Iterator[FileRecord]:
         admitted, arguments = self._admitted(Scope(under=under), source)
@@ -235,3 +239,12 @@ class EmbeddedStore:
         with self._lock:
             self._database.close()
             self._terms = None
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).lower()
+
+
+def _name_holds(path: bytes, folded: str) -> bool:
+    text = _folded(path.decode(errors="surrogatepass"))
+    return folded in text and folded in keys.path_parts(text)[-1]

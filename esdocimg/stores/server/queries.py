@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import unicodedata
 from typing import Any
 
 from esdocimg.stores import keys
@@ -61,6 +62,21 @@ def scoped(scope: Scope, kinds: Kinds) -> Json:
         filters.append(json.loads(scope.filter))
     query: Json = {"bool": {"filter": filters}}
     return query if scope.color is None else color_query(scope.color, query)
+
+
+def listing(within: Json, first_pages: bool, named: str) -> Json:
+    filters = [within, {"term": {"page": 1}}] if first_pages else [within]
+    if named:  # macOS keeps accents apart from their letters.
+        spellings = {unicodedata.normalize("NFC", named), unicodedata.normalize("NFD", named)}
+        patterns = [f".*{''.join(map(_either_case, spelling))}.*" for spelling in sorted(spellings)]
+        filters.append({"bool": {"should": [{"regexp": {"name": {"value": pattern}}} for pattern in patterns]}})
+    return {"bool": {"filter": filters}}
+
+
+def _either_case(character: str) -> str:
+    """In Lucene's regular expressions, whose own `case_insensitive` knows only ASCII."""
+    cases = sorted({each for each in (character, character.lower(), character.upper()) if len(each) == 1})
+    return f"[{''.join(cases)}]" if character.isalnum() else f"\\{character}"
 
 
 def _condition(condition: Condition, kinds: Kinds) -> Json:

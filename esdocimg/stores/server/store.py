@@ -15,7 +15,7 @@ from esdocimg.features.record import Description
 from esdocimg.stores import keys, records
 from esdocimg.stores.fields import Kinds
 from esdocimg.stores.options import Layout
-from esdocimg.stores.protocol import Ask, FileRecord, Part, Scope, Scored, StoredPage, Totals, Writer
+from esdocimg.stores.protocol import Ask, FileRecord, Part, Position, Scope, Scored, StoredPage, Totals, Writer
 from esdocimg.stores.server import documents, queries
 from esdocimg.stores.server.client import Client, Json
 from esdocimg.stores.server.indices import Index, open_index
@@ -105,14 +105,18 @@ class ServerStore:
         return (Scored(hit["sort"][1], round(hit["sort"][0] - queries.COLOR_OFFSET, 6)) for hit in hits)
 
     def browse(self, scope: Scope, after: str | None, count: int) -> list[str]:
-        start = None
-        if after is not None:
-            ((_, source),) = self._sources([after], ["path"])
-            if not source:
-                return []
-            start = [source["path"], after]
-        hits = scan_hits(self._client, self._name, self._scoped(scope), [{"path": "asc"}, {"id": "asc"}], count, start)
-        return [hit["sort"][1] for hit in hits]
+        starts = [Position()] if after is None else [Position(page.path, after) for page in self.fetch([after])]
+        return [position.id for start in starts for position in self.positions(scope, start, count)]
+
+    def positions(
+        self, scope: Scope, after: Position, count: int, *, first_pages: bool = False, named: str = ""
+    ) -> list[Position]:
+        query, start = (
+            queries.listing(self._scoped(scope), first_pages, named),
+            [documents.readable(after.path), after.id],
+        )
+        hits = scan_hits(self._client, self._name, query, [{"path": "asc"}, {"id": "asc"}], count, start)
+        return [Position(*hit["sort"]) for hit in hits]
 
     def files(self, source: str | None = None, under: str | None = None, traces: bool = False) -> Iterator[FileRecord]:
         return (file for file in self._files(queries.files(source, under)) if file.pages or traces)
