@@ -12,12 +12,15 @@ if TYPE_CHECKING:
     from esdocimg.documents.records import Group as Group
     from esdocimg.documents.records import PageDiff as PageDiff
     from esdocimg.documents.records import Twin as Twin
+    from esdocimg.errors import DamagedError as DamagedError
     from esdocimg.errors import EsdocimgError as EsdocimgError
+    from esdocimg.errors import FieldError as FieldError
     from esdocimg.errors import InternalError as InternalError
     from esdocimg.errors import MissingIndexError as MissingIndexError
     from esdocimg.errors import StoreError as StoreError
     from esdocimg.errors import UnreadableError as UnreadableError
     from esdocimg.errors import UsageError as UsageError
+    from esdocimg.ingest import NewDocument as NewDocument
     from esdocimg.ingest import Outcome as Outcome
     from esdocimg.ingest import Progress as Progress
     from esdocimg.library import Library as Library
@@ -32,8 +35,17 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "documents.records": ("Difference", "Duplicates", "Group", "PageDiff", "Twin"),
-    "errors": ("EsdocimgError", "InternalError", "MissingIndexError", "StoreError", "UnreadableError", "UsageError"),
-    "ingest": ("Outcome", "Progress"),
+    "errors": (
+        "DamagedError",
+        "EsdocimgError",
+        "FieldError",
+        "InternalError",
+        "MissingIndexError",
+        "StoreError",
+        "UnreadableError",
+        "UsageError",
+    ),
+    "ingest": ("NewDocument", "Outcome", "Progress"),
     "library": ("Library",),
     "search.records": ("Hit",),
     "results": ("ColorHit", "Inspection", "SearchResult", "Status", "Summary"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Self, Unpack
@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
     from esdocimg.documents.records import Duplicates, PageDiff
-    from esdocimg.ingest import Outcome, Progress
+    from esdocimg.ingest import NewDocument, Outcome, Progress
+    from esdocimg.ingest.adding import Content
     from esdocimg.kibana import Installed
     from esdocimg.reading import Picture
 
@@ -34,8 +35,8 @@ class Library:
     """The pages in one index of a store.
 
     `store` is a folder, `http(s)://…` for Elasticsearch or `opensearch+http(s)://…`. An argument that is left out comes
-    from the ESDOCIMG_* variables, as on the command line. The store opens on first use, and only `index`, `setup` and
-    a `copy` into it create it. Several threads may search at once.
+    from the ESDOCIMG_* variables, as on the command line. The store opens on first use, and only `index`, `add`,
+    `setup` and a `copy` into it create it. Several threads may search at once.
 
     A picture is a path, a file's bytes, a Pillow image, or a grey, RGB or RGBA array. Failures raise UsageError,
     UnreadableError or StoreError.
@@ -96,6 +97,7 @@ class Library:
         *,
         tags: Tags = (),
         untag: Tags = (),
+        fields: Mapping[str, object] | None = None,
         source: str | None = None,
         dry_run: bool = False,
         prune: bool = False,
@@ -113,6 +115,7 @@ class Library:
         """
         from esdocimg import ingest
 
+        paths = ingest.stored_paths(paths)
         if watch is None:
             run = partial(ingest.index_paths, self._to_write(dry_run))
         elif dry_run or prune:
@@ -123,6 +126,7 @@ class Library:
             paths,
             tags=tags,
             untag=untag,
+            fields=fields,
             source=_source(source),
             dry_run=dry_run,
             prune=prune,
@@ -134,18 +138,71 @@ class Library:
         )
         return _summed(outcomes, on_outcome)
 
+    def add(
+        self,
+        file: Content | None = None,
+        *,
+        id: str,
+        name: str | None = None,
+        tags: Tags = (),
+        untag: Tags = (),
+        fields: Mapping[str, object] | None = None,
+        password: str | None = None,
+        store_locked: bool = False,
+        workers: int | None = None,
+    ) -> Outcome:
+        """Store a path, bytes or a stream under your own id, in the place of any document that has it.
+
+        Without `file`, the stored document gets `tags`, loses `untag`, and has `fields` set or, by None, taken away.
+        A file that cannot be read raises UnreadableError, and a wrong id or field FieldError.
+        """
+        item: NewDocument = {"file": file, "id": id, "name": name, "tags": tags, "untag": untag, "fields": fields}
+        if file is None:
+            self._open(create=False)
+        (outcome,) = self.add_all([item], password=password, store_locked=store_locked, workers=workers)
+        if outcome.exception:
+            raise outcome.exception
+        return outcome
+
+    def add_all(
+        self,
+        items: Iterable[NewDocument],
+        *,
+        dry_run: bool = False,
+        password: str | None = None,
+        store_locked: bool = False,
+        workers: int | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> Generator[Outcome, None, None]:
+        """Do `add` with each dict of its arguments, lazily and on all cores. Nothing happens until it is iterated.
+
+        Each item gets an Outcome, in order, once it is stored for good. A bad one is `failed`, not raised.
+        """
+        from esdocimg.ingest import add_documents
+
+        return add_documents(
+            self._to_write(dry_run),
+            items,
+            dry_run=dry_run,
+            password=password,
+            store_locked=store_locked,
+            workers=workers,
+            progress=on_progress,
+        )
+
     def remove(
         self,
-        paths: Paths,
+        paths: Paths = (),
         *,
+        ids: str | Iterable[str] = (),
         source: str | None = None,
         dry_run: bool = False,
         on_outcome: Callable[[Outcome], None] | None = None,
     ) -> Summary:
-        """Take the pages of files and folders out of the store. The files themselves are not touched."""
-        from esdocimg.ingest import remove_paths
+        """Take files, folders and documents out of the store. The files themselves are not touched."""
+        from esdocimg.ingest import remove_files
 
-        return _summed(remove_paths(self.store, paths, source=_source(source), dry_run=dry_run), on_outcome)
+        return _summed(remove_files(self.store, paths, ids, source=_source(source), dry_run=dry_run), on_outcome)
 
     def copy(
         self,
@@ -155,7 +212,7 @@ class Library:
         on_outcome: Callable[[Outcome], None] | None = None,
         on_progress: Callable[[Progress], None] | None = None,
     ) -> Summary:
-        """Give `target` the files that it lacks or has in another version, without reading the originals."""
+        """Give `target` the files that it lacks, and what is later of those that it has. It needs no originals."""
         from esdocimg.ingest import copy_store
 
         outcomes = copy_store(self.store, target._to_write(dry_run), dry_run=dry_run, progress=on_progress)

@@ -5,6 +5,9 @@ If it is `none`, those that need a server are skipped.
 """
 
 import os
+import shutil
+import subprocess
+import sys
 import uuid
 from contextlib import ExitStack, closing
 
@@ -85,3 +88,21 @@ def store(location, index_name):
     """Each of the three stores, new and empty."""
     with closing(open_store(location, index=index_name, create=True)) as opened:
         yield opened
+
+
+@pytest.fixture
+def in_namespace(tmp_path):
+    """Runs a shell script in `tmp_path`, with a store there and with mounts of its own, and gives its output."""
+    unshare = ["unshare", "--mount", *([] if sys.platform == "linux" and os.geteuid() == 0 else ["--map-root-user"])]
+    probe = [*unshare, "mount", "-t", "tmpfs", "none", tmp_path]
+    if not shutil.which("unshare") or subprocess.run(probe, capture_output=True).returncode:
+        pytest.skip("needs mount namespaces")
+
+    def run(script):
+        script = f'python=$1; esdocimg() {{ "$python" -m esdocimg "$@"; }}\n{script}'
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("ESDOCIMG_")}
+        environment["ESDOCIMG_STORE"] = str(tmp_path / "store")
+        command = [*unshare, "sh", "-c", script, "sh", sys.executable]
+        return subprocess.run(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True).stdout
+
+    return run

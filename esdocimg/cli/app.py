@@ -18,6 +18,7 @@ from esdocimg.errors import EsdocimgError
 COMMANDS = (
     "demo",
     "index",
+    "add",
     "search",
     "colors",
     "inspect",

@@ -1,4 +1,4 @@
-"""Report on a command that changes a store: `index`, `remove` or `copy`."""
+"""Report on a command that changes a store: `index`, `add`, `remove` or `copy`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from esdocimg.cli.output import SOME_FAILED, counted, note, report_failure, say, say_json
+from esdocimg.cli.output import SOME_FAILED, counted, note, report_failure, say, say_json, with_id
 from esdocimg.cli.progress import Bar
 from esdocimg.results import Summary
 
@@ -36,7 +36,7 @@ class Reporter:
 
     def progress(self, progress: Progress) -> None:
         if progress.files_total is None:
-            self._bar.update(0, None, "listing the folders")
+            self._bar.update(0, None, "listing the files")
         else:
             files = f"{progress.files_done:,} of {counted(progress.files_total, 'file')}"
             self._bar.update(
@@ -51,10 +51,10 @@ class Reporter:
         if self._as_json:
             say_json(outcome.to_json())
         if outcome.status == "failed":
-            report_failure(outcome.path, str(outcome.error))
+            report_failure(with_id(outcome.path, outcome.document), str(outcome.error))
         elif not self._as_json and (outcome.status in self._listed or (outcome.error and outcome.path in self._named)):
             detail = outcome.error or counted(outcome.pages, "page")
-            say((f"{outcome.status:10}", "bold"), outcome.path, (f" ({detail})", "dim"))
+            say((f"{outcome.status:10}", "bold"), with_id(outcome.path, outcome.document), (f" ({detail})", "dim"))
 
     @contextmanager
     def running(self) -> Iterator[None]:

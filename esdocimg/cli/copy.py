@@ -24,8 +24,8 @@ def copy(
 ) -> None:
     """Copy an index to another store, without the original files.
 
-    Nothing is removed from either. Between two servers, give each its own login, as in ESDOCIMG_FROM_API_KEY and
-    ESDOCIMG_TO_API_KEY.
+    Nothing is removed from either, and what is later in TO stays. Between two servers, give each its own login, as in
+    ESDOCIMG_FROM_API_KEY and ESDOCIMG_TO_API_KEY.
 
     \b
     Examples:
@@ -42,7 +42,7 @@ def copy(
     ):
         if ends[0] == ends[1] and source.index_name == destination.index_name:
             raise UsageError("FROM and TO are the same index. Name another store, or add --to-index.")
-        listed = STATUSES if verbose else CHANGES if dry_run else ()
+        listed = STATUSES if verbose else (*CHANGES, "skipped") if dry_run else ("skipped",)
         reporter = Reporter("Copying", as_json=as_json, dry_run=dry_run, listed=listed)
         with reporter.running():
             source.copy(destination, dry_run=dry_run, on_outcome=reporter.outcome, on_progress=reporter.progress)

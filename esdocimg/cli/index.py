@@ -15,19 +15,19 @@ if TYPE_CHECKING:
 def index(
     library: "Library",
     paths: Annotated[list[str], argument("PATH...", "Files and folders. What is not a PDF or a picture is skipped.")],
-    tags: Annotated[list[str] | None, option("--tag", "Give the files this tag. May be repeated.", "TAG")] = None,
-    untag: Annotated[list[str] | None, option("--untag", "Take this tag away. May be repeated.", "TAG")] = None,
+    tags: options.Tags = None,
+    untag: options.Untag = None,
+    fields: options.Fields = None,
+    unset: options.Unset = None,
     source: options.Source = None,
     dry_run: options.DryRun = False,
     prune: Annotated[
-        bool, option("--prune", "Remove pages even where a folder is empty, unreadable or mostly gone.")
+        bool, option("--prune", "Remove pages even where files are unreadable, unmounted or mostly gone.")
     ] = False,
     watch: Annotated[bool, option("--watch", "Go on following the folders until Ctrl-C.")] = False,
     follow_links: Annotated[bool, option("--follow-links", "Follow symbolic links inside the folders.")] = False,
     password_file: options.PasswordFile = None,
-    store_locked: Annotated[
-        bool, option("--store-locked", "Agree that the pages of locked PDFs will be readable in the store.")
-    ] = False,
+    store_locked: options.StoreLocked = False,
     workers: options.Workers = None,
     verbose: options.Verbose = False,
     as_json: options.Json = False,
@@ -53,6 +53,7 @@ def index(
             paths,
             tags=tags or (),
             untag=untag or (),
+            fields=options.given_fields(fields, unset),
             source=source,
             dry_run=dry_run,
             prune=prune,

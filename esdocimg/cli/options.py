@@ -15,6 +15,7 @@ from esdocimg.cli.output import note
 from esdocimg.errors import UnreadableError, UsageError
 from esdocimg.filters import Filters
 from esdocimg.stores import Connection
+from esdocimg.stores.fields import parse_fields
 
 if TYPE_CHECKING:
     from esdocimg.library import Library
@@ -38,6 +39,15 @@ Source = Annotated[
 DryRun = Annotated[bool, option("--dry-run", "Show the plan, and change nothing.")]
 Verbose = Annotated[bool, option("--verbose", "List every file, and why any was skipped.")]
 Workers = Annotated[int | None, option("--workers", "How many processes to use. [default: one a core]", "N", min=1)]
+Tags = Annotated[list[str] | None, option("--tag", "Give it this tag. May be repeated.", "TAG")]
+Untag = Annotated[list[str] | None, option("--untag", "Take this tag away. May be repeated.", "TAG")]
+Fields = Annotated[
+    list[str] | None, option("--field", "Set this field. May be repeated, and the same key makes a list.", "KEY=VALUE")
+]
+Unset = Annotated[list[str] | None, option("--unset", "Take this field away. May be repeated.", "KEY")]
+StoreLocked = Annotated[
+    bool, option("--store-locked", "Agree that the pages of locked PDFs will be readable in the store.")
+]
 OnePicture = Annotated[str, argument("PICTURE", "A picture or a PDF, or - for standard input.")]
 Page = Annotated[int, option("--page", "Which page of PICTURE, if it has several.", "N", min=1, show_default=True)]
 Space = Annotated[str | None, option("--space", "The Kibana space.", "NAME")]
@@ -62,6 +72,13 @@ def pdf_password(file: Path | None) -> str | None:
         return file.read_text("utf-8-sig").rstrip("\r\n")
     except (OSError, UnicodeError) as error:
         raise UsageError(f"Cannot read the password from {file}: {getattr(error, 'strerror', 'not UTF-8')}.") from None
+
+
+def given_fields(pairs: list[str] | None, unset: list[str] | None) -> dict[str, object]:
+    fields = parse_fields(pairs or [])
+    if both := fields.keys() & set(unset or ()):
+        raise UsageError(f"The field {min(both)!r} cannot be both set and taken away.")
+    return fields | dict.fromkeys(unset or ())
 
 
 def given_picture(name: str) -> str | bytes:

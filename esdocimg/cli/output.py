@@ -78,6 +78,10 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[Piece]], widths: Se
         say("  ", *padded, cells[-1])
 
 
+def with_id(path: str, document: str | None) -> str:
+    return path if document in (None, path) else f"{path} [id {document}]"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

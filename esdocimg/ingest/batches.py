@@ -6,14 +6,23 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from esdocimg.errors import FieldError
 from esdocimg.features.record import Description
 from esdocimg.ingest.outcomes import Outcome, Status
+from esdocimg.stores.keys import file_key
 from esdocimg.stores.protocol import FileRecord, Store, Writer
+from esdocimg.stores.versions import trace
 
 FIRST_SECONDS, LONGEST_SECONDS = 2.0, 30.0
 """The time between commits doubles from the first to the longest: results show early, and segments stay few."""
 
 MOST_FILES = 5000
+
+TURN_SECONDS = 120.0
+"""How long a change to single documents waits for an embedded store's other writer."""
+
+GONE, MOVED = "gone", "moved"
+"""The stamps of traces."""
 
 
 class Batch:
@@ -21,16 +30,17 @@ class Batch:
 
     def __init__(self, writer: Writer | None) -> None:
         self._writer = writer
-        self._outcomes: list[Outcome] = []
+        self._changes: list[tuple[str, Outcome | None]] = []
         self._seconds = FIRST_SECONDS
         self._begun = time.monotonic()
 
     @property
     def due(self) -> bool:
         late = time.monotonic() - self._begun >= self._seconds
-        return len(self._outcomes) >= (1 if late else MOST_FILES)
+        return len(self._changes) >= (1 if late else MOST_FILES)
 
-    def put(self, file: FileRecord, pages: Iterable[Description], status: Status) -> None:
+    def put(self, file: FileRecord, pages: Iterable[Description], status: Status | None) -> None:
+        """With no status it is not reported."""
         blank = 0
 
         def counted() -> Iterator[Description]:
@@ -41,27 +51,41 @@ class Batch:
 
         if self._writer is not None:
             self._writer.put(file, counted())
-        self._outcomes.append(Outcome(file.path, status, file.pages, blank=blank))
+        self._changes.append((file_key(file), Outcome.of(file, status, blank) if status else None))
 
-    def remove(self, file: FileRecord, *, report: bool = True) -> None:
+    def remove(self, file: FileRecord, outcome: Outcome | None) -> None:
         if self._writer is not None:
             self._writer.remove(file)
-        if report:
-            self._outcomes.append(Outcome(file.path, "removed", file.pages))
+        self._changes.append((file_key(file), outcome))
+
+    def retire(self, file: FileRecord, why: str, outcome: Outcome | None) -> None:
+        """Remove the pages of a file that may come back, and keep its tags and fields for that day."""
+        if file.document is not None or not (file.tags or file.fields):
+            self.remove(file, outcome)
+            return
+        if self._writer is not None:
+            self._writer.put(trace(file, why), ())
+        self._changes.append((file_key(file), outcome))
 
     def commit(self) -> list[Outcome]:
-        if self._outcomes and self._writer is not None:
-            self._writer.commit()
-        outcomes, self._outcomes = self._outcomes, []
+        refused = self._writer.commit() if self._changes and self._writer is not None else {}
+        outcomes = [
+            _refused(outcome, refused[key]) if key in refused else outcome for key, outcome in self._changes if outcome
+        ]
+        self._changes = []
         self._seconds = min(2 * self._seconds, LONGEST_SECONDS)
         self._begun = time.monotonic()
         return outcomes
 
 
+def _refused(outcome: Outcome, cause: str) -> Outcome:
+    return Outcome(outcome.path, "failed", error=cause, document=outcome.document, exception=FieldError(cause))
+
+
 @contextmanager
-def open_batch(store: Store | None, dry_run: bool) -> Iterator[Batch]:
+def open_batch(store: Store | None, dry_run: bool, wait: float = 0) -> Iterator[Batch]:
     if dry_run or store is None:
         yield Batch(None)
     else:
-        with store.writer() as writer:
+        with store.writer(wait) as writer:
             yield Batch(writer)

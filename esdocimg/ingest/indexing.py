@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
-import sqlite3
+import sys
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Any
 
-from esdocimg.errors import StoreError, UnreadableError, UsageError
-from esdocimg.ingest.batches import Batch, open_batch
-from esdocimg.ingest.ledger import Ledger
+from esdocimg.errors import DamagedError, FieldError, UnreadableError, UsageError
+from esdocimg.ingest.batches import GONE, MOVED, Batch, open_batch
+from esdocimg.ingest.labels import Labels
+from esdocimg.ingest.ledger import Ledger, open_ledger
+from esdocimg.ingest.moving import Moves
 from esdocimg.ingest.outcomes import Outcome, Progress
+from esdocimg.ingest.places import Places
 from esdocimg.ingest.pruning import Survey
 from esdocimg.ingest.settings import Settings
-from esdocimg.ingest.stamps import moved_from, same_stamp, size_in
-from esdocimg.ingest.updating import Updater, refusal
-from esdocimg.ingest.walking import Entry, Paths, stored_paths, walk
+from esdocimg.ingest.source import chosen_source, earlier_source
+from esdocimg.ingest.stamps import same_stamp, size_in
+from esdocimg.ingest.updating import Job, Updater, is_current, refusal
+from esdocimg.ingest.walking import Entry, Paths, lineage, stored_paths, walk
 from esdocimg.reading.documents import open_content
-from esdocimg.reading.formats import explained, format_of
+from esdocimg.reading.formats import LockedError, explained, format_of
+from esdocimg.stores.fields import Kinds
 from esdocimg.stores.protocol import FileRecord, Store
+from esdocimg.stores.versions import edited
 
 Choice = Callable[[Entry], str]
 """Says of a file whether to "take" it, "wait" because it is being written, or "leave" it as dealt with."""
@@ -39,72 +46,106 @@ def index_paths(store: Store | None, paths: Paths, **options: Any) -> Generator[
 def synchronise(
     store: Store | None, roots: list[str], settings: Settings, choose: Choice = lambda _: "take"
 ) -> Generator[Outcome, None, None]:
-    survey = Survey(roots)
-    try:
-        with (
-            open_batch(store, settings.dry_run) as batch,
-            closing(Ledger(survey.count(store.files(settings.source) if store else ()))) as ledger,
-        ):
+    kinds = store.kinds() if store else {}
+    settings.labels.require_fit(kinds)
+    places = Places()
+    survey = Survey(roots, places, settings.prune)
+    with open_batch(store, settings.dry_run) as batch:
+        source = _claimed(store, roots, settings, batch)
+        records = (file for file in (store.files(source, traces=True) if store else ()) if file.document is None)
+        with open_ledger(survey.count(records)) as ledger:
             queued, unsettled_sizes = 0, set()
             for entry in walk(roots, settings.follow_links):
                 survey.note(entry)
                 if entry.kind == "folder":
                     settings.progress(Progress(0, None, 0, entry.path))
-                elif entry.kind == "skipped":
+                elif entry.kind in ("hidden", "link", "special"):
                     yield Outcome(entry.path, "skipped", error=entry.detail)
                 elif entry.kind == "file":
                     ledger.mark_found(entry.path)
+                    if (stored := ledger.stored(entry.path)) and size_in(stored.stamp) == size_in(entry.detail):
+                        places.note_found(stored)
                     if (choice := choose(entry)) == "wait":
                         unsettled_sizes.add(size_in(entry.detail))
-                    elif choice == "take" and (outcome := _without_work(entry, ledger.stored(entry.path), settings)):
-                        yield outcome
                     elif choice == "take":
-                        ledger.enqueue(entry.path)
-                        queued += 1
-            for file in ledger.unfound():
-                if survey.is_gone(file.path):
-                    ledger.mark_gone(file.path)
-            with closing(Updater(store, ledger, batch, settings, queued)) as updater:
-                yield from updater.run()
-            yield from _remove_gone(ledger, survey, batch, settings.prune, unsettled_sizes)
-    except sqlite3.Error as error:
-        raise StoreError(f"Cannot write a temporary file: {error}. Free space, or set TMPDIR.") from error
+                        work = _work(FileRecord(source, entry.path, entry.detail, "", 0), stored, settings, kinds)
+                        if isinstance(work, Outcome):
+                            yield work
+                        else:
+                            work.file = replace(work.file, place=places.of_file(entry.path))
+                            ledger.enqueue(work)
+                            queued += 1
+            moves = Moves(ledger, survey)
+            with closing(Updater(store, ledger, batch, settings, kinds, moves)) as updater:
+                yield from updater.run(ledger.dequeue(), queued)
+            if store and not unsettled_sizes:
+                yield from _finish_moves(store, ledger, moves, batch, kinds)
+            yield from _remove_gone(ledger, survey, batch, unsettled_sizes)
 
 
-def _without_work(entry: Entry, stored: FileRecord | None, settings: Settings) -> Outcome | None:
-    """The outcome of a file that needs no worker: it is unchanged, unreadable, or of another kind."""
-    if stored and stored.complete and same_stamp(stored.stamp, entry.detail):
-        if settings.tags_after(stored.tags) == stored.tags:
-            return Outcome(entry.path, "unchanged", stored.pages)
-        return None
+def _claimed(store: Store | None, roots: list[str], settings: Settings, batch: Batch) -> str:
+    """The run's source. In a store of one machine, a new name takes over the files that it had under another."""
+    source = chosen_source(store, roots, settings.source)
+    if not store or store.shared or settings.source is None or not (earlier := earlier_source(store, roots, source)):
+        return source
+    if settings.dry_run:
+        return earlier
+    below = set(roots)
+    for file in list(store.files(earlier, traces=True)):  # In one commit, so that no kill divides them.
+        if file.document is None and not below.isdisjoint(lineage(file.path)):
+            with suppress(DamagedError):  # It is then described anew.
+                batch.put(replace(file, source=source), store.descriptions(file), None)
+            batch.remove(file, None)
+    batch.commit()
+    return source
+
+
+def _work(file: FileRecord, stored: FileRecord | None, settings: Settings, kinds: Kinds) -> Job | Outcome:
+    """A file that is unchanged, or is new and unreadable or of another kind, has its outcome at once."""
+    if stored and is_current(stored) and same_stamp(stored.stamp, file.stamp):
+        if settings.labels.change(stored, kinds):
+            return Job(replace(file, digest=stored.digest), file.path, settings.labels)
+        return Outcome.of(stored, "unchanged")
+    job = Job(file, file.path, settings.labels)
     try:
-        with open_content(entry.path) as file, explained():
-            format_of(file, entry.path)
+        with open_content(file.path) as content, explained():
+            format_of(content, file.path)
     except UnreadableError as error:
-        return refusal(entry.path, error, stored)
-    return None
+        if not (stored and stored.pages):
+            return refusal(file, error, None)
+        # Windows says the same of a file that some program has open.
+        denied = isinstance(error.__cause__, PermissionError) and sys.platform != "win32"
+        job.error = LockedError(str(error)) if denied else error
+    return job
 
 
-def _remove_gone(
-    ledger: Ledger, survey: Survey, batch: Batch, prune: bool, unsettled_sizes: set[str]
-) -> Iterator[Outcome]:
-    def half_moved(file: FileRecord) -> bool:
-        """Whether a run was killed between storing the file under its new name and removing the old."""
-        return any(moved_from(twin.stamp, file) for twin in ledger.with_content(file.digest, gone=False))
+def _finish_moves(store: Store, ledger: Ledger, moves: Moves, batch: Batch, kinds: Kinds) -> Iterator[Outcome]:
+    """In a folder that moved, a file that was also changed keeps its tags and fields, and a deleted one goes."""
+    for file, successor in moves.stragglers():
+        if successor and (file.tags or file.fields):
+            with suppress(DamagedError, FieldError):
+                heir = edited(successor, successor, *Labels().after([file, successor], kinds))
+                batch.put(heir, store.descriptions(successor), None)
+        batch.retire(file, MOVED if successor else GONE, Outcome.of(file, "removed"))
+        ledger.forget(file)
+        if batch.due:
+            yield from batch.commit()
 
+
+def _remove_gone(ledger: Ledger, survey: Survey, batch: Batch, unsettled_sizes: set[str]) -> Iterator[Outcome]:
     def unfound() -> Iterator[FileRecord]:
         # A file that has yet to settle may turn out to be one of these under a new name.
         return (file for file in ledger.unfound() if size_in(file.stamp) not in unsettled_sizes)
 
     for file in ledger.unfound():
-        if survey.is_gone(file.path) and half_moved(file):
-            batch.remove(file)
-            ledger.forget(file.path)
-    for verdict in survey.judge(unfound, prune):
+        if ledger.was_moved(file) and survey.is_gone(file):
+            batch.retire(file, MOVED, Outcome.of(file, "removed"))
+            ledger.forget(file)
+    for verdict in survey.judge(unfound):
         if isinstance(verdict, Outcome):
             yield verdict
         else:
-            batch.remove(verdict)
+            batch.retire(verdict, GONE, Outcome.of(verdict, "removed"))
         if batch.due:
             yield from batch.commit()
     yield from batch.commit()

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from esdocimg.errors import EsdocimgError
+from esdocimg.stores.protocol import FileRecord
 
 Status = Literal["added", "updated", "unchanged", "moved", "removed", "skipped", "failed"]
 
@@ -20,9 +23,21 @@ class Outcome:
     """Why it failed or was skipped."""
     blank: int = 0
     """How many of the pages written in this run are blank."""
+    document: str | None = None
+    """The user's own id for it."""
+    exception: EsdocimgError | None = field(default=None, compare=False, repr=False)
+    """What `error` is the message of, where one file failed."""
+
+    @classmethod
+    def of(cls, file: FileRecord, status: Status, blank: int = 0) -> Outcome:
+        return cls(file.path, status, file.pages, blank=blank, document=file.document)
+
+    @classmethod
+    def failure(cls, file: FileRecord, error: EsdocimgError, status: Status = "failed") -> Outcome:
+        return cls(file.path, status, error=str(error), document=file.document, exception=error)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {name: value for name, value in vars(self).items() if name != "exception"}
 
 
 @dataclass(frozen=True)
@@ -31,7 +46,7 @@ class Progress:
 
     files_done: int
     files_total: int | None
-    """None while the folders are being listed."""
+    """None while the files are being listed."""
     pages_done: int
     path: str
 

@@ -3,26 +3,34 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
-from pathlib import PurePath
+from collections.abc import Callable, Container, Iterable, Iterator
 
 from esdocimg.ingest.outcomes import Outcome
+from esdocimg.ingest.places import Places, is_missing
+from esdocimg.ingest.stamps import same_stamp
 from esdocimg.ingest.walking import Entry, lineage
 from esdocimg.stores.protocol import FileRecord
 
-LITTER = {"Thumbs.db", "desktop.ini"}
+AWAY = "the disk or share that was here is not mounted, or is another one"
+EMPTY = "the folder is empty, as an unmounted share would be"
+MOST = "most of this folder's pages would go (if another machine stored them, use your own --source)"
+
+
+def held_back(path: str, cause: str, pages: int) -> Outcome:
+    kept = "1 stored page was kept; --prune removes it"
+    if pages > 1:
+        kept = f"{pages:,} stored pages were kept; --prune removes them"
+    return Outcome(path, "failed", error=f"{cause}: {kept}")
 
 
 class Survey:
-    """What a walk showed of the folders. Its size grows with their number, not with that of the files."""
+    """What a walk showed of the folders. Its size grows with what was left out, not with the number of files."""
 
-    def __init__(self, roots: list[str]) -> None:
-        self._roots = set(roots)
+    def __init__(self, roots: list[str], places: Places, prune: bool) -> None:
+        self._roots, self._places, self._prune = set(roots), places, prune
         self._stored_pages: Counter[str] = Counter()
-        self._empty: set[str] = set()
-        self._left_out: set[str] = set()
-        self._unreachable: dict[str, Entry] = {}
+        self._passed: dict[str, Entry] = {}
+        """All that is neither a file nor a folder that was listed."""
 
     def count(self, records: Iterable[FileRecord]) -> Iterator[FileRecord]:
         """Pass the store's files through, noting how many pages each root has."""
@@ -32,65 +40,73 @@ class Survey:
             yield file
 
     def note(self, entry: Entry) -> None:
-        if entry.kind == "folder":
-            self._empty.add(entry.path)
-        elif entry.kind == "skipped":
-            self._left_out.add(entry.path)
-        elif entry.kind != "file":
-            self._unreachable[entry.path] = entry
-        elif self._empty and (name := PurePath(entry.path).name) not in LITTER and not name.startswith("."):
-            self._empty.difference_update(islice(lineage(entry.path), 1, None))
+        if entry.kind not in ("file", "folder"):
+            self._passed[entry.path] = entry
 
-    def is_gone(self, path: str) -> bool:
-        """Whether a file that the walk did not find would have been found."""
-        return self._covers(path) and _outermost(path, self._unreachable) is None
+    def is_gone(self, file: FileRecord, stamp: str | None = None) -> bool:
+        """Whether a file that the walk did not find, here or elsewhere, was taken away.
 
-    def judge(self, unfound: Callable[[], Iterable[FileRecord]], prune: bool) -> Iterator[FileRecord | Outcome]:
-        """The files to remove, and then an Outcome for each path that was unreachable or had pages held back."""
-        going: Counter[str | None] = Counter()
-        for file in unfound():
-            if self._covers(file.path) and not self._doubted(file.path):
-                going[_outermost(file.path, self._roots)] += file.pages
-        losing = {root for root, pages in self._stored_pages.items() if going[root] > pages / 2}
-        held: Counter[str] = Counter()
-        pruned: set[str | None] = set()
-        for file in unfound():
-            if self._covers(file.path):
-                folder = self._doubted(file.path) or _outermost(file.path, losing)
-                if folder and not prune:
-                    held[folder] += file.pages
-                else:
-                    pruned.add(folder)
-                    yield file
-        for path in sorted((self._unreachable.keys() | held.keys()) - pruned):
-            yield self._outcome(path, held[path])
+        `stamp` is that of a file with its content. If that is its own, its disk is now mounted in another place.
+        """
+        if not ((self.covers(file) and self._unreachable(file) is None) or is_missing(file.path)):
+            return False
+        if stamp is not None and same_stamp(file.stamp, stamp):
+            return True
+        entry = self._unreachable(file)
+        return self._places.away(file) is None and not (entry and entry.kind == "dangling")
 
-    def _outcome(self, path: str, held: int) -> Outcome:
-        if entry := self._unreachable.get(path):
-            if not held:
-                return Outcome(path, "skipped" if entry.kind == "dangling" else "failed", error=entry.detail)
-            cause = entry.detail
-        elif path in self._empty:
-            cause = "the folder is empty, as an unmounted share would be"
-        else:
-            cause = "most of this folder's pages would go (if another machine stored them, use your own --source)"
-        kept = "1 stored page was kept; --prune removes it"
-        if held > 1:
-            kept = f"{held:,} stored pages were kept; --prune removes them"
-        return Outcome(path, "failed", error=f"{cause}: {kept}")
-
-    def _covers(self, path: str) -> bool:
-        """Whether the nearest of the roots and the left-out folders above the path is a root."""
-        for folder in lineage(path):
-            if folder in self._left_out:
-                return False
+    def covers(self, file: FileRecord) -> bool:
+        """Whether it lies below a root, and not in what the walk leaves out."""
+        for folder in lineage(file.path):
             if folder in self._roots:
                 return True
+            entry = self._passed.get(folder)
+            if entry and (entry.kind == "hidden" or (entry.kind == "link" and self._came_by(file, entry))):
+                return False
         return False
 
-    def _doubted(self, path: str) -> str | None:
-        return _outermost(path, self._unreachable) or _outermost(path, self._empty)
+    def judge(self, unfound: Callable[[], Iterable[FileRecord]]) -> Iterator[FileRecord | Outcome]:
+        """The files to remove, and then an Outcome for each path that was unreachable or had pages held back."""
+        going: Counter[str | None] = Counter()
+        for file in filter(self.covers, unfound()):
+            if not self._doubt(file):
+                going[_outermost(file.path, self._roots)] += file.pages
+        losing = {root for root, pages in self._stored_pages.items() if going[root] > pages / 2}
+        held: Counter[tuple[str, str]] = Counter()
+        for file in filter(self.covers, unfound()):
+            doubt = self._doubt(file)
+            if not doubt and file.path not in self._passed and (root := _outermost(file.path, losing)):
+                doubt = root, MOST
+            if doubt:
+                held[doubt] += file.pages
+            if not doubt or self._prune:
+                yield file
+        for (path, cause), pages in [] if self._prune else sorted(held.items()):
+            yield held_back(path, cause, pages)
+        told = {path for path, _ in held}
+        for path, entry in sorted(self._passed.items()):
+            if entry.kind in ("dangling", "failed") and path not in told:
+                yield Outcome(path, "skipped" if entry.kind == "dangling" else "failed", error=entry.detail)
+
+    def _came_by(self, file: FileRecord, link: Entry) -> bool:
+        """Whether it was stored by way of this link. If not, the link has taken its place."""
+        return link.path in lineage(file.place.link) if file.place else not self._prune
+
+    def _unreachable(self, file: FileRecord) -> Entry | None:
+        for folder in reversed(list(lineage(file.path))):
+            entry = self._passed.get(folder)
+            if entry and (entry.kind == "failed" or (entry.kind == "dangling" and self._came_by(file, entry))):
+                return entry
+        return None
+
+    def _doubt(self, file: FileRecord) -> tuple[str, str] | None:
+        """Where and why it may be merely out of reach."""
+        if entry := self._unreachable(file):
+            return entry.path, entry.detail
+        if folder := self._places.away(file):
+            return folder, AWAY if file.place else EMPTY
+        return None
 
 
-def _outermost(path: str, folders: set[str] | dict[str, Entry]) -> str | None:
+def _outermost(path: str, folders: Container[str]) -> str | None:
     return next((folder for folder in reversed(list(lineage(path))) if folder in folders), None)

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from esdocimg.errors import UsageError
+from esdocimg.ingest.labels import Labels
 from esdocimg.ingest.outcomes import Report
-from esdocimg.ingest.source import chosen_source
 from esdocimg.workers import usable_cores
 
 
 @dataclass(frozen=True)
 class Settings:
-    tags: tuple[str, ...]
-    untag: tuple[str, ...]
-    source: str
+    labels: Labels
+    source: str | None
+    """None leaves it to `source.chosen_source`."""
     dry_run: bool
     prune: bool
     password: str | None = field(repr=False)
@@ -29,6 +29,7 @@ class Settings:
         cls,
         tags: Iterable[str] = (),
         untag: Iterable[str] = (),
+        fields: Mapping[str, object] | None = None,
         source: str | None = None,
         dry_run: bool = False,
         prune: bool = False,
@@ -38,15 +39,13 @@ class Settings:
         workers: int | None = None,
         progress: Report | None = None,
     ) -> Settings:
-        tags, untag = _tags(tags), _tags(untag)
-        if both := set(tags) & set(untag):
-            raise UsageError(f"The tag {min(both)!r} cannot be both added and removed.")
         if workers is not None and workers < 1:
             raise UsageError("There must be at least one worker.")
+        if source is not None and not source.strip():
+            raise UsageError("The source cannot be empty.")
         return cls(
-            tags,
-            untag,
-            chosen_source(source),
+            Labels.checked(tags, untag, fields),
+            source,
             dry_run,
             prune,
             password,
@@ -55,14 +54,3 @@ class Settings:
             workers or usable_cores(),
             progress or (lambda _: None),
         )
-
-    def tags_after(self, before: tuple[str, ...]) -> tuple[str, ...]:
-        """Tags are only added and removed on request, so that runs over nested folders do not undo each other."""
-        return tuple(tag for tag in dict.fromkeys(before + self.tags) if tag not in self.untag)
-
-
-def _tags(tags: Iterable[str]) -> tuple[str, ...]:
-    result = (tags,) if isinstance(tags, str) else tuple(tags)
-    if not all(tag.strip() for tag in result):
-        raise UsageError("A tag cannot be empty.")
-    return result

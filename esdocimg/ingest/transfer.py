@@ -2,60 +2,94 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import replace
 
-from esdocimg.ingest.batches import open_batch
+from esdocimg.errors import DamagedError, FieldError, UsageError
+from esdocimg.ingest.adding import checked_id
+from esdocimg.ingest.batches import TURN_SECONDS, Batch, open_batch
 from esdocimg.ingest.outcomes import Outcome, Progress, Report
+from esdocimg.ingest.settings import Settings
 from esdocimg.ingest.source import chosen_source
 from esdocimg.ingest.walking import Paths, lineage, stored_paths
-from esdocimg.stores.keys import key
+from esdocimg.stores.fields import Kinds, kind_of, typed
+from esdocimg.stores.keys import file_key
 from esdocimg.stores.protocol import FileRecord, Store
+from esdocimg.stores.records import dump_record, load_record
+from esdocimg.stores.versions import merged, same_content
+
+ABSENT = "not in the store"
+NEWER = "the target has a later version, which was kept"
 
 
-def remove_paths(
-    store: Store, paths: Paths, *, source: str | None = None, dry_run: bool = False
+def remove_files(
+    store: Store, paths: Paths = (), ids: str | Iterable[str] = (), *, source: str | None = None, dry_run: bool = False
 ) -> Generator[Outcome, None, None]:
-    """Remove the pages that `source` stored for these files and folders. The files themselves are not touched."""
-    source, roots = chosen_source(source), set(stored_paths(paths))
-    with open_batch(store, dry_run) as batch:
-        for root in sorted(roots):
-            if len(roots.intersection(lineage(root))) > 1:
+    """Remove these documents, and all that `source` stored for these files and folders, which are not touched."""
+    roots = stored_paths(paths)
+    try:
+        documents = dict.fromkeys(
+            map(checked_id, ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids])
+        )
+    except FieldError as error:
+        raise UsageError(f"Cannot remove it: {error}.") from None
+    source = chosen_source(store, roots, Settings.checked(source=source).source) if roots else ""
+    with open_batch(store, dry_run, 0 if roots else TURN_SECONDS) as batch:
+        for id in documents:
+            if file := store.document(id):
+                yield from _remove(batch, [file])
+            else:
+                yield Outcome(id, "failed", error=ABSENT, document=id)
+        given = set(roots)
+        for root in roots:
+            if len(given.intersection(lineage(root))) > 1:
                 continue
-            files = list(store.files(source, root))  # A listing is not read across commits that change it.
-            for file in files:
-                batch.remove(file)
-                if batch.due:
-                    yield from batch.commit()
+            # A listing is not read across commits that change it.
+            files = [file for file in store.files(source, root, traces=True) if file.document is None]
+            yield from _remove(batch, files)
             if not files:
                 yield Outcome(root, "failed", error=_why_absent(store, root))
         yield from batch.commit()
 
 
+def _remove(batch: Batch, files: list[FileRecord]) -> Iterator[Outcome]:
+    for file in files:
+        batch.remove(file, Outcome.of(file, "removed"))
+        if batch.due:
+            yield from batch.commit()
+
+
 def _why_absent(store: Store, root: str) -> str:
-    if others := sorted({file.source for file in store.files(None, root)}):
+    files = list(store.files(None, root))
+    if others := sorted({file.source for file in files if file.document is None}):
         return f"stored by another source ({', '.join(map(repr, others))}); name it with --source"
-    return "not in the store"
+    return f"stored under an id, such as {files[0].document!r}; name that with --id" if files else ABSENT
 
 
 def copy_store(
     source: Store, target: Store | None, *, dry_run: bool = False, progress: Report | None = None
 ) -> Generator[Outcome, None, None]:
-    """Copy every file that the target lacks or has in another version. Nothing is removed from either store.
+    """Give the target the files that it lacks, and the later content, tags and fields of those that it has.
 
-    `target` may be None in a dry run, for a store that does not exist yet.
+    No file is removed from either store. `target` may be None in a dry run, for a store that does not exist yet.
     """
     with open_batch(target, dry_run) as batch:
-        present = {key(file.source, file.path): _version(file) for file in (target.files() if target else ())}
-        files, pages = list(source.files()), 0
+        present = {
+            file_key(file): dump_record(file) for file in (target.files(traces=True) if target else ()) if file.complete
+        }
+        kinds = target.kinds() if target else {}
+        files, pages = _in_order(list(source.files(traces=True)), source.kinds()), 0
         for done, file in enumerate(files, 1):
-            there = present.get(key(file.source, file.path))
-            if not file.complete:
-                yield Outcome(file.path, "failed", error="only partly stored; index it again, then copy")
-            elif there == _version(file):
-                yield Outcome(file.path, "unchanged", file.pages)
-            else:
-                batch.put(file, source.descriptions(file), "added" if there is None else "updated")
-                pages += file.pages
+            there = load_record(present[file_key(file)]) if file_key(file) in present else None
+            try:
+                if outcome := _copy(file, there, source, target, batch, kinds):
+                    yield outcome
+                else:
+                    pages += file.pages
+            except DamagedError as error:
+                yield replace(Outcome.failure(file, error), error=error.cause)
+            except FieldError as error:
+                yield Outcome.failure(file, error)
             if progress:
                 progress(Progress(done, len(files), pages, file.path))
             if batch.due:
@@ -63,5 +97,35 @@ def copy_store(
         yield from batch.commit()
 
 
-def _version(file: FileRecord) -> str:
-    return key(file.digest, file.tags, file.complete)
+def _in_order(files: list[FileRecord], kinds: Kinds) -> list[FileRecord]:
+    """A field has the kind of its first value, so text that looks like a date must not come first."""
+    return sorted(files, key=lambda file: any(kinds.get(name) != kind_of(value) for name, value in file.fields.items()))
+
+
+def _copy(
+    file: FileRecord, there: FileRecord | None, source: Store, target: Store | None, batch: Batch, kinds: Kinds
+) -> Outcome | None:
+    """The outcome, unless it comes with the commit."""
+    if not file.pages:
+        if there is None:
+            batch.put(file, (), None)
+        return None
+    if not file.complete:
+        return Outcome(
+            file.path, "failed", error="only partly stored; index it again, then copy", document=file.document
+        )
+    wanted = merged(there, file) if there else file
+    if there and not wanted.pages:
+        return Outcome(file.path, "skipped", error="it has since left the target", document=file.document)
+    if there and _essence(wanted) == _essence(there):
+        if _essence(there) == _essence(file):
+            return Outcome.of(file, "unchanged")
+        return Outcome(file.path, "skipped", error=NEWER, document=file.document)
+    typed(wanted.fields, kinds)
+    pages = source.descriptions(file) if same_content(wanted, file) or not target else target.descriptions(wanted)
+    batch.put(wanted, pages, "updated" if there and there.pages else "added")
+    return None
+
+
+def _essence(file: FileRecord) -> tuple[object, ...]:
+    return file.path, file.digest, file.pages, file.format, set(file.tags), file.fields

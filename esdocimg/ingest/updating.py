@@ -4,165 +4,316 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import islice
-from pathlib import PurePath
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
-from esdocimg.errors import EsdocimgError, InternalError, UnreadableError
-from esdocimg.features.record import Description
-from esdocimg.ingest.batches import Batch
-from esdocimg.ingest.ledger import Ledger
+from esdocimg.errors import DamagedError, EsdocimgError, FieldError, InternalError, UnreadableError
+from esdocimg.features.record import FORMAT_VERSION, Description
+from esdocimg.ingest.batches import GONE, MOVED, Batch
+from esdocimg.ingest.labels import Labels
+from esdocimg.ingest.ledger import name_of
+from esdocimg.ingest.moving import Moves
 from esdocimg.ingest.outcomes import Outcome, Progress, Status
 from esdocimg.ingest.settings import Settings
-from esdocimg.ingest.stamps import with_origin
+from esdocimg.ingest.stamps import same_stamp, with_origin
 from esdocimg.ingest.worker import Examined, describe_pages, examine
 from esdocimg.reading import limits
-from esdocimg.reading.formats import NotPictureError
+from esdocimg.reading.formats import LockedError, NotPictureError
+from esdocimg.stores import versions
+from esdocimg.stores.fields import Kinds
 from esdocimg.stores.protocol import FileRecord, Store
 from esdocimg.stores.spool import Spool
 from esdocimg.workers import Pool
 
 TASK_PAGES = 8
-ORIGINS_COMPARED = 100
+AHEAD = 16
+"""How many files a worker may have under way, most of them copies that wait for the first."""
 
 NEEDS_CONSENT = "the PDF is locked, and its pages would be readable in the store; --store-locked agrees to that"
 
 
+class Known(Protocol):
+    """What the store holds, by path or by id."""
+
+    def stored(self, name: str) -> FileRecord | None: ...
+
+    def twin(self, digest: str) -> FileRecord | None: ...
+
+    def forget(self, file: FileRecord) -> None: ...
+
+    def remember(self, records: Iterable[FileRecord]) -> None: ...
+
+
 @dataclass(eq=False)
 class Job:
-    path: str
-    stored: FileRecord | None
-    file: Examined = field(default_factory=Examined)
-    spool: Spool = field(default_factory=Spool)
+    file: FileRecord
+    """How it is to be stored, but for its pages and labels. It has a digest if that is known without reading."""
+    content: str | None
+    """The path to read. None changes only the labels and the name."""
+    labels: Labels
+    temporary: bool = False
+    """The content is a copy of ours, to be deleted."""
+    error: EsdocimgError | None = None
+    """Why it is known not to be readable."""
+
+    stored: FileRecord | None = None
+    examined: Examined | None = None
+    spool: Spool | None = None
+    described: int = 0
     begun: float | None = None
+    followers: list[Job] = field(default_factory=list)
+    """Those with the same content, which wait for this one's pages."""
 
 
-def refusal(path: str, error: EsdocimgError, stored: FileRecord | None) -> Outcome:
-    """A file that was a picture when it was stored and is none now has failed, and keeps its pages."""
-    return Outcome(path, "skipped" if isinstance(error, NotPictureError) and not stored else "failed", error=str(error))
+class Pages(NamedTuple):
+    length: int
+    format: int
+    read: Callable[[], Iterable[Description]]
+
+
+def is_current(file: FileRecord) -> bool:
+    return bool(file.pages) and file.complete and file.format == FORMAT_VERSION
+
+
+def refusal(file: FileRecord, error: EsdocimgError, stored: FileRecord | None) -> Outcome:
+    """A file that was a picture when it was stored and is none now has failed."""
+    return Outcome.failure(file, error, "skipped" if isinstance(error, NotPictureError) and not stored else "failed")
 
 
 class Updater:
-    """Works through the ledger's queue."""
+    """Every job gets one Outcome, and jobs for one file or id take effect in their order."""
 
-    def __init__(self, store: Store | None, ledger: Ledger, batch: Batch, settings: Settings, total: int) -> None:
-        self._store, self._ledger, self._batch, self._settings = store, ledger, batch, settings
+    def __init__(
+        self,
+        store: Store | None,
+        known: Known,
+        batch: Batch,
+        settings: Settings,
+        kinds: Kinds,
+        moves: Moves | None = None,
+    ) -> None:
+        self._store, self._known, self._batch, self._settings = store, known, batch, settings
+        self._kinds, self._moves = kinds, moves
         self._pool: Pool[Job] = Pool(settings.workers)
-        self._jobs: set[Job] = set()
+        self._jobs: dict[str, Job] = {}
+        self._describing: dict[str, Job] = {}
         self._uncommitted: dict[str, FileRecord] = {}
-        """By digest."""
-        self._total, self._files_done, self._pages_done = total, 0, 0
+        self._recent: dict[str, Pages] = {}
+        """By digest, the pages of what is not yet committed."""
+        self._spools = [Spool()]
+        self._ready: list[Outcome] = []
+        self._total: int | None = None
+        self._files_done = self._pages_done = 0
 
-    def run(self) -> Iterator[Outcome]:
-        """A copy of a file that is still under way waits for a second round, when the store has the pages."""
-        for may_wait in (True, False):
-            paths = self._ledger.dequeue()
-            while True:
-                while self._pool.hungry and (path := next(paths, None)):
-                    job = Job(path, self._ledger.stored(path))
-                    self._jobs.add(job)
-                    self._pool.submit(job, examine, path, self._settings.password)
-                if not self._jobs and self._pool.hungry:
-                    break
-                if (news := self._pool.receive()) and news[0] in self._jobs:
-                    yield from self._advance(*news, may_wait)
-                if self._batch.due:
-                    yield from self._commit()
-            yield from self._commit()
+    def run(self, jobs: Iterable[Job], total: int | None = None) -> Iterator[Outcome]:
+        """Jobs are taken only as workers come free."""
+        self._total = total
+        for job in jobs:
+            name = name_of(job.file)
+            while name in self._jobs:
+                yield from self._turn()
+            if name in self._uncommitted:
+                yield from self._commit()
+            self._jobs[name] = job
+            job.stored = self._known.stored(name)
+            self._attempt(job, self._start)
+            yield from self._turn(wait=False)
+            while not self._pool.hungry or len(self._jobs) >= AHEAD * self._pool.size:
+                yield from self._turn()
+        while self._jobs:
+            yield from self._turn()
+        yield from self._commit()
 
     def close(self) -> None:
         self._pool.close()
-        for job in self._jobs:
-            job.spool.close()
+        for spool in self._spools:
+            spool.close()
 
-    def _advance(
-        self, job: Job, news: Examined | tuple[int, Description] | EsdocimgError, may_wait: bool
-    ) -> Iterator[Outcome]:
+    def _turn(self, wait: bool = True) -> Iterator[Outcome]:
+        if wait and (news := self._pool.receive()) and self._jobs.get(name_of(news[0].file)) is news[0]:
+            self._attempt(news[0], partial(self._hear, news[1]))
+        ready, self._ready = self._ready, []
+        yield from ready
+        if self._batch.due:
+            yield from self._commit()
+
+    def _attempt(self, job: Job, step: Callable[[Job], None]) -> None:
         try:
-            if isinstance(news, EsdocimgError):
-                self._pool.cancel(job)
-                raise news
-            if isinstance(news, Examined):
-                self._decide(job, news, may_wait)
-            else:
-                self._collect(job, *news)
-        except (UnreadableError, InternalError) as error:
-            self._end(job)
-            yield refusal(job.path, error, job.stored)
-        self._settings.progress(Progress(self._files_done, self._total, self._pages_done, job.path))
+            step(job)
+        except (UnreadableError, InternalError, FieldError) as error:
+            self._pool.cancel(job)
+            self._fail(job, error)
+        self._settings.progress(Progress(self._files_done, self._total, self._pages_done, job.file.path))
 
-    def _decide(self, job: Job, file: Examined, may_wait: bool) -> None:
-        stored = job.stored
-        under_way = file.digest in self._uncommitted or any(other.file.digest == file.digest for other in self._jobs)
-        job.file = file
-        if stored and stored.complete and stored.digest == file.digest:
-            retagged = self._settings.tags_after(stored.tags) != stored.tags
-            self._write(job, stored, status="updated" if retagged else "unchanged")
-        elif origin := self._origin(job):
-            self._write(job, origin, status="moved")
-        elif twin := next(self._ledger.with_content(file.digest, gone=False), None):
-            self._write(job, twin)
-        elif under_way and may_wait:
-            self._ledger.enqueue(job.path)
-            self._end(job, done=False)
-        elif file.error:
-            raise file.error
-        elif file.locked and not self._settings.store_locked:
-            raise UnreadableError(NEEDS_CONSENT)
-        elif self._settings.dry_run:
-            self._write(job)
+    def _start(self, job: Job) -> None:
+        job.labels.after(filter(None, [job.stored]), dict(self._kinds))  # A wrong field fails before any work.
+        if job.error:
+            raise job.error
+        if job.content is None:
+            self._relabel(job)
+        elif job.file.digest:
+            self._decide(job)
         else:
+            known = job.stored.digest if job.stored and is_current(job.stored) else None
+            self._pool.submit(job, examine, job.content, self._settings.password, known)
+
+    def _relabel(self, job: Job) -> None:
+        if not (stored := job.stored):
+            raise FieldError("no document has this id; give its file too")
+        job.file = replace(stored, path=job.file.path or stored.path)
+        if not (stored.complete and self._copy(job, self._pages_of(stored), None)):
+            raise UnreadableError("its stored pages are incomplete or damaged; give its file too")
+
+    def _hear(self, news: Examined | tuple[int, Description] | EsdocimgError, job: Job) -> None:
+        if isinstance(news, EsdocimgError):
+            raise news
+        if isinstance(news, Examined):
+            job.examined = news
+            stamp = job.file.stamp if job.temporary else news.stamp
+            job.file = replace(job.file, stamp=stamp, digest=news.digest, read=time.time_ns())
+            self._decide(job)
+        else:
+            self._collect(job, *news)
+
+    def _decide(self, job: Job) -> None:
+        """Take the pages from where they are to be had, and describe them only if that is nowhere."""
+        digest, file = job.file.digest, job.examined
+        same = job.stored if job.stored and job.stored.pages and job.stored.digest == digest else None
+        origin = self._origin(job)
+        for pages in self._at_hand(digest, same, origin):
+            if self._copy(job, pages, origin):
+                return
+        if first := self._describing.get(digest):
+            first.followers.append(job)
+            return
+        if not (file and (file.pages or file.error)):
+            self._pool.submit(job, examine, job.content, self._settings.password, None)
+            return
+        earlier = same or (origin if origin and origin.pages else None)
+        if file.error:  # Pages of an earlier format stay until the password is given.
+            if not (earlier and earlier.complete and self._copy(job, self._pages_of(earlier), origin)):
+                raise file.error
+        elif file.locked and not (self._settings.store_locked or earlier):
+            raise LockedError(NEEDS_CONSENT)
+        elif self._settings.dry_run:
+            self._write(job, Pages(file.pages, FORMAT_VERSION, tuple), origin)
+        else:
+            self._describing[digest], job.spool = job, self._spools[-1]
             # Every worker that opens an Office file converts it anew, so one does all its pages.
             step = file.pages if file.converted else min(TASK_PAGES, math.ceil(file.pages / self._pool.size))
-            for first in range(1, file.pages + 1, step):
-                numbers = range(first, min(first + step, file.pages + 1))
-                self._pool.submit(job, describe_pages, job.path, file.stamp, self._settings.password, numbers)
+            for start in range(1, file.pages + 1, step):
+                numbers = range(start, min(start + step, file.pages + 1))
+                self._pool.submit(job, describe_pages, job.content, file.stamp, self._settings.password, numbers)
 
     def _origin(self, job: Job) -> FileRecord | None:
-        """The gone file that this one was. Of several alike, the one with the most of its path, for the tags' sake."""
-        gone = islice(self._ledger.with_content(job.file.digest, gone=True), ORIGINS_COMPARED)
-        parts = set(PurePath(job.path).parts)
-        return max(gone, key=lambda file: len(parts.intersection(PurePath(file.path).parts)), default=None)
+        """A file that is back where it was, or has never left, has not moved."""
+        stayed = job.stored and job.stored.digest == job.file.digest and job.stored.stamp != MOVED
+        return self._moves.origin(job.file) if self._moves and not stayed else None
+
+    def _at_hand(self, digest: str, *files: FileRecord | None) -> Iterator[Pages]:
+        yield from (self._pages_of(file) for file in files if file and is_current(file))
+        if digest in self._recent:
+            yield self._recent[digest]
+        if twin := self._known.twin(digest):
+            yield self._pages_of(twin)
+
+    def _pages_of(self, file: FileRecord) -> Pages:
+        return Pages(file.pages, file.format, partial(self._store.descriptions, file) if self._store else tuple)
+
+    def _copy(self, job: Job, pages: Pages, origin: FileRecord | None) -> bool:
+        """False if they are damaged, or another run has taken them away."""
+        with suppress(DamagedError):
+            self._write(job, pages, origin)
+            return True
+        return False
 
     def _collect(self, job: Job, number: int, page: Description) -> None:
-        job.spool.add(number, page)
+        spool, digest = job.spool, job.file.digest
+        assert spool is not None and job.examined
+        spool.add((digest, number), page)
         job.begun = job.begun or time.monotonic()
+        job.described += 1
         self._pages_done += 1
-        if len(job.spool) == job.file.pages:
-            self._write(job)
+        if job.described == job.examined.pages:
+            keys = [(digest, each) for each in range(1, job.described + 1)]
+            self._write(job, Pages(len(keys), FORMAT_VERSION, lambda: map(spool.page, keys)), self._origin(job))
         elif time.monotonic() - job.begun > limits.FILE_SECONDS:
-            self._pool.cancel(job)
             raise UnreadableError(f"the file took longer than the limit of {limits.FILE_SECONDS:g} seconds")
 
-    def _write(self, job: Job, twin: FileRecord | None = None, status: Status | None = None) -> None:
-        """Store the job's own pages, or those of a stored file with the same content."""
-        origin = twin if status == "moved" else None
-        tags = (job.stored.tags if job.stored else ()) + (origin.tags if origin else ())
-        file = FileRecord(
-            self._settings.source,
-            job.path,
-            with_origin(job.file.stamp, origin) if origin else job.file.stamp,
-            job.file.digest,
-            twin.pages if twin else job.file.pages,
-            self._settings.tags_after(tags),
-        )
-        pages: Iterable[Description] = self._store.descriptions(twin) if self._store and twin else job.spool
-        self._batch.put(file, pages, status or ("updated" if job.stored else "added"))
-        self._ledger.forget(job.path)
-        self._uncommitted[file.digest] = file
-        if origin:
-            self._batch.remove(origin, report=False)
-            self._ledger.forget(origin.path)
+    def _write(self, job: Job, pages: Pages, origin: FileRecord | None) -> None:
+        stored = job.stored
+        live = stored if stored and stored.pages else None
+        # Another file in the place of one that moved on is a stranger to it.
+        own = stored if stored and (stored.stamp != MOVED or stored.digest == job.file.digest) else None
+        tags, fields = job.labels.after(filter(None, (own, origin)), self._kinds)
+        file = replace(job.file, pages=pages.length, format=pages.format, complete=True)
+        if stored and (job.content is not None or file.path != stored.path):
+            file = replace(
+                file, read=max(file.read, versions.later(stored) if job.content is None else stored.read + 1)
+            )
+        if origin and origin.pages:
+            file = replace(file, stamp=with_origin(file.stamp, origin))
+        file = versions.edited(file, stored, tags, fields)
+        if job.labels.whole:
+            file = versions.replaced(file, stored)
+        status: Status = "moved" if origin and origin.pages else "updated" if live else "added"
+        if live and replace(file, stamp=live.stamp, place=live.place) == live:
+            status = "unchanged"
+        if live and status == "unchanged" and same_stamp(live.stamp, file.stamp):
+            self._ready.append(Outcome.of(live, status))
+        else:
+            self._batch.put(file, pages.read(), status)
+            self._known.forget(file)
+            self._uncommitted[name_of(file)] = file
+            if is_current(file):
+                self._recent[file.digest] = pages
+        if origin and self._moves:
+            self._batch.retire(origin, MOVED, None)
+            self._known.forget(origin)
+            self._moves.note(origin, file)
         self._end(job)
 
-    def _end(self, job: Job, done: bool = True) -> None:
-        self._jobs.remove(job)
-        job.spool.close()
-        self._files_done += done
+    def _fail(self, job: Job, error: EsdocimgError) -> None:
+        """A followed file that was locked since has been withdrawn. One that is only damaged keeps its pages."""
+        live = job.stored if job.stored and job.stored.pages else None
+        if not live or job.content is None or job.labels.whole or not isinstance(error, UnreadableError):
+            self._ready.append(refusal(job.file, error, live))
+        elif same_stamp(live.stamp, job.file.stamp) or live.digest == job.file.digest:
+            if isinstance(error, LockedError) and live.complete:
+                with suppress(FieldError):
+                    job.file = replace(job.file, digest=live.digest)
+                    if self._copy(job, self._pages_of(live), None):
+                        return
+            self._ready.append(refusal(job.file, error, live))
+        elif isinstance(error, LockedError) or self._settings.prune:
+            error = type(error)(f"{error}; the pages that it had are removed")
+            self._batch.retire(live, GONE, refusal(job.file, error, live))
+            self._known.forget(live)
+        else:
+            self._ready.append(refusal(job.file, error, live))
+        self._end(job)
+
+    def _end(self, job: Job) -> None:
+        del self._jobs[name_of(job.file)]
+        self._files_done += 1
+        if job.temporary and job.content:
+            with suppress(OSError):  # Windows keeps a file that a worker has open, until its folder goes.
+                Path(job.content).unlink()
+        if self._describing.get(job.file.digest) is job:
+            del self._describing[job.file.digest]
+            for follower in job.followers:
+                self._attempt(follower, self._decide)
 
     def _commit(self) -> list[Outcome]:
-        outcomes = self._batch.commit()
-        self._ledger.remember(self._uncommitted.values())
-        self._uncommitted.clear()
+        outcomes = self._ready + self._batch.commit()
+        self._known.remember(self._uncommitted.values())
+        self._ready, self._uncommitted, self._recent = [], {}, {}
+        used = {job.spool for job in self._describing.values()}
+        for spool in set(self._spools) - used:
+            spool.close()
+        self._spools = [*(spool for spool in self._spools if spool in used), Spool()]
         return outcomes

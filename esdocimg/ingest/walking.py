@@ -8,7 +8,7 @@ import os
 import stat
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from esdocimg.errors import UsageError
 from esdocimg.ingest.stamps import stamp_of
@@ -22,7 +22,8 @@ SYSTEM_FOLDERS = {"@eaDir", "#recycle", "#snapshot", "$RECYCLE.BIN", "System Vol
 
 
 class Entry(NamedTuple):
-    kind: Literal["file", "folder", "skipped", "dangling", "failed"]
+    kind: Literal["file", "folder", "hidden", "link", "special", "dangling", "failed"]
+    """The three after "folder" are skipped."""
     path: str
     detail: str = ""
     """A file's stamp, or else the reason."""
@@ -30,6 +31,8 @@ class Entry(NamedTuple):
 
 def stored_path(path: str | os.PathLike[str]) -> str:
     """The form in which a path is stored: absolute, with links left as they were spelled."""
+    if not (isinstance(path, str | os.PathLike) and isinstance(os.fspath(path), str)):
+        raise UsageError(f"A path is needed, not {type(path).__name__}. `add` takes a file's content, with an id.")
     if not os.fspath(path) or "\0" in os.fspath(path):
         raise UsageError(f"{os.fspath(path)!r} is not a path.")
     return os.path.abspath(path)
@@ -37,7 +40,9 @@ def stored_path(path: str | os.PathLike[str]) -> str:
 
 def stored_paths(paths: Paths) -> list[str]:
     """Each once, and a folder before what is in it."""
-    return sorted(set(map(stored_path, [paths] if isinstance(paths, str | os.PathLike) else paths)))
+    single = isinstance(paths, str | os.PathLike | bytes | bytearray) or hasattr(paths, "read")
+    several: Iterable[Any] = paths if isinstance(paths, Iterable) and not single else [paths]
+    return sorted(set(map(stored_path, several)))
 
 
 def lineage(path: str) -> Iterator[str]:
@@ -61,14 +66,14 @@ def walk(roots: list[str], follow_links: bool = False) -> Iterator[Entry]:
                 continue
             identity = status.st_dev, status.st_ino
             if linked and (identity in entered or _leads_above(path, roots)):
-                yield Entry("skipped", path, "a link to a folder that is covered already, or that lies above this one")
+                yield Entry("link", path, "a link to a folder that is covered already, or that lies above this one")
                 continue
             if follow_links:
                 entered.add(identity)
             with scan_folder(path) as listing:
                 children = sorted(listing, key=lambda child: child.name)
                 if any(child.name == MARKER for child in children):
-                    yield Entry("skipped", path, "an esdocimg store")
+                    yield Entry("hidden", path, "an esdocimg store")
                     continue
                 yield Entry("folder", path)
                 for child in children:
@@ -91,20 +96,20 @@ def _classify(path: str, child: os.DirEntry[str], follow_links: bool) -> Entry |
     except OSError as error:
         if child.is_symlink():
             return Entry("dangling", path, "a link that leads nowhere")
-        return Entry("skipped" if isinstance(error, FileNotFoundError) else "failed", path, _cause(error))
+        return Entry("special" if isinstance(error, FileNotFoundError) else "failed", path, _cause(error))
     if child.is_symlink() and not follow_links:
-        return Entry("skipped", path, "a link; name it, or use --follow-links")
+        return Entry("link", path, "a link; name it, or use --follow-links")
     if not stat.S_ISDIR(status.st_mode):
         return _file(path, status)
     if child.name.startswith(".") or child.name in SYSTEM_FOLDERS:
-        return Entry("skipped", path, "a hidden or system folder; name it to index it")
+        return Entry("hidden", path, "a hidden or system folder; name it to index it")
     return None
 
 
 def _file(path: str, status: os.stat_result) -> Entry:
     if stat.S_ISREG(status.st_mode):
         return Entry("file", path, stamp_of(status))
-    return Entry("skipped", path, "not a regular file")
+    return Entry("special", path, "not a regular file")
 
 
 def _leads_above(link: str, roots: list[str]) -> bool:

@@ -11,9 +11,10 @@ from typing import BinaryIO
 
 from esdocimg.errors import UnreadableError
 from esdocimg.features.record import PAGE_PIXELS, Description
-from esdocimg.ingest.stamps import DIGEST, stamp_of
+from esdocimg.ingest.stamps import DIGEST, size_in, stamp_of
 from esdocimg.reading.documents import Document, open_content
 from esdocimg.reading.formats import LockedError, explained
+from esdocimg.reading.limits import check_bytes
 
 HASH_BYTES = 1 << 20
 
@@ -23,6 +24,7 @@ class Examined:
     stamp: str = ""
     digest: str = ""
     pages: int = 0
+    """0 if it was not opened."""
     locked: bool = False
     converted: bool = False
     error: LockedError | None = None
@@ -50,22 +52,25 @@ class _LastFile:
 _last = _LastFile()
 
 
-def examine(path: str, password: str | None) -> Iterator[Examined | None]:
-    """Open and hash a file. Each None is a sign of life."""
+def examine(path: str, password: str | None, known: str | None) -> Iterator[Examined | None]:
+    """Hash a file, and open it unless its digest is the `known` one. Each None is a sign of life."""
     with open_content(path) as file, explained():
         stamp = stamp_of(os.fstat(file.fileno()))
-        try:
-            document = _last.document(path, stamp, password)
-            examined = Examined(stamp, pages=document.pages, locked=document.locked, converted=document.converted)
-        except LockedError as error:
-            examined = Examined(stamp, error=error)
+        check_bytes(int(size_in(stamp)))
         digest = hashlib.new(DIGEST)
         while block := file.read(HASH_BYTES):
             digest.update(block)
             if len(block) == HASH_BYTES:
                 yield None
         _require_stamp(file, stamp)
-    yield replace(examined, digest=digest.hexdigest())
+        examined = Examined(stamp, digest.hexdigest())
+        if examined.digest != known:
+            try:
+                document = _last.document(path, stamp, password)
+                examined = replace(examined, pages=document.pages, locked=document.locked, converted=document.converted)
+            except LockedError as error:
+                examined = replace(examined, error=error)
+    yield examined
 
 
 def describe_pages(path: str, stamp: str, password: str | None, numbers: range) -> Iterator[tuple[int, Description]]:

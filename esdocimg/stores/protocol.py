@@ -156,6 +156,10 @@ class Store(Protocol):
         """Names the store in messages. It holds no secret."""
 
     @property
+    def shared(self) -> bool:
+        """Whether other machines can reach it."""
+
+    @property
     def ngram(self) -> int: ...
 
     def rank(self, asks: Sequence[Ask], top: int, scope: Scope) -> list[list[Scored]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import pickle
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Hashable
 from contextlib import suppress
 
 from esdocimg.errors import StoreError
@@ -19,26 +19,23 @@ class Spool:
 
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(MEMORY_BYTES)  # noqa: SIM115
-        self._offsets: dict[int, int] = {}
+        self._offsets: dict[Hashable, int] = {}
 
     def __len__(self) -> int:
         return len(self._offsets)
 
-    def add(self, number: int, page: Description) -> None:
+    def add(self, key: Hashable, page: Description) -> None:
         try:
-            self._offsets[number] = self._file.seek(0, os.SEEK_END)
+            self._offsets[key] = self._file.seek(0, os.SEEK_END)
             pickle.dump(page, self._file)
             self._file.flush()
         except OSError as error:
             raise StoreError(f"Cannot write a temporary file: {error.strerror}. Free space, or set TMPDIR.") from error
 
-    def page(self, number: int) -> Description:
-        self._file.seek(self._offsets[number])
+    def page(self, key: Hashable) -> Description:
+        self._file.seek(self._offsets[key])
         page: Description = pickle.load(self._file)
         return page
-
-    def __iter__(self) -> Iterator[Description]:
-        return map(self.page, sorted(self._offsets))
 
     def close(self) -> None:
         with suppress(OSError):  # A full disk fails the flush again.

@@ -35,9 +35,10 @@ def edited(file: FileRecord, before: FileRecord | None, tags: Iterable[str], fie
     return replace(file, tags=tags, fields=fields, edited=times)
 
 
-def replaced(file: FileRecord) -> FileRecord:
-    """A record whose tags and fields take the place of all earlier ones."""
-    return replace(file, edited={_ALL: file.read})
+def replaced(file: FileRecord, before: FileRecord | None) -> FileRecord:
+    """A record whose content, tags and fields take the place of all earlier ones."""
+    now = later(before)
+    return replace(file, read=now, edited={_ALL: now})
 
 
 def trace(file: FileRecord, stamp: str) -> FileRecord:

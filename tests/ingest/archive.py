@@ -5,8 +5,10 @@ import os
 
 from esdocimg.features.record import Description
 from esdocimg.ingest import index_paths
+from esdocimg.ingest.places import Places
 from esdocimg.ingest.stamps import stamp_of
 from esdocimg.stores.protocol import FileRecord
+from esdocimg.stores.versions import edited
 from tests.reading.samples import text_pdf
 
 SOURCE = "here"
@@ -31,7 +33,9 @@ class Archive:
                 content = text_pdf(*[name] * pages)
                 path = self.write(name, content)
                 digest = hashlib.sha256(content).hexdigest()
-                writer.put(FileRecord(source, str(path), stamp_of(path.stat()), digest, pages, tags), [PLANTED] * pages)
+                place = Places().of_file(str(path))
+                file = FileRecord(source, str(path), stamp_of(path.stat()), digest, pages, tags, place=place)
+                writer.put(edited(file, None, tags, {}), [PLANTED] * pages)
 
     def index(self, name="", **options):
         """Each name's status. The whole outcomes are left in `outcomes`."""

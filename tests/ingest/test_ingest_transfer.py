@@ -1,8 +1,10 @@
 from contextlib import closing
+from dataclasses import replace
 
-from esdocimg.ingest import copy_store, remove_paths
+from esdocimg.ingest import copy_store, remove_files
 from esdocimg.stores import open_store
 from tests.ingest.archive import PLANTED, SOURCE, Archive
+from tests.reading.samples import text_pdf
 
 
 def statuses(archive, outcomes):
@@ -13,16 +15,16 @@ def test_remove_takes_files_and_folders_and_leaves_the_originals(archive):
     archive.plant({"a": 1, "x/b": 2, "x/y/c": 1, "x2/d": 1})
     paths = [archive.folder / name for name in ("a", "x", "x/y", "never")]
     expected = {"a": "removed", "x/b": "removed", "x/y/c": "removed", "never": "failed"}
-    assert statuses(archive, remove_paths(archive.store, paths, source=SOURCE, dry_run=True)) == expected
+    assert statuses(archive, remove_files(archive.store, paths, source=SOURCE, dry_run=True)) == expected
     assert len(archive.pages()) == 4
-    assert statuses(archive, remove_paths(archive.store, paths, source=SOURCE)) == expected
+    assert statuses(archive, remove_files(archive.store, paths, source=SOURCE)) == expected
     assert archive.pages() == {"x2/d": 1}
     assert (archive.folder / "x/b").exists()
 
 
 def test_remove_spares_other_sources_and_names_them(archive):
     archive.plant({"a": 1}, source="there")
-    (outcome,) = remove_paths(archive.store, archive.folder, source=SOURCE)
+    (outcome,) = remove_files(archive.store, archive.folder, source=SOURCE)
     assert outcome.status == "failed"
     assert "'there'" in outcome.error
     assert archive.pages("there") == {"a": 1}
@@ -36,8 +38,28 @@ def test_copy_to_every_store_and_back(store, tmp_path):
         assert statuses(here, copy_store(laptop, store, dry_run=True)) == {"a": "added", "b": "added"}
         assert there.pages() == {}
         assert statuses(here, copy_store(laptop, store)) == {"a": "added", "b": "added"}
-        here.plant({"b": 3})
+        here.plant({"b": 3}, tags=("tax",))
         assert statuses(here, copy_store(laptop, store)) == {"a": "unchanged", "b": "updated"}
         assert there.files() == here.files()
         assert there.descriptions("b") == [PLANTED] * 3
         assert statuses(here, copy_store(store, laptop)) == {"a": "unchanged", "b": "unchanged", "theirs": "added"}
+
+
+def test_a_copy_of_an_older_store_undoes_nothing(store, tmp_path):
+    with closing(open_store(tmp_path / "backup", create=True)) as backup:
+        new, old = Archive(tmp_path / "docs", store), Archive(tmp_path / "docs", backup)
+        new.plant({"edited": 1, "retagged": 1, "both": 1, "deleted": 1, "same": 9}, tags=("draft",))
+        list(copy_store(store, backup))
+        old.index("both", tags="checked")
+        new.write("edited", text_pdf(None, None))
+        new.write("both", text_pdf(None, None))
+        (new.folder / "deleted").unlink()
+        new.index()
+        new.index("retagged", tags="final", untag="draft", fields={"year": 2024})
+        expected = new.files()
+        skipped = dict.fromkeys(["edited", "retagged", "deleted"], "skipped")
+        assert statuses(new, copy_store(backup, store)) == {**skipped, "both": "updated", "same": "unchanged"}
+        assert new.files() == expected | {"both": replace(expected["both"], tags=("draft", "checked"))}
+        assert PLANTED not in new.descriptions("both")
+        list(copy_store(store, backup))
+        assert old.files() == new.files() | {"deleted": old.files()["deleted"]}

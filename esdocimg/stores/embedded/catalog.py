@@ -58,7 +58,7 @@ COMMIT;
 """
 
 # Format 2 only adds tables, so a catalog that cannot be written is read with empty, temporary ones in their place.
-# `settings` repeats index.json for `check`, and holds the store's own source.
+# `settings` repeats index.json for `check`.
 _SINCE_FORMAT_1 = """
 CREATE TABLE IF NOT EXISTS {0}.settings (name TEXT PRIMARY KEY, value NOT NULL);
 CREATE TABLE IF NOT EXISTS {0}.kinds (name TEXT PRIMARY KEY, kind TEXT NOT NULL);

@@ -31,6 +31,8 @@ _FILTERED = f"(SELECT count(*) FROM filters WHERE filters.file = files.file AND 
 class EmbeddedStore:
     """It follows its folder: what is deleted, made anew, upgraded or mended there is opened again."""
 
+    shared = False
+
     def __init__(self, root: Path, index: str, *, create: bool, layout: Layout) -> None:
         self._root, self._folder = root, root / index
         self.place = f"index '{index}' in {root}"

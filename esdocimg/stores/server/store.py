@@ -32,6 +32,8 @@ _RECORD_ONLY = {"stored_fields": "_none_", "docvalue_fields": ["record"]}
 
 
 class ServerStore:
+    shared = True
+
     def __init__(self, client: Client, name: str, *, create: bool, layout: Layout) -> None:
         self._client, self._name = client, name
         self._known = open_index(client, name, create=create, layout=layout)
