@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from esdocimg.ingest import Outcome as Outcome
     from esdocimg.ingest import Progress as Progress
     from esdocimg.library import Library as Library
+    from esdocimg.results import Checkup as Checkup
     from esdocimg.results import ColorHit as ColorHit
     from esdocimg.results import Inspection as Inspection
     from esdocimg.results import SearchResult as SearchResult
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from esdocimg.search.records import Hit as Hit
     from esdocimg.stores import Connection as Connection
     from esdocimg.stores import Layout as Layout
+    from esdocimg.stores.protocol import Fault as Fault
 
 _EXPORTS = {
     "documents.records": ("Difference", "Duplicates", "Group", "PageDiff", "Twin"),
@@ -48,8 +50,9 @@ _EXPORTS = {
     "ingest": ("NewDocument", "Outcome", "Progress"),
     "library": ("Library",),
     "search.records": ("Hit",),
-    "results": ("ColorHit", "Inspection", "SearchResult", "Status", "Summary"),
+    "results": ("Checkup", "ColorHit", "Inspection", "SearchResult", "Status", "Summary"),
     "stores": ("Connection", "Layout"),
+    "stores.protocol": ("Fault",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)

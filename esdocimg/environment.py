@@ -9,7 +9,8 @@ from typing import Any
 
 from esdocimg.stores import Connection, Location, is_server
 
-_SETTINGS = ("api_key", "user", "password", "ca_file", "fingerprint")
+_SETTINGS = ("api_key", "user", "password", "aws_region", "ca_file", "fingerprint")
+_LOGINS = (("user", "password"), ("api_key",), ("aws_region",))
 
 
 def variable(name: str) -> str | None:
@@ -42,8 +43,9 @@ def may_log_in(server: str | None) -> bool:
 
 
 def completed(given: Connection, prefix: str = "") -> Connection:
-    """Fill in what `given` leaves open. One that names a user takes no API key, and the other way round."""
-    taken: tuple[str, ...] = ("api_key",) if given.user else ("user", "password") if given.api_key else ()
+    """Fill in what `given` leaves open. One that has one way to log in takes no other."""
+    own = next((login for login in _LOGINS if getattr(given, login[0])), None)
+    taken = tuple(name for login in _LOGINS if own not in (None, login) for name in login)
     taken += ("ca_file", "fingerprint") if given.ca_file or given.fingerprint else ()
     missing = [name for name in _SETTINGS if getattr(given, name) is None and name not in taken]
     settings: dict[str, Any] = {name: variable(prefix + name) for name in missing}

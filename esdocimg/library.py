@@ -7,12 +7,13 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from functools import partial
-from typing import TYPE_CHECKING, Self, Unpack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from esdocimg import environment, stores
-from esdocimg.errors import MissingIndexError, UsageError
-from esdocimg.filters import Filters, scope_of
-from esdocimg.results import ColorHit, Inspection, SearchResult, Status, Summary
+from esdocimg.errors import DamagedError, MissingIndexError, UsageError
+from esdocimg.filters import Filters, json_query, scope_of
+from esdocimg.results import Checkup, ColorHit, Inspection, SearchResult, Status, Summary
 from esdocimg.search.records import Signal
 from esdocimg.stores import Connection, Layout, Location, Store
 from esdocimg.stores.protocol import ColorFilter
@@ -137,6 +138,52 @@ class Library:
             progress=on_progress,
         )
         return _summed(outcomes, on_outcome)
+
+    def index_from(
+        self,
+        index: str,
+        *,
+        path_field: str | None = None,
+        allow: Paths = (),
+        content_field: str | None = None,
+        name_field: str | None = None,
+        copy_fields: str | Iterable[str] = (),
+        query: str | Mapping[str, Any] | None = None,
+        tags: Tags = (),
+        untag: Tags = (),
+        fields: Mapping[str, object] | None = None,
+        source: str | None = None,
+        dry_run: bool = False,
+        prune: bool = False,
+        password: str | None = None,
+        store_locked: bool = False,
+        workers: int | None = None,
+        on_outcome: Callable[[Outcome], None] | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> Summary:
+        """Follow an index of your own on the store's server, which is only read, as `index` follows folders.
+
+        Each document's file is at the path in `path_field`, below a folder in `allow`, or in `content_field` as Base64.
+        It is stored under the document's `_id`, with the `copy_fields`.
+        """
+        from esdocimg.ingest import stored_path
+        from esdocimg.ingest.following import Feed, follow_index
+        from esdocimg.ingest.settings import Settings
+
+        folders = [allow] if isinstance(allow, str | os.PathLike) else allow
+        feed = Feed(
+            path_field,
+            content_field,
+            tuple(Path(stored_path(folder)) for folder in folders),
+            name_field,
+            (copy_fields,) if isinstance(copy_fields, str) else tuple(copy_fields),
+            None if query is None else json_query(query, "The query"),
+        )
+        settings = Settings.checked(
+            tags, untag, fields, source, dry_run, prune, password, store_locked, workers=workers, progress=on_progress
+        )
+        with stores.open_foreign(self._location, self._connection, index) as foreign:
+            return _summed(follow_index(self._to_write(dry_run), foreign, feed, settings), on_outcome)
 
     def add(
         self,
@@ -350,6 +397,32 @@ class Library:
 
     def status(self) -> Status:
         return Status(**vars(self.store.totals()), place=self.store.place)
+
+    def check(
+        self,
+        *,
+        repair: bool = False,
+        password: str | None = None,
+        workers: int | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> Checkup:
+        """Read the whole store back. With `repair`, mend all that the store itself or the originals can give again."""
+        from esdocimg.ingest.checking import check_files
+        from esdocimg.ingest.settings import Settings
+
+        settings = Settings.checked(password=password, workers=workers, progress=on_progress)
+        if repair:
+            self.close()
+        faults = stores.check_structure(
+            self._location, index=self.index_name, connection=self._connection, repair=repair
+        )
+        try:
+            found = check_files(self.store, repair, settings)
+        except DamagedError:
+            if repair or not faults:
+                raise
+            found = Checkup(0, 0, ())  # The files cannot be listed until the faults are mended.
+        return Checkup(found.files, found.pages, (*faults, *found.faults))
 
     def holds(self, **filters: Unpack[Filters]) -> bool:
         """Whether there is any page to search."""

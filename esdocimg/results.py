@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from esdocimg.search.records import Hit
 from esdocimg.stores.fields import Fields
+from esdocimg.stores.protocol import Fault
 
 if TYPE_CHECKING:
     from esdocimg.ingest import Outcome
@@ -111,6 +112,20 @@ class Status:
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
+
+
+@dataclass(frozen=True)
+class Checkup:
+    """What `check` read, and what it found."""
+
+    files: int
+    pages: int
+    faults: tuple[Fault, ...]
+
+    @property
+    def sound(self) -> bool:
+        """Whether nothing is wrong, or nothing any more."""
+        return all(fault.repaired for fault in self.faults)
 
 
 @dataclass

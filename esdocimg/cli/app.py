@@ -25,6 +25,7 @@ COMMANDS = (
     "duplicates",
     "diff",
     "status",
+    "check",
     "remove",
     "copy",
     "setup",

@@ -108,6 +108,9 @@ def connection(
     cloud_id: Annotated[
         str | None, option("--cloud-id", "An Elastic Cloud ID, in place of a URL. [env: ESDOCIMG_CLOUD_ID]", "ID")
     ] = None,
+    aws_region: Annotated[
+        str | None, option("--aws-region", "Sign requests for Amazon OpenSearch. [env: ESDOCIMG_AWS_REGION]", "NAME")
+    ] = None,
     ca_file: Annotated[
         str | None, option("--ca-file", "Trust this certificate authority. [env: ESDOCIMG_CA_FILE]", "FILE")
     ] = None,
@@ -118,7 +121,9 @@ def connection(
         float, option("--timeout", "How long to wait for a server's reply.", "SECONDS", min=0.1, show_default=True)
     ] = Connection.timeout,
 ) -> Connection:
-    return Connection(user=user, cloud_id=cloud_id, ca_file=ca_file, fingerprint=fingerprint, timeout=timeout)
+    return Connection(
+        user=user, cloud_id=cloud_id, ca_file=ca_file, fingerprint=fingerprint, timeout=timeout, aws_region=aws_region
+    )
 
 
 def _library(

@@ -109,10 +109,15 @@ class Updater:
         self._total: int | None = None
         self._files_done = self._pages_done = 0
 
-    def run(self, jobs: Iterable[Job], total: int | None = None) -> Iterator[Outcome]:
-        """Jobs are taken only as workers come free."""
+    def run(self, jobs: Iterable[Job | Outcome], total: int | None = None) -> Iterator[Outcome]:
+        """Jobs are taken only as workers come free. An Outcome among them is passed on."""
         self._total = total
         for job in jobs:
+            if isinstance(job, Outcome):
+                self._files_done += 1
+                yield job
+                yield from self._turn(wait=False)
+                continue
             name = name_of(job.file)
             while name in self._jobs:
                 yield from self._turn()
@@ -261,9 +266,9 @@ class Updater:
         if job.labels.whole:
             file = versions.replaced(file, stored)
         status: Status = "moved" if origin and origin.pages else "updated" if live else "added"
-        if live and replace(file, stamp=live.stamp, place=live.place) == live:
+        if live and replace(file, source=live.source, stamp=live.stamp, place=live.place) == live:
             status = "unchanged"
-        if live and status == "unchanged" and same_stamp(live.stamp, file.stamp):
+        if live and status == "unchanged" and same_stamp(live.stamp, file.stamp) and live.source == file.source:
             self._ready.append(Outcome.of(live, status))
         else:
             self._batch.put(file, pages.read(), status)

@@ -4,25 +4,29 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from esdocimg.errors import UsageError
 from esdocimg.features.record import FORMAT_VERSION
 from esdocimg.stores.options import Connection, Layout
-from esdocimg.stores.protocol import Store
+from esdocimg.stores.protocol import Fault, Store
 
 if TYPE_CHECKING:
     from esdocimg.stores.server.client import Client
+    from esdocimg.stores.server.foreign import ForeignIndex
 
 __all__ = [
     "DEFAULT_INDEX",
     "Connection",
     "Layout",
     "Store",
+    "check_structure",
     "default_folder",
     "is_server",
+    "open_foreign",
     "open_store",
     "set_up",
     "tear_down",
@@ -117,6 +121,32 @@ def upgrade(
 
     with _client(location, connection) as client:
         return indices.upgrade(client, index)
+
+
+def check_structure(
+    location: Location = None, *, index: str = DEFAULT_INDEX, connection: Connection | None = None, repair: bool = False
+) -> list[Fault]:
+    """Find, and if asked mend, what would keep the index from being opened, listed or searched."""
+    _check_name(index)
+    if not is_server(location, connection):
+        from esdocimg.stores.embedded.checking import check_folder
+
+        return check_folder(_folder(location), index, repair)
+    from esdocimg.stores.server.checking import check_records
+
+    with _client(location, connection) as client:
+        return check_records(client, index, repair)
+
+
+@contextmanager
+def open_foreign(location: Location, connection: Connection, name: str) -> Iterator[ForeignIndex]:
+    """One of the user's own indices, on the store's server."""
+    if not is_server(location, connection):
+        raise UsageError("--from-index reads an index on the store's server. Add --store URL.")
+    from esdocimg.stores.server.foreign import ForeignIndex
+
+    with _client(location, connection) as client:
+        yield ForeignIndex(client, name)
 
 
 def tear_down(

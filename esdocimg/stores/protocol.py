@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol
 
 from esdocimg.features.record import FORMAT_VERSION, Description
 from esdocimg.stores.fields import Condition, Fields, Kinds
@@ -131,6 +131,22 @@ class Totals:
     tags: dict[str, int]
     sources: dict[str, int]
     """Like `tags`, it counts pages."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Something that `check` found."""
+
+    problem: str
+    path: str | None = None
+    """The file that it concerns, or None for a part of the store."""
+    document: str | None = None
+    repaired: bool = False
+    note: str | None = None
+    """How it was repaired, or why it could not be."""
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
 
 
 class Writer(Protocol):

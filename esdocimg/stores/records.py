@@ -49,10 +49,26 @@ def _checksum(content: bytes) -> str:
 
 
 def verify(page: Description | StoredPage, sums: str | None, parts: Sequence[Part] = PARTS) -> None:
-    """Raise a ValueError for `unpacking` to explain. Pages that were written in format 1 have no checksums."""
-    for part, expected in zip(PARTS, sums.split(), strict=True) if sums else ():
-        if part in parts and _checksum(getattr(page, part)) != expected:
+    """Raise a ValueError for `unpacking` to explain."""
+    for part, expected in zip(PARTS, sums.split() if sums else [None] * len(PARTS), strict=True):
+        if part in parts and expected is None:
+            _decode(part, getattr(page, part))
+        elif part in parts and _checksum(getattr(page, part)) != expected:
             raise ValueError(f"the checksum of the {part} differs")
+
+
+def _decode(part: Part, content: bytes) -> None:
+    """Format 1 wrote no checksums, so its parts are sound if they can be read."""
+    from esdocimg.features.keypoints import unpack
+    from esdocimg.features.preview import decode_preview
+
+    try:
+        if part != "spots":
+            decode_preview(content)
+        elif content and not all(unpack(content).frame):
+            raise ValueError("the spots have no frame")
+    except Exception as error:  # Decoders raise all sorts.
+        raise ValueError(f"the {part} cannot be decoded") from error
 
 
 def stored_page(page_id: str, file: FileRecord, page: int, color: tuple[float, ...], parts: list[bytes]) -> StoredPage:

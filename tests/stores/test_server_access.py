@@ -2,17 +2,24 @@
 
 import base64
 import hashlib
+import hmac
 import logging
+import os
 import ssl
 import traceback
 from contextlib import closing
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 import trustme
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 from esdocimg.errors import StoreError, UsageError
-from esdocimg.stores import Connection, is_server, open_store
+from esdocimg.stores import Connection, is_server, open_store, tear_down
 from esdocimg.stores.server.address import resolve
 from tests.servers import faults
 from tests.servers.proxy import Proxy
@@ -91,6 +98,8 @@ def test_no_secret_is_shown(proxy, kind, caplog):
         ("https://example.test", {"fingerprint": "abc"}, "SHA-256"),
         ("https://example.test", {"ca_file": __file__}, "cannot be read"),
         ("https://example.test", {"cloud_id": "a"}, "not both"),
+        ("https://example.test", {"aws_region": "eu-west-1"}, "opensearch"),
+        ("opensearch+https://me:hunter2@example.test", {"aws_region": "eu-west-1"}, "not both"),
         (None, {"cloud_id": "hunter2"}, "Cloud ID is not valid"),
     ],
 )
@@ -137,3 +146,87 @@ def test_tls_with_a_path_prefix(server_url, kind, index_name, tmp_path):
                 proxy.inject(faults.drop, "_bulk", times=1)
                 put(store, "/a", [make_page(1)])
                 assert found(store, make_page(1)) == [("/a", 1)]
+
+
+def test_a_ca_without_key_usage_is_trusted_also_where_python_is_strict(server_url, index_name, tmp_path, monkeypatch):
+    def strict(*arguments, default=ssl.create_default_context, **options):
+        context = default(*arguments, **options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT  # As from Python 3.13 on.
+        return context
+
+    key, name, now = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=CA"), datetime.now(UTC)
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+    builder = builder.add_extension(x509.BasicConstraints(True, None), True)
+    builder = builder.add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), False)
+    pem = builder.sign(key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM)
+    private = key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    (tmp_path / "ca.pem").write_bytes(pem)
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    for host in ("127.0.0.1", "elsewhere.test"):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        trustme.CA.from_pem(pem, private).issue_cert(host).configure_cert(context)
+        expected = "There is no index" if host == "127.0.0.1" else "No trusted TLS"
+        with Proxy(server_url, tls=context) as proxy, pytest.raises(StoreError, match=expected):
+            open_store(proxy.url, index=index_name, connection=replace(QUICK, ca_file=str(tmp_path / "ca.pem")))
+
+
+def test_either_official_client_asks_for_the_api_that_both_servers_have(proxy, index_name, monkeypatch):
+    monkeypatch.setattr(
+        "elasticsearch._sync.client._base._COMPAT_MIMETYPE_SUB", r"application/vnd.elasticsearch+\1; compatible-with=9"
+    )
+    with closing(open_store(proxy.url, index=index_name, create=True)) as store:
+        put(store, "/a", [make_page(1)])
+    media = {request.headers.get(name) for request in proxy.requests for name in ("accept", "content-type")}
+    assert media == {
+        None,
+        *(f"application/vnd.elasticsearch+{kind}; compatible-with=8" for kind in ("json", "x-ndjson")),
+    }
+
+
+def aws_signature(request, prefix, secret):
+    """Worked out from what arrived, as "Create a signed AWS API request" describes it."""
+    credential, names, _ = (part.partition("=")[2] for part in request.headers["authorization"].split(", "))
+    scope, (path, _, query) = credential.partition("/")[2], request.path.partition("?")
+    headers = "".join(f"{name}:{request.headers[name]}\n" for name in names.split(";"))
+    canonical = [request.method, prefix + path, query, headers, names, hashlib.sha256(request.body).hexdigest()]
+    digest, key = hashlib.sha256("\n".join(canonical).encode()).hexdigest(), f"AWS4{secret}".encode()
+    for part in [*scope.split("/"), f"AWS4-HMAC-SHA256\n{request.headers['x-amz-date']}\n{scope}\n{digest}"]:
+        key = hmac.digest(key, part.encode(), "sha256")
+    return f"/eu-west-1/es/aws4_request, SignedHeaders={names}, Signature={key.hex()}"
+
+
+def test_requests_are_signed_for_aws(server_url, index_name, tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
+        monkeypatch.setenv(name, str(tmp_path / "none"))
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    connection = replace(QUICK, aws_region="eu-west-1")
+    with Proxy(server_url, prefix="/domain") as proxy:
+        with pytest.raises(UsageError, match="No AWS credentials"):
+            open_store(f"opensearch+{proxy.url}", index=index_name, connection=connection)
+        for name, value in {"ACCESS_KEY_ID": "id", "SECRET_ACCESS_KEY": SECRET, "SESSION_TOKEN": "token"}.items():
+            monkeypatch.setenv(f"AWS_{name}", value)
+        with closing(
+            open_store(f"opensearch+{proxy.url}", index=index_name, create=True, connection=connection)
+        ) as store:
+            put(store, "/a", [make_page(1)])
+            assert found(store, make_page(1)) == [("/a", 1)]
+        tear_down(f"opensearch+{proxy.url}", index=index_name, connection=connection)
+    for request in proxy.requests:
+        assert request.headers["authorization"].endswith(aws_signature(request, "/domain", SECRET))
+        assert request.headers["x-amz-security-token"] == "token"
+
+
+@pytest.mark.parametrize(
+    "location",
+    ["localhost:9200", "me:hunter2@host:9200", "me:hunter2@host", "[::1]:9200/x", " https://me:hunter2@host",
+     Path("https://me:hunter2@host"), "a:9200,b:9200"],
+)  # fmt: skip
+def test_an_address_without_its_scheme_is_no_folder(location, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(UsageError, match="looks like a server") as caught:
+        open_store(location, create=True)
+    assert ("hunter2" in str(caught.value), list(tmp_path.iterdir())) == (False, [])

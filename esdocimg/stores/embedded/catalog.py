@@ -118,6 +118,7 @@ def connect_to_read(folder: Path) -> tuple[sqlite3.Connection, bool]:
     Readers of a write-ahead log share an index of it in a file. Where that cannot be made, SQLite reads either
     without the log, as `immutable`, or with an index in memory, in exclusive mode: sqlite.org/wal.html.
     """
+    (folder / FILE).stat()  # SQLite would not say that it is missing.
     try:
         return connect(folder), False
     except sqlite3.OperationalError as error:

@@ -42,7 +42,10 @@ def failures(folder: Path) -> Iterator[None]:
 
 def _shows_damage(error: BaseException) -> bool:
     if isinstance(error, sqlite3.Error):
-        return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+        return "no such table" in str(error) or getattr(error, "sqlite_errorcode", 0) & 0xFF in (
+            sqlite3.SQLITE_CORRUPT,
+            sqlite3.SQLITE_NOTADB,
+        )
     if isinstance(error, OSError):
         return isinstance(error, FileNotFoundError)
     return not re.search(r"PermissionDenied|ReadOnly|FileTooLarge|File too large|os error (5|13|30)\b", str(error))

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 import math
+import mmap
 import os
 import shutil
 import sys
 import tempfile
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -89,6 +91,22 @@ def covers(searcher: tantivy.Searcher, count: int, last: int) -> bool:
         return True
     later = searcher.search(rows_after(last), 1).count  # type: ignore[attr-defined]
     return searcher.num_docs - later >= count and bool(searcher.search(Query.term_query(SCHEMA, "row", last), 1).hits)
+
+
+def count_rows(searcher: tantivy.Searcher, rows: Sequence[int]) -> int:
+    return int(searcher.search(Query.term_set_query(SCHEMA, "row", rows), 1).count)  # type: ignore[attr-defined]
+
+
+def verify_checksums(folder: Path) -> None:
+    """Each of a segment's files ends in JSON with its CRC-32, that JSON's length and a magic number: see footer.rs."""
+    segments = {segment["segment_id"].replace("-", "") for segment in json.loads(state(folder))["segments"]}
+    for path in (folder / FOLDER).iterdir():
+        if path.name.partition(".")[0] in segments and path.suffix != ".del":
+            with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                end = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
+                with memoryview(content) as view:
+                    if f'"crc":{zlib.crc32(view[:end])}}}'.encode() not in content[end:]:
+                        raise ValueError(f"the checksum of {path.name} differs")
 
 
 def state(folder: Path) -> bytes:

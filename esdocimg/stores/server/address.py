@@ -37,6 +37,13 @@ def resolve(location: str | None, connection: Connection) -> Address:
     location = (location or "").strip()
     urls = [_split(url) for url in re.split(r",\s*(?=https?://)", location.removeprefix(_OPENSEARCH))]
     authorization, secret = _credentials(urls, connection)
+    if connection.aws_region:
+        if not location.startswith(_OPENSEARCH):
+            raise UsageError("An AWS region is for Amazon OpenSearch Service. Begin its URL with opensearch+https://.")
+        if authorization:
+            raise UsageError("Give either an AWS region or a login, not both.")
+        if not re.fullmatch(r"[a-z0-9-]+", connection.aws_region):
+            raise UsageError("The AWS region is not valid. Write it as in eu-west-1.")
     return Address(
         url=",".join(f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}" for url in urls),
         opensearch=location.startswith(_OPENSEARCH),
@@ -120,8 +127,10 @@ def _node(url: SplitResult, connection: Connection) -> NodeConfig:
         return node.replace(ssl_assert_fingerprint=fingerprint)
     if connection.ca_file:
         try:
-            ssl.create_default_context(cafile=connection.ca_file)
+            context = ssl.create_default_context(cafile=connection.ca_file)
         except OSError as error:
             raise UsageError(f"The CA file {connection.ca_file} cannot be read as PEM: {error}") from None
-        return node.replace(ca_certs=os.fspath(connection.ca_file))
+        # Python 3.13 refuses a CA without key usage, as Elasticsearch made them until 2025.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        return node.replace(ssl_context=context)
     return node

@@ -14,6 +14,7 @@ from esdocimg.errors import StoreError
 from esdocimg.stores.options import Connection
 from esdocimg.stores.server.address import resolve
 from esdocimg.stores.server.refusals import RefusedError, refusal, shortfall
+from esdocimg.stores.server.signing import signing_node
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -36,12 +37,16 @@ class Client:
         self.patient = False
         self.failing = False
         """Whether the last request was given up."""
-        self._headers = {"accept": "application/json"}
+        # Client 9 would ask for version 9 of the API, which server 8 refuses. Both servers speak version 8.
+        self._media = "application/{}" if address.opensearch else "application/vnd.elasticsearch+{}; compatible-with=8"
+        self._headers = {"accept": self._media.format("json")}
         if address.authorization:
             self._headers["authorization"] = address.authorization
         nodes = [node.replace(request_timeout=connection.timeout) for node in address.nodes]
         # The transport only moves on to the next node: it would not wait between tries.
         options: Json = {"max_retries": len(nodes) - 1, "retry_on_status": (), "default_mimetype": "text/*"}
+        if connection.aws_region:
+            options["node_class"] = signing_node(connection.aws_region)
         if address.opensearch:
             self._transport = elastic_transport.Transport(nodes, meta_header=False, **options)
         else:
@@ -70,9 +75,9 @@ class Client:
         """One try. A sequence is sent as lines of NDJSON."""
         headers, data = dict(self._headers), None
         if isinstance(body, dict):
-            headers["content-type"], data = "application/json", encode(body)
+            headers["content-type"], data = self._media.format("json"), encode(body)
         elif body is not None:
-            headers["content-type"], data = "application/x-ndjson", b"\n".join([*body, b""])
+            headers["content-type"], data = self._media.format("x-ndjson"), b"\n".join([*body, b""])
         try:
             status, reply = self._exchange(method, path, params, headers, data)
         except elastic_transport.SerializationError:
@@ -139,7 +144,7 @@ class Client:
                 return None
             raise
 
-    def _whole(self, reply: Json) -> Json:
+    def whole(self, reply: Json) -> Json:
         if "error" in reply:
             raise self.refusal(reply.get("status", 500), reply["error"])
         if error := shortfall(self.url, reply):
@@ -148,20 +153,20 @@ class Client:
 
     def search(self, index: str, body: Json) -> Json:
         body = {"track_total_hits": False} | body
-        return self.persist(lambda: self._whole(self.send("POST", f"/{index}/_search", body)))
+        return self.persist(lambda: self.whole(self.send("POST", f"/{index}/_search", body)))
 
     def search_many(self, index: str, searches: Sequence[tuple[Json, Json]]) -> list[Json]:
         """Each search is a header and a body."""
         lines = [encode(line) for search in searches for line in search]
         return self.persist(
-            lambda: [self._whole(reply) for reply in self.send("POST", f"/{index}/_msearch", lines)["responses"]]
+            lambda: [self.whole(reply) for reply in self.send("POST", f"/{index}/_msearch", lines)["responses"]]
         )
 
     def refresh(self, index: str) -> None:
         def attempt() -> None:
             shards = self.send("POST", f"/{index}/_refresh")["_shards"]
             if shards["failed"]:  # replicas that are not assigned count in the total, but not as failed
-                self._whole({"_shards": shards})
+                self.whole({"_shards": shards})
 
         self.persist(attempt)
 

@@ -49,6 +49,8 @@ def refusal(url: str, status: int, error: Any) -> RefusedError:
         meaning = "has search.allow_expensive_queries off, and the colour filter is a script. Other searches work"
     elif "too_many_clauses" in everything or "too_many_nested_clauses" in everything:
         meaning = "allows fewer clauses in a query than this one has. Filter by fewer tags"
+    elif "cannot execute [inline] scripts" in everything:
+        meaning = "forbids inline scripts, which the colour filter and --beta are. All else works"
     elif status == 429:
         meaning, passing = "is overloaded. Try again later", True
     elif "search_phase_execution_exception" in kinds or "unavailable_shards_exception" in kinds:
