@@ -111,7 +111,7 @@ services:
 
   search:
     <<: *esdocimg
-    command: [serve, --host, 0.0.0.0, --port, "8000", --allow, /documents]
+    command: [serve, --host, 0.0.0.0, --port, "8000", --allow, /documents, --kibana, "http://127.0.0.1:${KIBANA_PORT:-5601}"]
     restart: unless-stopped
     depends_on:
       setup: {condition: service_completed_successfully}
@@ -122,6 +122,11 @@ services:
       ESDOCIMG_USER: esdocimg_search
       ESDOCIMG_PASSWORD: ${SEARCH_PASSWORD:?run docker/up FOLDER}
       ESDOCIMG_TOKEN: ${SEARCH_TOKEN:?run docker/up FOLDER}
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/health')"]
+      interval: 30s
+      timeout: 10s
+      start_period: 60s
 
 volumes:
   pages:

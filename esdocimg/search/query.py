@@ -18,6 +18,7 @@ from esdocimg.reading.guarded import open_guarded
 from esdocimg.results import ColorHit, SearchResult
 from esdocimg.search.records import Signal
 from esdocimg.stores.protocol import ColorFilter, Scope, Scored, Store
+from esdocimg.timing import stage
 
 MAX_TOP = 1000
 FETCH_BATCH = 500
@@ -39,26 +40,32 @@ class Query:
             check_color(self.min_color)
 
     def one_page(self, store: Store, picture: Picture, page: int) -> SearchResult:
-        with closing(self._from_page(store, picture, page)) as results:
-            return next(results)
+        with closing(self.answers(store, picture, page)) as answers:
+            return next(answers)[0]
 
     def every_page(self, store: Store, picture: Picture) -> Iterator[SearchResult]:
         """A result for each page, ending on one with an `error` if the rest cannot be read."""
         last = None
         try:
-            for last in self._from_page(store, picture, 1):
+            for last, _, _ in self.answers(store, picture):
                 yield last
         except UnreadableError as error:
             yield failure(picture, error, last)
 
-    def _from_page(self, store: Store, picture: Picture, first: int) -> Generator[SearchResult, None, None]:
+    def answers(
+        self, store: Store, picture: Picture, first: int = 1
+    ) -> Generator[tuple[SearchResult, Rgb, int], None, None]:
+        """From page `first` on: each page's result, the page as it was read, and the number of pages."""
         if not isinstance(picture, str | bytes | os.PathLike):
-            yield self._answer(store, read_page(picture, first, QUERY_PIXELS), None, None)
+            pixels = read_page(picture, first, QUERY_PIXELS)
+            yield self._answer(store, pixels, None, None), pixels, 1
             return
         with open_guarded(os.fspath(picture), self.password) as document:
             for number in range(first, max(first, document.pages) + 1):
-                pixels = document.read(number, QUERY_PIXELS)
-                yield self._answer(store, pixels, _name(picture), number if document.pages > 1 else None)
+                with stage("read"):
+                    pixels = document.read(number, QUERY_PIXELS)
+                result = self._answer(store, pixels, _name(picture), number if document.pages > 1 else None)
+                yield result, pixels, document.pages
 
     def _answer(self, store: Store, pixels: Rgb, name: str | None, page: int | None) -> SearchResult:
         from esdocimg.search.search import search

@@ -1,28 +1,29 @@
 """Put the page, the API and their guard together."""
 
-from concurrent.futures import Executor
 from importlib.metadata import version
 from pathlib import Path
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
-from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
-from esdocimg.errors import EsdocimgError, UsageError
-from esdocimg.library import Library
-from esdocimg.web.api import routes
-from esdocimg.web.guard import Guard, session_cookie
-from esdocimg.web.originals import Originals
-from esdocimg.web.replies import Failure, Json
+from esdocimg.errors import EsdocimgError
+from esdocimg.web.api import documents, jobs, library, operations, search
+from esdocimg.web.guard import Guard
+from esdocimg.web.monitoring import Monitor
+from esdocimg.web.parameters import refuse_unknown
+from esdocimg.web.replies import Failure, refusal
+from esdocimg.web.service import Service
 
 _STATIC = Path(__file__).with_name("static")
-_SESSION_SECONDS = 30 * 24 * 3600
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+"""Not from `mimetypes`: the Windows registry may call a script plain text, and the browser then does not run it."""
 
 
-def create_app(library: Library, originals: Originals, searchers: Executor, token: str | None) -> FastAPI:
+def create_app(service: Service) -> FastAPI:
+    settings = service.settings
     app = FastAPI(
         title="esdocimg",
         summary="Find the stored page that a photo, scan or screenshot shows.",
@@ -30,36 +31,45 @@ def create_app(library: Library, originals: Originals, searchers: Executor, toke
         docs_url=None,  # FastAPI's two viewers load their code from other sites.
         redoc_url=None,
         # This puts the token in the OpenAPI description. The Guard checks it, before any upload is read.
-        dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [],
+        dependencies=[Depends(HTTPBearer(auto_error=False))] if settings.token or settings.write_token else [],
         responses={"default": {"model": Failure, "description": "The request failed."}},
     )
-    app.add_middleware(Guard, token=token)
-    app.include_router(routes(library, originals, searchers), prefix="/api")
-    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.state.service = service
+    app.add_middleware(Guard, token=settings.token, write_token=settings.write_token)
+    app.add_middleware(Monitor, metrics=service.metrics)
+    for routes in (search, library, jobs, documents, operations):
+        app.include_router(routes.router, dependencies=[Depends(refuse_unknown)])
+    files = {file.relative_to(_STATIC).as_posix(): file for file in _STATIC.rglob("*") if file.suffix in _MEDIA_TYPES}
 
-    @app.get("/", include_in_schema=False)
+    @app.api_route("/static/{name:path}", methods=["GET", "HEAD"], include_in_schema=False)
+    def static(name: str) -> Response:
+        if name not in files:
+            raise HTTPException(404)
+        return Response(files[name].read_bytes(), media_type=_MEDIA_TYPES[files[name].suffix])
+
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     def page() -> Response:
-        return FileResponse(_STATIC / "index.html")
-
-    @app.post("/api/session", include_in_schema=False)
-    def sign_in(request: Request) -> Response:
-        """Trade the token for a cookie, since images and links cannot send a header."""
-        reply = Json({})
-        if token:
-            secure = request.headers.get("origin", "").startswith("https:")
-            reply.set_cookie(*session_cookie(token), _SESSION_SECONDS, secure=secure, httponly=True, samesite="strict")
-        return reply
+        return static("index.html")
 
     @app.exception_handler(HTTPException)
-    def refused(_: Request, error: HTTPException) -> Response:
-        return Json(Failure(error.detail), error.status_code, error.headers)
+    def refused(request: Request, error: HTTPException) -> Response:
+        return refusal(request, Failure(error.detail), error.status_code, error.headers)
 
     @app.exception_handler(RequestValidationError)
-    def malformed(_: Request, error: RequestValidationError) -> Response:
-        return Json(Failure("; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())), 400)
+    def malformed(request: Request, error: RequestValidationError) -> Response:
+        faults = "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
+        return refusal(request, Failure(faults), 400)
 
     @app.exception_handler(EsdocimgError)
-    def failed(_: Request, error: EsdocimgError) -> Response:
-        return Json(Failure(str(error)), 400 if isinstance(error, UsageError) else 503)
+    def failed(request: Request, error: EsdocimgError) -> Response:
+        return refusal(request, *service.failure(error))
+
+    @app.exception_handler(ClientDisconnect)
+    def abandoned(request: Request, _: ClientDisconnect) -> Response:
+        return refusal(request, Failure("The upload broke off."), 400)
+
+    @app.exception_handler(Exception)
+    def crashed(request: Request, _: Exception) -> Response:
+        return refusal(request, Failure("The server met a bug in esdocimg. Its log has the traceback."), 500)
 
     return app

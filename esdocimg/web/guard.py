@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from esdocimg.web.replies import Failure, Json
+from esdocimg.web.replies import Failure, refusal
 
 UPLOAD_LIMIT = 100_000_000
 """Bytes. A 200-megapixel phone picture has about half as many."""
@@ -21,6 +21,13 @@ _FORM_BYTES = 10_000
 """Room for the multipart framing around a picture."""
 
 TOO_LARGE = f"The file is larger than {UPLOAD_LIMIT // 10**6} MB."
+
+DOCUMENTS = "/api/documents/"
+"""All that writes lies below this."""
+
+_PUBLIC = re.compile(r"/(openapi\.json|health|static/.*)?")
+
+_CHALLENGE = {"www-authenticate": "Bearer"}
 
 _HEADERS = {
     "content-security-policy": (
@@ -48,11 +55,10 @@ def session_cookie(token: str) -> tuple[str, str]:
 
 
 class Guard:
-    """Middleware. With a token, only the page's own files, which tell nothing of the library, are public."""
+    """Middleware. With a token, only the page's own files and the health check are public."""
 
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
-        self._app = app
-        self._token = token
+    def __init__(self, app: ASGIApp, token: str | None, write_token: str | None) -> None:
+        self._app, self._token, self._write_token = app, token, write_token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         received = 0
@@ -72,27 +78,43 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        await (self._refusal(Request(scope)) or self._app)(scope, receive_within_limit, send_with_headers)
+        app = self._app
+        try:
+            self._admit(request := Request(scope))
+        except HTTPException as error:
+            app = refusal(request, Failure(error.detail), error.status_code, error.headers)
+        await app(scope, receive_within_limit, send_with_headers)
 
-    def _refusal(self, request: Request) -> Json | None:
-        host = request.headers.get("host", "").lower()
+    def _admit(self, request: Request) -> None:
+        host, path = request.headers.get("host", "").lower(), request.scope["path"]
         # A site whose name is made to resolve to this machine shows in Host. It would not have the token.
         if self._token is None and not is_loopback(re.sub(r":\d+$", "", host).strip("[]")):
-            return Json(Failure("Without a token, this server answers only to localhost and loopback addresses."), 403)
+            raise HTTPException(403, "Without a token, this server answers only to localhost and loopback addresses.")
         if request.headers.get("origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}"):
-            return Json(Failure("Pages of other sites may not use this server."), 403)
-        path = request.scope["path"]
-        if not (path in ("/", "/openapi.json") or path.startswith("/static/") or self._knows_token(request)):
-            return Json(Failure("The token is missing or wrong."), 401, {"www-authenticate": "Bearer"})
+            raise HTTPException(403, "Pages of other sites may not use this server.")
+        if path.startswith(DOCUMENTS):
+            if self._write_token is None:
+                raise HTTPException(403, "This server only reads. To add and remove, start it with --writable.")
+            if not _same(_bearer(request), self._write_token):
+                raise HTTPException(401, "The token for writing is missing or wrong.", _CHALLENGE)
+        elif not (_PUBLIC.fullmatch(path) or self._may_read(request)):
+            raise HTTPException(401, "The token is missing or wrong.", _CHALLENGE)
         if int(request.headers.get("content-length", 0)) > UPLOAD_LIMIT + _FORM_BYTES:
-            return Json(Failure(TOO_LARGE), 413)
-        return None
+            raise HTTPException(413, TOO_LARGE)
 
-    def _knows_token(self, request: Request) -> bool:
+    def _may_read(self, request: Request) -> bool:
         if self._token is None:
             return True
-        scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            return hmac.compare_digest(given.encode(), self._token.encode())
+        if (given := _bearer(request)) is not None:
+            return _same(given, self._token)
         name, value = session_cookie(self._token)
-        return hmac.compare_digest(request.cookies.get(name, "").encode(), value.encode())
+        return _same(request.cookies.get(name), value)
+
+
+def _bearer(request: Request) -> str | None:
+    scheme, _, given = request.headers.get("authorization", "").partition(" ")
+    return given if scheme.lower() == "bearer" else None
+
+
+def _same(given: str | None, secret: str) -> bool:
+    return hmac.compare_digest((given or "").encode(), secret.encode())

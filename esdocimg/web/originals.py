@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import os
+import shlex
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote
 
+from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
 from starlette.responses import StreamingResponse
 
 from esdocimg.errors import UnreadableError, UsageError
-from esdocimg.ingest.stamps import digest_of
+from esdocimg.ingest.stamps import digest_of, same_stamp, stamp_of
 from esdocimg.reading.formats import OFFICE_KINDS, PICTURE_SUFFIX, explained, format_of, open_file
 from esdocimg.stores.protocol import Store, StoredPage
 
@@ -51,32 +54,61 @@ class Originals:
             real = Path(os.path.realpath(path, strict=True))
         except (OSError, ValueError):
             return None
-        return real if any(real.is_relative_to(folder) for folder in self._folders) else None
+        return real if self._allows(real) else None
+
+    def obstacle(self, store: Store, page: StoredPage) -> str | None:
+        """Why the original cannot be opened, in words. A file whose stamp is as it was is not read."""
+        try:
+            self._open(store, page, trust_stamp=True)[0].close()
+        except HTTPException as error:
+            return error.detail
+        return None
 
     def send(self, store: Store, page: StoredPage) -> StreamingResponse:
-        """The file, if it still has the content that was indexed: another machine may use the same path."""
+        file, kind = self._open(store, page, trust_stamp=False)
+        name = quote(_download_name(page.path, kind), safe="", errors="replace")
+        headers = {
+            "content-disposition": f"{'inline' if kind in _SHOWN else 'attachment'}; filename*=UTF-8''{name}",
+            "content-length": str(file.seek(0, os.SEEK_END)),
+            "content-security-policy": _POLICY,
+        }
+        media_type = _SHOWN.get(kind, "application/octet-stream")
+        return StreamingResponse(_chunks(file), 200, headers, media_type, BackgroundTask(file.close))
+
+    def _open(self, store: Store, page: StoredPage, trust_stamp: bool) -> tuple[BinaryIO, str]:
+        """The file and its format, if it still has the content that was indexed: another machine may use the path."""
         if (real := self.locate(page.path)) is None:
-            raise HTTPException(404, "The original is not in a folder that this server was given with --allow.")
-        indexed = {record.digest for record in store.files(page.source, page.path) if record.path == page.path}
+            raise HTTPException(404, self._why_not(page))
+        records = [record for record in store.files(page.source, page.path) if record.path == page.path]
         with ExitStack() as opened:
             try:
                 with explained():
                     file = opened.enter_context(open_file(str(real)))
-                    kind, digest = format_of(file, page.path), digest_of(file)
+                    kind = format_of(file, page.path)
+                    stamp = stamp_of(real.stat())
+                    same = trust_stamp and any(same_stamp(record.stamp, stamp) for record in records)
+                    same = same or digest_of(file) in {record.digest for record in records}
             except UnreadableError as error:
                 raise HTTPException(404, f"The original cannot be opened: {error}.") from error
-            if digest not in indexed:
-                raise HTTPException(409, "The file at this path is no longer the one that was indexed. Index it again.")
-            name = quote(_download_name(page.path, kind), safe="", errors="replace")
-            headers = {
-                "content-disposition": f"{'inline' if kind in _SHOWN else 'attachment'}; filename*=UTF-8''{name}",
-                "content-length": str(file.seek(0, os.SEEK_END)),
-                "content-security-policy": _POLICY,
-            }
+            if not same:
+                raise HTTPException(409, "The original has changed since it was indexed. Index it again.")
             opened.pop_all()
-        return StreamingResponse(
-            _chunks(file), headers=headers, media_type=_SHOWN.get(kind, "application/octet-stream")
-        )
+        return file, kind
+
+    def _why_not(self, page: StoredPage) -> str:
+        """It tells nothing of what lies outside the allowed folders."""
+        path = Path(page.path)
+        if not path.is_absolute():
+            return "This document was not added from a folder of this machine, so only its pictures are here."
+        with suppress(OSError, ValueError):
+            if self._allows(Path(os.path.realpath(path))):
+                return "The original has been moved or deleted since it was indexed. Index its folder again."
+        folder = str(path.parent)
+        quoted = f'"{folder}"' if sys.platform == "win32" else shlex.quote(folder)
+        return f"To open the original here, start the server as `esdocimg serve --allow {quoted}`."
+
+    def _allows(self, real: Path) -> bool:
+        return any(real.is_relative_to(folder) for folder in self._folders)
 
 
 def _download_name(path: str, kind: str) -> str:

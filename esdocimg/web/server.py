@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-import os
-import re
 import secrets
 import socket
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import uvicorn
 
-from esdocimg.errors import UsageError
+from esdocimg.errors import MissingIndexError, UsageError
 from esdocimg.library import Library
 from esdocimg.web.app import create_app
+from esdocimg.web.connections import Connection
 from esdocimg.web.guard import is_loopback
-from esdocimg.web.originals import Originals
+from esdocimg.web.service import Service, Settings
+from esdocimg.workers import usable_cores
 
 _MOST_SEARCHES = 8
 """At once, if there are as many cores. The others wait, so memory does not grow with the number of clients."""
 
 _FAREWELL_SECONDS = 5
+_BACKLOG = 128
+"""asyncio accepts this many connections at a go, before any can be dropped."""
 
 
 @dataclass(frozen=True)
@@ -44,28 +46,37 @@ def serve(
     port: int = 8000,
     allow: Sequence[Path] = (),
     token: str | None = None,
+    write_token: str | None = None,
+    kibana: str | None = None,
+    space: str | None = None,
     announce: Callable[[str], None] = print,
 ) -> None:
-    """Serve until Ctrl-C. Off loopback a token is made up if none is given; `announce` gets the link to open."""
-    with listen(library, host, port, allow, token) as listening, suppress(KeyboardInterrupt):
+    """Serve until Ctrl-C. Off loopback a token is made up if none is given; `announce` gets the link to open.
+
+    Documents can be added and removed only with `write_token`. Requests are logged to `esdocimg.web`, at INFO.
+    """
+    settings = Settings(allow, token, write_token, kibana, space)
+    with listen(library, host, port, settings) as listening, suppress(KeyboardInterrupt):
         # A token that the operator chose stays out of the logs.
         announce(listening.url.partition("#")[0] if token else listening.url)
         listening.run()
 
 
 @contextmanager
-def listen(library: Library, host: str, port: int, allow: Sequence[Path], token: str | None) -> Iterator[Listening]:
-    if token is not None and not re.fullmatch(r"[A-Za-z0-9._~-]{16,}", token):
-        raise UsageError("The token must be 16 or more letters, digits, '.', '_', '~' or '-'.")
-    originals = Originals(allow)
-    library.status()  # A missing store should fail now, not at the first visitor.
-    with _bind(host, port) as listener, ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_SEARCHES)) as searchers:
+def listen(library: Library, host: str, port: int, settings: Settings) -> Iterator[Listening]:
+    if settings.kibana and not library.on_server:
+        raise UsageError("Kibana shows only a server's pages. Add --store URL, or leave out --kibana.")
+    with _bind(host, port) as listener, ThreadPoolExecutor(min(usable_cores(), _MOST_SEARCHES)) as searchers:
         address, port = listener.getsockname()[:2]
-        if token is None and not is_loopback(address):
-            token = secrets.token_urlsafe(24)
+        token = settings.token or (None if is_loopback(address) else secrets.token_urlsafe(24))
+        service = Service(library, replace(settings, token=token), searchers)
+        _require_store(library, may_create=settings.write_token is not None)
         config = uvicorn.Config(
-            create_app(library, originals, searchers, token),
-            log_level="warning",
+            create_app(service),
+            http=Connection,
+            backlog=_BACKLOG,
+            log_config=None,
+            access_log=False,
             lifespan="off",
             ws="none",
             server_header=False,
@@ -74,6 +85,16 @@ def listen(library: Library, host: str, port: int, allow: Sequence[Path], token:
         name = socket.gethostname() if address in ("0.0.0.0", "::") else f"[{address}]" if ":" in address else address
         url = f"http://{name}:{port}/" + (f"#token={token}" if token else "")
         yield Listening(url, uvicorn.Server(config), listener)
+
+
+def _require_store(library: Library, may_create: bool) -> None:
+    """A missing store should fail now, not at the first visitor."""
+    try:
+        library.holds()
+    except MissingIndexError:
+        if not may_create:
+            raise
+        library.setup()
 
 
 def _bind(host: str, port: int) -> socket.socket:

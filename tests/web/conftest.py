@@ -1,23 +1,58 @@
 import io
 import os
+import queue
+import select
 import shutil
+import socket
+import socketserver
+import ssl
 import sys
 import threading
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
+import httpx
 import pytest
+import trustme
+from reportlab.lib.pdfencrypt import StandardEncryption
+from reportlab.lib.utils import ImageReader
+from reportlab.pdfgen.canvas import Canvas
 
 from esdocimg import Library, samples
+from esdocimg.web import streams
 from esdocimg.web.server import listen
+from esdocimg.web.service import Settings
+from esdocimg.workers.child import Child
 
 NOT_UTF8 = "\udce9" if sys.platform == "linux" else "?"  # Other systems refuse such a name.
 
 
+TOKEN, WRITE_TOKEN = "a-token-of-some-length", "another-token-to-write-with"
+
+
+def saved(image, format="JPEG", **options):
+    image.save(file := io.BytesIO(), format, **options)
+    return file.getvalue()
+
+
 def jpeg(image):
-    saved = io.BytesIO()
-    image.save(saved, "JPEG", quality=90)
-    return saved.getvalue()
+    return saved(image, quality=90)
+
+
+def altered(sheet):
+    """With another first word in its second line."""
+    copy = sheet.copy()
+    copy.paste(sheet.crop((500, 336, 640, 368)), (130, 264))
+    return copy
+
+
+def locked_pdf(image):
+    canvas = Canvas(file := io.BytesIO(), (595, 842), encrypt=StandardEncryption("sesame"))
+    canvas.drawImage(ImageReader(io.BytesIO(jpeg(image))), 0, 0, 595, 842)
+    canvas.save()
+    return file.getvalue()
 
 
 @pytest.fixture(scope="session")
@@ -45,6 +80,7 @@ def archive(tmp_path_factory):
             library=library,
             store=root / "store",
             shared=shared,
+            sheets=sheets,
             close_up=jpeg(samples.close_up(sheets[1])),
             of_markup=jpeg(samples.photograph(sheets[2])),
             absent=jpeg(samples.photograph(sheets[5])),
@@ -54,8 +90,8 @@ def archive(tmp_path_factory):
 
 
 @contextmanager
-def running(library, allow=(), token=None):
-    with listen(library, "127.0.0.1", 0, allow, token) as listening:
+def running(library, allow=(), token=None, **settings):
+    with listen(library, "127.0.0.1", 0, Settings(allow, token, **settings)) as listening:
         thread = threading.Thread(target=listening.run)
         thread.start()
         try:
@@ -78,6 +114,36 @@ def start():
         yield lambda *arguments, **options: servers.enter_context(running(*arguments, **options))
 
 
+@pytest.fixture(params=["embedded", "opensearch"])
+def library(request, archive, index_name, tmp_path):
+    """A copy of the archive's library that a test may change, in a folder and on the real server."""
+    on_server = request.param == "opensearch"
+    place = f"opensearch+{request.getfixturevalue('server_url')}" if on_server else tmp_path / "store"
+    with Library(place, index=index_name) as copy:
+        archive.library.copy(copy)
+        yield copy
+
+
+@pytest.fixture
+def plant(archive):
+    """Stores files that all have the picture of one page, without the time that describing takes."""
+    [model] = archive.library.store.files(under=str(archive.secret))
+    pages = list(archive.library.store.descriptions(model))
+
+    def put(library, particulars_by_path):
+        with library.store.writer() as writer:
+            for path, particulars in particulars_by_path.items():
+                writer.put(replace(model, path=path, **{"tags": ()} | particulars), pages)
+
+    return put
+
+
+@pytest.fixture
+def client():
+    with httpx.Client(timeout=60, trust_env=False) as opened:
+        yield opened
+
+
 @pytest.fixture(scope="module")
 def browser():
     from playwright.sync_api import sync_playwright
@@ -88,3 +154,65 @@ def browser():
         launched = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
         yield launched
         launched.close()
+
+
+@pytest.fixture
+def page(request, browser):
+    """Fails its test on a script error, an alert, a breach of the content policy or a request to another host."""
+    from tests.web.browsing import DEVICES
+
+    faults = []
+    with browser.new_context(ignore_https_errors=True, **DEVICES[getattr(request, "param", "desktop")]) as context:
+        tab = context.new_page()
+        tab.on("pageerror", lambda error: faults.append(error))
+        tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        tab.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        tab.on("request", lambda request: "://127.0.0.1:" in request.url or faults.append(request.url))
+        yield tab
+    assert faults == []
+
+
+@pytest.fixture
+def tls_proxy():
+    """Puts TLS in front of a server, as a proxy that passes Host on does, and gives the address to use."""
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            with (
+                suppress(OSError),
+                context.wrap_socket(self.request, server_side=True) as outer,
+                socket.create_connection(("127.0.0.1", proxy.upstream)) as inner,
+            ):
+                while True:
+                    [ready, *_] = select.select([outer, inner], [], [])[0]
+                    if not (data := ready.recv(1 << 16)):
+                        return
+                    (inner if ready is outer else outer).sendall(data)
+
+    def before(url):
+        proxy.upstream = urlsplit(url).port
+        return f"https://127.0.0.1:{proxy.server_address[1]}/"
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as proxy:
+        proxy.daemon_threads = True
+        threading.Thread(target=proxy.serve_forever, args=(0.05,), daemon=True).start()
+        yield before
+        proxy.shutdown()
+
+
+@pytest.fixture
+def stuck(monkeypatch):
+    """Jobs never get their work. Gives a queue that gets each one's process when it is ended."""
+    ended = queue.SimpleQueue()
+
+    class Idle(Child):
+        def send(self, *_):
+            pass
+
+        def kill(self):
+            super().kill()
+            ended.put(self)
+
+    monkeypatch.setattr(streams, "Child", Idle)
+    return ended

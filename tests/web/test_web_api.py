@@ -1,5 +1,7 @@
 import io
 import json
+import mimetypes
+import pickle
 import shutil
 import subprocess
 import sys
@@ -66,20 +68,21 @@ def test_browsing_goes_through_every_page_once(api, archive):
 def test_similar_colours_leave_out_the_page_itself(api, archive):
     page = page_of(api, archive.report)
     alike = api.get(f"pages/{page['id']}/colors").json()["pages"]
-    colors = [other["color"] for other in alike]
+    likenesses = [other["likeness"] for other in alike]
     assert page["id"] not in {other["id"] for other in alike}
-    assert colors == sorted(colors, reverse=True)
-    assert 0.75 <= colors[-1] <= colors[0] <= 1.0001
+    assert likenesses == sorted(likenesses, reverse=True)
+    assert all(other["color"] >= 0.99 > other["likeness"] > 0 for other in alike)
 
 
 def test_pictures_come_from_the_store_and_are_not_cached(api, archive):
-    for part in ("thumbnail", "picture"):
+    for part in ("thumbnail", "picture", "picture?size=300"):
         reply = api.get(f"pages/{page_of(api, archive.secret)['id']}/{part}")
         assert Image.open(io.BytesIO(reply.content)).get_format_mimetype() == reply.headers["content-type"]
         assert (reply.headers["cache-control"], reply.headers["cross-origin-resource-policy"]) == (
             "no-store",
             "same-origin",
         )
+    assert Image.open(io.BytesIO(reply.content)).height == 300
 
 
 @pytest.mark.parametrize(
@@ -139,3 +142,57 @@ def test_the_description_covers_the_upload_and_its_answer(api, site):
     )
     assert {"path", "page", "score", "verdict", "corners", "color"} <= set(schemas["Hit"]["required"])
     assert api.get(f"{site}docs").status_code == 404
+
+
+def test_scripts_are_typed_whatever_the_system_calls_them(api, site, monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    assert api.get(f"{site}static/parts/stage.js").headers["content-type"] == "text/javascript; charset=utf-8"
+    assert api.get(f"{site}static/..%2Fapp.py").status_code == 404
+
+
+def test_a_store_that_is_made_anew_is_shown_anew(client, library, start, plant):
+    url = start(library)
+    picture = f"{url}api/pages/{client.get(f'{url}api/pages').json()['pages'][0]['id']}/picture?size=100"
+    assert client.get(picture).status_code == 200
+    with pickle.loads(pickle.dumps(library)) as other:
+        other.tear_down()
+        assert client.get(picture).status_code == client.get(f"{url}health").status_code == 503
+        other.setup()
+        plant(other, {"/new.pdf": {}})
+    assert [page["path"] for page in client.get(f"{url}api/pages").json()["pages"]] == ["/new.pdf"]
+    assert client.get(picture).status_code == 404
+
+
+def test_files_are_listed_by_folder_from_any_place(client, library, start, plant):
+    library.remove([file.path for file in library.store.files()])
+    inner = ["a b.pdf", "a/1.pdf", "a/2.pdf", "a/deep/3.pdf", "a0", "caf\udce9/x/y.pdf", "z.pdf"]
+    plant(library, {f"/home/me/{name}": {"tags": ("even",) * (at % 2 == 0)} for at, name in enumerate(inner)})
+    url = f"{start(library)}api/files"
+
+    def listed(query):
+        names, after = [], ""
+        while after is not None:
+            reply = client.get(f"{url}?count=2&after={after}&{query}").json()
+            names += [file["folder"] + "/" if file["folder"] else file["path"] for file in reply["files"]]
+            after = reply["next"]
+        return [name.removeprefix("/home/me/") for name in names]
+
+    assert listed("folders=false") == inner
+    assert listed("folders=true") == ["a b.pdf", "a/", "a0", "caf\udce9/", "z.pdf"]
+    assert listed("folders=true&tag=even") == ["a b.pdf", "a/", "a0", "z.pdf"]
+    assert listed("folders=true&under=/home/me/a") == ["a/1.pdf", "a/2.pdf", "a/deep/"]
+    assert listed("folders=true&under=/home/me/caf%E9") == ["caf\udce9/x/y.pdf"]
+    assert listed("name=A") == ["a b.pdf", "a0"]
+
+    plant(library, {"C:\\Scans\\1.tif": {}, "\\\\host\\share\\2.tif": {}, "bucket/3": {"document": "3"}})
+    assert listed("folders=true") == ["/home/", "C:/", "\\\\host\\share/", "bucket/3"]
+    assert listed("folders=true&under=C:") == ["C:\\Scans\\1.tif"]
+
+
+def test_a_list_goes_on_after_its_last_page_is_removed(client, library, start):
+    url = f"{start(library)}api/pages"
+    every, first = (client.get(url, params={"count": count}).json() for count in (9, 1))
+    library.remove(first["pages"][0]["path"])
+    assert client.get(url, params={"after": first["next"]}).json()["pages"] == every["pages"][1:]
+    assert client.get(url, params={"after": "nonsense"}).status_code == 400

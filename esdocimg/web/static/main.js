@@ -1,82 +1,121 @@
-// Signing in, the tag filter, and which view the address shows.
+// Draw the screen that the address names. Only the latest address is ever shown, however slow the earlier ones are.
 
-import { call, chosenTags } from "./api.js";
-import { byId, counted, html, report } from "./dom.js";
-import { browse, colors } from "./library.js";
-import { listen, search } from "./search.js";
+import { Address, go, here, redraw, travel } from "./address.js";
+import { UNREACHABLE, server } from "./api.js";
+import { byId, refill, toast } from "./dom.js";
+import { activity, runningViews } from "./jobs.js";
+import { overview } from "./overview.js";
+import { showFilters } from "./parts/filters.js";
+import { listenForFiles } from "./parts/uploads.js";
+import { remember, restore } from "./places.js";
+import { colors } from "./screens/colors.js";
+import { compare } from "./screens/compare.js";
+import { duplicates } from "./screens/duplicates.js";
+import { failure } from "./screens/failure.js";
+import { library } from "./screens/library.js";
+import { search, searchWith } from "./screens/search.js";
+import { signIn, signOut, useLinkedToken } from "./screens/signin.js";
+import { viewer } from "./screens/viewer.js";
+import { counted } from "./words.js";
 
-let searchIsStale = false;
+/**
+ * A screen takes the address, and a signal that fires when it is left. It gives `title` and `content`, and may give:
+ *   filters  the filter bar's options, if the filters apply to it
+ *   take     what to do with dropped or pasted files, if not to search with them
+ *   stale    "change" or "current": the overview's event at which to draw it again
+ */
+const SCREENS = { search, library, colors, compare, duplicates };
+const TABS = { colors: "library" };
 
-function route() {
-  const [, name, id] = location.hash.split("/");
-  const view = name === "library" || name === "colors" ? "library" : "search";
-  report(null);
-  byId("viewer").close();
-  for (const link of document.querySelectorAll("nav a")) {
-    byId(link.dataset.view).hidden = link.dataset.view !== view;
-    link.setAttribute("aria-current", link.dataset.view === view && "page");
-  }
-  if (view === "library") {
-    (name === "colors" ? colors(decodeURIComponent(id)) : browse()).catch(report);
-  } else if (searchIsStale) {
-    searchIsStale = false;
-    search();
-  }
-}
+const tabs = [...document.querySelectorAll("nav a[data-view]")];
+const lastOfTab = {};
+let shown = {};
+let drawing = null;
 
-function toggle(tag) {
-  if (!chosenTags.delete(tag)) chosenTags.add(tag);
-  for (const button of document.querySelectorAll("button.tag")) button.setAttribute("aria-pressed", chosenTags.has(button.value));
-  searchIsStale = true;
-  route();
-}
-
-function open({ files, pages, tags, upload_limit }) {
-  byId("totals").textContent = `${counted(pages, "page")} in ${counted(files, "file")}`;
-  const chip = ([tag, count]) =>
-    html(
-      "button",
-      { class: "tag", type: "button", value: tag, "aria-pressed": false, click: () => toggle(tag) },
-      html("bdi", {}, tag),
-      html("span", {}, count.toLocaleString("en")),
-    );
-  for (const group of document.querySelectorAll("section > .tags")) group.append(...Object.entries(tags).sort().map(chip));
-  listen(upload_limit);
-  addEventListener("hashchange", () => {
-    route();
-    scrollTo(0, 0);
-  });
-  route();
-}
-
-async function start(token) {
+async function made(address, signal) {
   try {
-    if (token) await call("api/session", { method: "POST", headers: { Authorization: `Bearer ${encodeURIComponent(token)}` } });
-    open(await call("api/library"));
-    byId("sign-in").hidden = true;
+    await useLinkedToken();
+    if (overview.latest) overview.poll();
+    else await overview.refresh();
+    return await (address.get("page") ? viewer : SCREENS[address.view])(address, signal);
   } catch (error) {
-    if (token || error.status !== 401) report(error);
-    if (error.status !== 401) return;
-    byId("sign-in").hidden = false;
-    byId("token").select();
+    return error.status === 401 ? signIn() : failure(error, address);
   }
 }
 
-byId("sign-in").addEventListener("submit", (event) => {
-  event.preventDefault();
-  start(byId("token").value.trim());
-});
-byId("viewer").addEventListener("click", (event) => event.target === event.currentTarget && event.target.close());
-
-// A link brings the token in the fragment, which browsers send to no server. It leaves the address at once.
-function linkedToken() {
-  const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (token) history.replaceState(null, "", "#/");
-  return token;
+async function draw() {
+  if (shown.address) remember(shown.address);
+  drawing?.abort();
+  const control = (drawing = new AbortController());
+  const address = Object.hasOwn(SCREENS, here().view) ? here() : new Address("search");
+  byId("screen").ariaBusy = true;
+  const screen = await made(address, control.signal);
+  if (control.signal.aborted) return;
+  const before = shown;
+  before.control?.abort();
+  [shown, drawing] = [{ ...screen, address, control }, null];
+  document.title = `${screen.title} · esdocimg`;
+  document.body.classList.toggle("signed-out", Boolean(screen.signedOut));
+  showFilters(address, screen.filters);
+  refill(byId("screen"), screen.content);
+  byId("screen").ariaBusy = false;
+  restore(address, before.address?.view === address.view && before.title === screen.title);
+  showTabs();
 }
+
+/** A tab leads back to where it was left. One that has no work of its own takes the present filters along. */
+function showTabs() {
+  const { address } = shown;
+  const current = TABS[address.view] ?? address.view;
+  if (address.view === current) lastOfTab[current] = address.with({ page: null, beside: null });
+  for (const tab of tabs) {
+    const { view } = tab.dataset;
+    const last = view !== current && lastOfTab[view];
+    const carried = { tag: address.all("tag"), where: address.all("where") };
+    tab.href = last && last.get("run") ? last : (last || new Address(view)).with(carried);
+    tab.ariaCurrent = view === current ? "page" : null;
+    tab.classList.toggle("working", runningViews().includes(view));
+  }
+}
+
+overview.addEventListener("change", ({ detail: before }) => {
+  const { pages, files } = overview.latest;
+  byId("totals").textContent = `${counted(pages, "page")} in ${counted(files, "file")}`;
+  byId("sign-out").hidden = !overview.latest.private;
+  if (shown.address) showFilters(shown.address, shown.filters);
+  if (before && shown.stale === "change" && !drawing) draw();
+});
+overview.addEventListener("current", () => shown.stale === "current" && !drawing && draw());
+
+server.addEventListener("lost", () => toast(UNREACHABLE));
+server.addEventListener("reached", () => byId("toast-text").textContent === UNREACHABLE && toast(null));
+server.addEventListener("refused", () => {
+  overview.latest = null;
+  if (!shown.signedOut && shown.address) draw();
+});
+
+activity.addEventListener("change", () => shown.address && showTabs());
+travel.addEventListener("move", draw);
+travel.addEventListener("note", () => {
+  if (!drawing) shown.address = here();
+  showTabs();
+});
 
 addEventListener("hashchange", () => {
-  const token = linkedToken();
-  if (token && !byId("sign-in").hidden) start(token);
+  toast(null);
+  redraw();
 });
-start(linkedToken());
+addEventListener("pagehide", () => shown.address && remember(shown.address));
+addEventListener("beforeunload", (event) => runningViews().some((view) => view !== "search") && event.preventDefault());
+
+// Turning pages does not pile up in the history, so that Back leads out.
+byId("screen").addEventListener("click", (event) => {
+  const turn = event.target.closest("a[data-replace]");
+  if (!turn || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  go(turn.getAttribute("href"), { replace: true });
+});
+byId("toast-close").addEventListener("click", () => toast(null));
+byId("sign-out").addEventListener("click", signOut);
+listenForFiles((files) => shown.signedOut || (shown.take ?? searchWith)(files));
+draw();

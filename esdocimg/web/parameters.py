@@ -1,0 +1,93 @@
+"""The parameters that routes share, and the refusal of all that a route would not heed."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, get_origin
+from urllib.parse import parse_qs
+
+from fastapi import Depends, File, Form, HTTPException, Query, Request, UploadFile
+
+from esdocimg.errors import UsageError
+from esdocimg.filters import Filters, scope_of
+from esdocimg.web import guard
+from esdocimg.web.listing import is_absolute
+
+Upload = Annotated[UploadFile, File(description="A photo, scan, screenshot or PDF. It is not kept.")]
+Password = Annotated[str | None, Form(description="The password of a locked PDF.")]
+Progress = Annotated[bool, Query(description='Add lines of the form {"progress": {"done": 1, "total": 9}}.')]
+Pictures = Annotated[bool, Query(description="Add pictures to the lines, as JPEGs in Base64.")]
+
+
+async def refuse_unknown(request: Request) -> None:
+    """A misspelt filter that was passed over would show pages that the caller meant to leave out."""
+    dependant = request.scope["route"].dependant
+    _check((name for name, _ in request.query_params.multi_items()), _declared(dependant, "query_params"), "parameter")
+    if fields := list(_declared(dependant, "body_params")):
+        _check((name for name, _ in (await request.form()).multi_items()), fields, "form field")
+
+
+def _declared(dependant: Any, place: str) -> Iterator[Any]:
+    yield from getattr(dependant, place)
+    for inner in dependant.dependencies:
+        yield from _declared(inner, place)
+
+
+def _check(given: Iterable[str], declared: Iterable[Any], noun: str) -> None:
+    repeatable = {each.alias: get_origin(each.field_info.annotation) in (tuple, list) for each in declared}
+    for name, count in Counter(given).items():
+        if name not in repeatable:
+            raise UsageError(f"There is no {noun} {name!r} here. This takes {', '.join(repeatable) or 'none'}.")
+        if count > 1 and not repeatable[name]:
+            raise UsageError(f"The {noun} {name!r} can be given only once.")
+
+
+async def _filters(
+    request: Request,
+    tag: Annotated[tuple[str, ...], Query(max_length=20, description="Only pages that have all these tags.")] = (),
+    under: Annotated[str | None, Query(description="Only pages of this file, or of files below this folder.")] = None,
+    where: Annotated[tuple[str, ...], Query(description="Conditions on fields, such as date>=2024-01-01.")] = (),
+    ids: Annotated[tuple[str, ...], Query(alias="id", description="Only pages of these documents.")] = (),
+    filter: Annotated[str | None, Query(description="A query in the server's own language, as JSON.")] = None,
+) -> Filters:
+    # Names that are not UTF-8 come as their bytes, which Starlette would replace.
+    exact = parse_qs(request.scope["query_string"].decode("latin-1"), True, errors="surrogateescape")
+    if under is not None and not is_absolute(under := exact["under"][0]):
+        raise UsageError("under must be an absolute path, as a hit's is.")
+    filters = Filters(tags=exact.get("tag", ()), under=under, where=where, ids=ids or None, filter=filter)
+    scope_of(**filters)
+    return filters
+
+
+Filtered = Annotated[Filters, Depends(_filters)]
+
+
+async def _with_ids(
+    request: Request,
+    filters: Filtered,
+    ids: Annotated[UploadFile | str | None, File(description="More for `id` than a URL holds, one a line.")] = None,
+) -> Filters:
+    given = (await request.form()).get("ids")  # FastAPI takes an empty list for none, and all pages would pass.
+    if given is None:
+        return filters
+    text = given if isinstance(given, str) else (await given.read()).decode("utf-8-sig", "replace")
+    listed = [line for line in text.replace("\r\n", "\n").split("\n") if line]
+    return filters | Filters(ids=[*(filters["ids"] or ()), *listed])
+
+
+FilteredForm = Annotated[Filters, Depends(_with_ids)]
+
+
+def content(upload: UploadFile) -> bytes:
+    if (upload.size or 0) > guard.UPLOAD_LIMIT:
+        raise HTTPException(413, guard.TOO_LARGE)
+    return upload.file.read()
+
+
+def fractions(text: str, count: int, name: str) -> list[float]:
+    try:
+        numbers = [float(part) for part in text.split(",")]
+    except ValueError:
+        numbers = []
+    if len(numbers) != count or not all(abs(number) < 1000 for number in numbers):
+        raise UsageError(f"{name} must be {count} fractions of the page, with commas between them.")
+    return numbers

@@ -1,0 +1,36 @@
+// One stored page, opened from any screen: `page` is its id. With `beside`, a second one is shown too.
+
+import { go } from "../address.js";
+import { siblingId } from "../api.js";
+import { html, icon, link } from "../dom.js";
+import { particulars, sheet, storedPage, title } from "../parts/sheet.js";
+import { nameOf, number } from "../words.js";
+
+export async function viewer(address, signal) {
+  const [page, other] = await Promise.all(["page", "beside"].map((name) => address.get(name) && storedPage(address.get(name), signal)));
+  const out = address.with({ page: null, beside: null });
+  const turned = (to) => Number.isInteger(to) && to >= 1 && to <= page.pages && out.with({ page: siblingId(page.id, to) });
+  const turn = (to) => turned(to) && go(turned(to), { replace: true });
+
+  const keys = { Escape: () => go(out), ArrowLeft: () => turn(page.page - 1), ArrowRight: () => turn(page.page + 1) };
+  const key = (event) => event.defaultPrevented || event.altKey || event.metaKey || event.target.matches("input") || keys[event.key]?.();
+  addEventListener("keydown", key, { signal });
+
+  const step = (way, sign, label) => {
+    const to = turned(page.page + way);
+    return html("a", { href: to && String(to), class: "button square", role: "link", "aria-label": label, "aria-disabled": !to, "data-key": sign, "data-replace": true }, icon(sign));
+  };
+  const change = (event) => turn(event.target.valueAsNumber);
+  const pager = page.pages > 1 && html(
+    "div",
+    { class: "pager" },
+    step(-1, "back", "Previous page"),
+    html("input", { type: "number", min: 1, max: page.pages, value: page.page, "aria-label": `Page, of ${number(page.pages)}`, "data-key": "number", change }),
+    step(1, "next", "Next page"),
+    link(address.to("library", { file: page.id }), { class: "button" }, "All pages"),
+  );
+  const labelled = (each) => each && { image: each.image, label: `${nameOf(each.path)}, page ${each.page}` };
+  const shown = { first: labelled(page), second: labelled(other) };
+  const back = link(out, { class: "back" }, icon("back"), "Back");
+  return { title: `${nameOf(page.path)}, viewed`, content: sheet(shown, [back, title(page, "h1"), pager], particulars(address, page)) };
+}
