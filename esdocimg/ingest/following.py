@@ -8,6 +8,7 @@ from base64 import b64decode
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,11 +55,15 @@ class Feed:
             if "*" in name:
                 raise UsageError(f"Name each field in full, not as {name!r}. An object's name takes all that is in it.")
 
+    @cached_property
+    def _real_folders(self) -> list[Path]:
+        return [folder.resolve() for folder in self.allow]
+
     def locate(self, path: str) -> str:
         """Where the path leads once links are followed, which must be in an allowed folder."""
         if "\0" not in path:
             real = Path(os.path.realpath(path))
-            if any(real.is_relative_to(os.path.realpath(folder)) for folder in self.allow):
+            if any(map(real.is_relative_to, self._real_folders)):
                 return str(real)
         raise UnreadableError("it lies outside the folders given with --allow")
 

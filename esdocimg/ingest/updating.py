@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -105,6 +105,8 @@ class Updater:
         self._recent: dict[str, Pages] = {}
         """By digest, the pages of what is not yet committed."""
         self._spools = [Spool()]
+        self._read_short = lru_cache(AHEAD)(lambda file: list(self._read(file)))
+        """A logo or a form may come a thousand times, and each reading is a request."""
         self._ready: list[Outcome] = []
         self._total: int | None = None
         self._files_done = self._pages_done = 0
@@ -227,7 +229,12 @@ class Updater:
             yield self._pages_of(twin)
 
     def _pages_of(self, file: FileRecord) -> Pages:
-        return Pages(file.pages, file.format, partial(self._store.descriptions, file) if self._store else tuple)
+        return Pages(
+            file.pages, file.format, partial(self._read_short if file.pages <= TASK_PAGES else self._read, file)
+        )
+
+    def _read(self, file: FileRecord) -> Iterable[Description]:
+        return self._store.descriptions(file) if self._store else ()
 
     def _copy(self, job: Job, pages: Pages, origin: FileRecord | None) -> bool:
         """False if they are damaged, or another run has taken them away."""

@@ -1,0 +1,169 @@
+"""Following an index of the user's own, on the real server."""
+
+import base64
+import json
+from pathlib import Path
+
+import pytest
+
+from esdocimg import Library, StoreError, UsageError
+from esdocimg.ingest import updating
+from esdocimg.stores.server import foreign
+from tests.ingest.quick import InlinePool, content
+from tests.servers import faults
+
+
+class Theirs:
+    def __init__(self, server, name, folder):
+        self.server, self.name, self.folder = server, name, folder
+        folder.mkdir()
+        types = {"code": "keyword", "total": "long", "day": "date", "data": "binary"}
+        server.json("PUT", f"/{name}", {"mappings": {"properties": {n: {"type": t} for n, t in types.items()}}})
+
+    def put(self, documents):
+        """None deletes."""
+        lines = []
+        for id, source in documents.items():
+            lines += [{"delete": {"_id": id}}] if source is None else [{"index": {"_id": id}}, source]
+        body, headers = "".join(json.dumps(line) + "\n" for line in lines), {"content-type": "application/x-ndjson"}
+        assert not self.server.send("POST", f"/{self.name}/_bulk?refresh=true", headers, body).json()["errors"]
+
+    def file(self, name, pages=1, **more):
+        (self.folder / name).write_bytes(content(name, pages))
+        return {"path": {"real": str(self.folder / name)}, **more}
+
+
+@pytest.fixture
+def theirs(server, index_name, tmp_path):
+    return Theirs(server, f"{index_name}-theirs", tmp_path / "files")
+
+
+@pytest.fixture
+def library(proxy, index_name, monkeypatch):
+    monkeypatch.setattr(updating, "Pool", InlinePool)
+    with Library(proxy.url, index=index_name) as opened:
+        yield opened
+
+
+@pytest.fixture
+def follow(library, theirs):
+    """Each id's status, or its error if it failed."""
+
+    def follow(index=theirs.name, **options):
+        outcomes = []
+        where = {} if "content_field" in options else {"path_field": "path.real", "allow": theirs.folder}
+        library.index_from(index, **(where | options), on_outcome=outcomes.append)
+        return {each.document: each.error if each.status == "failed" else each.status for each in outcomes}
+
+    return follow
+
+
+def fields(library):
+    return {file.document: file.fields for file in library.store.files()}
+
+
+def test_a_second_run_does_only_what_changed_and_only_reads(library, theirs, follow, proxy):
+    copied = {"copy_fields": ["code", "total", "day", "meta"]}
+    first = theirs.file("a", code=7, total="12", day=86_400_000, meta={"by": [{"name": "Ada"}, {"name": "Bo"}]})
+    theirs.put({"a": first, "folder": {}, "b": theirs.file("b"), "c": theirs.file("c"), "d": theirs.file("d", 9)})
+    assert follow(**copied) == {**dict.fromkeys("abcd", "added"), "folder": "skipped"}
+    expected = {"code": "7", "total": 12, "day": "1970-01-02T00:00:00+00:00", "meta.by.name": ["Ada", "Bo"]}
+    assert fields(library)["a"] == expected
+    proxy.requests.clear()
+    assert set(follow(**copied).values()) == {"unchanged", "skipped"}
+    assert not [request for request in proxy.requests if "_bulk" in request.path]
+
+    library.add(id="a", fields={"seen": True})
+    theirs.put({"a": {"path": first["path"], "total": 13}, "c": None, "folder": None})
+    theirs.file("b", 2)
+    plan = follow(**copied, dry_run=True)
+    assert follow(**copied) == plan == {"a": "updated", "b": "updated", "c": "removed", "d": "unchanged"}
+    assert (fields(library)["a"], library.status().pages) == ({"total": 13, "seen": True}, 12)
+    asked = {
+        (each.method, each.path.partition(theirs.name)[2][:8]) for each in proxy.requests if theirs.name in each.path
+    }
+    assert asked == {("GET", ""), ("POST", "/_search")}
+
+
+def test_files_in_base64(library, theirs, follow):
+    def holding(name, **more):
+        return {"data": base64.b64encode(content(name, 1)).decode(), **more}
+
+    options = {"content_field": "data", "name_field": "code"}
+    theirs.put({"a": holding("a", code="A.pdf"), "b": holding("b"), "c": holding("c"), "d": holding("d")})
+    assert follow(**options) == dict.fromkeys("abcd", "added")
+    theirs.put({"a": holding("a", code="A.pdf", total=1), "b": holding("new"), "c": {"total": 1}})
+    assert follow(**options) == {"a": "unchanged", "b": "updated", "c": "removed", "d": "unchanged"}
+    assert {file.path for file in library.store.files()} == {"A.pdf", "b", "d"}
+
+
+def test_nothing_outside_the_allowed_folder_is_opened(library, theirs, follow, tmp_path):
+    (secret := tmp_path / "files-secret").write_bytes(content("secret", 1))
+    (theirs.folder / "link").symlink_to(secret)
+    paths = [secret, theirs.folder / "../files-secret", theirs.folder / "link", "../files-secret", "a\0b"]
+    theirs.put({str(at): {"path.real": str(path)} for at, path in enumerate(paths)})
+    theirs.put({"relative": theirs.file("a") | {"path": {"real": "a"}}, "two": {"path.real": ["a", "a"]}})
+    told = follow()
+    assert (told.pop("relative"), "one path" in told.pop("two")) == ("added", True)
+    assert list(told.values()) == ["it lies outside the folders given with --allow"] * 5
+    assert [Path(file.path) for file in library.store.files()] == [theirs.folder / "a"]
+
+
+def test_removal_is_careful(library, theirs, follow, proxy, server, monkeypatch):
+    theirs.put({name: theirs.file(name, code=name[0]) for name in ("x1", "x2", "x3", "y1", "y2")})
+    library.add(content("own", 1), id="own")
+    only = {code: {"query": {"term": {"code": code}}} for code in "xy"}
+    follow(**only["x"])
+    assert follow(**only["y"]) == {"y1": "added", "y2": "added"}
+    theirs.put({"x1": None, "y1": theirs.file("y1", code="z")})
+    assert follow(**only["y"]) == {"x1": "removed", "y1": "removed", "y2": "unchanged"}
+
+    (theirs.folder / "x2").unlink()
+    assert "no such file" in follow(**only["x"])["x2"]
+    with monkeypatch.context() as patch:
+        patch.setattr(foreign, "PAGE_SIZE", 1)
+        proxy.inject(faults.drop_reply, "POST /_search/scroll", times=1)
+        with pytest.raises(StoreError, match="listing"):
+            follow(prune=True)
+    theirs.put(dict.fromkeys(["x2", "x3", "y1", "y2"]))
+    assert "3 stored pages were kept" in follow()[None]
+    with pytest.raises(StoreError, match="There is no index"):
+        follow(f"{theirs.name}-mistyped", prune=True)
+    assert follow(prune=True) == dict.fromkeys(["x2", "x3", "y2"], "removed")
+    assert list(fields(library)) == ["own"]
+
+
+def test_two_indices_with_one_id_do_not_overwrite_each_other(library, theirs, follow, server, tmp_path):
+    other = Theirs(server, f"{theirs.name}-2", theirs.folder / "more")
+    theirs.put({"1": theirs.file("a")})
+    other.put({"1": other.file("b")})
+    follow()
+    assert f"--source index:{theirs.name}" in follow(other.name)["1"]
+    assert follow(other.name, source=f"index:{theirs.name}") == {"1": "updated"}
+
+
+def test_mistakes_are_named(library, theirs, follow, tmp_path):
+    theirs.put({"a": theirs.file("a")})
+    for message, options in {
+        "'path.rael'": {"path_field": "path.rael"},
+        "'dta'": {"content_field": "dta"},
+        "'totl'": {"copy_fields": "totl"},
+        "--allow": {"allow": ()},
+        "not a folder": {"allow": tmp_path / "missing"},
+        "query cannot be used": {"query": {"no_such_query": {}}},
+        "of esdocimg's": {"index": f"{library.index_name}*"},
+    }.items():
+        with pytest.raises(UsageError, match=message):
+            follow(**options)
+    with pytest.raises(UsageError, match="Add --store URL"):
+        Library(tmp_path / "store").index_from("docs", content_field="data")
+
+
+def test_more_than_10000_documents(server_url, index_name, theirs, monkeypatch):
+    monkeypatch.setattr(updating, "Pool", InlinePool)
+    theirs.put(dict.fromkeys(map(str, range(10_050)), theirs.file("a")))
+    with Library(f"opensearch+{server_url}", index=index_name) as library:
+        options = {"path_field": "path.real", "allow": theirs.folder}
+        assert library.index_from(theirs.name, **options).files == {"added": 10_050}
+        theirs.put({"10049": None})
+        assert library.index_from(theirs.name, **options).files == {"unchanged": 10_049, "removed": 1}
