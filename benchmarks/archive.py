@@ -1,6 +1,6 @@
 """Index at the sizes of a real archive: a second run, huge files under a memory cap, and all cores. Linux only.
 
-python -m benchmarks.archive [rerun] [picture] [pdf] [refusals] [cores] [--pages 5000]
+python -m benchmarks.archive [rerun] [picture] [pdf] [refusals] [cores] [feeding] [identical] [--pages 5000]
 """
 
 import argparse
@@ -19,6 +19,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from esdocimg import Library
 from esdocimg.ingest.stamps import stamp_of
 from esdocimg.reading.limits import MAX_PAGES
 from esdocimg.stores import open_store
@@ -105,8 +106,37 @@ def cores(scratch: Path, pages: int) -> None:
     print(f"two cores against one: {seconds[0] / seconds[1]:.2f} times")
 
 
+def feeding(scratch: Path, pages: int) -> None:
+    """The same files as a folder, and as bytes with ids and fields."""
+    (scratch / "files").mkdir()
+    for number in range(pages // 20):
+        (scratch / f"files/{number}.pdf").write_bytes(text_pdf(number, -number - 1, pagesize=(595, 842)))
+    items = ({"id": path.name, "file": path.read_bytes(), "fields": {"n": 1}} for path in scratch.glob("files/*"))
+    for label, feed in {
+        "index": lambda library: library.index(scratch / "files").pages["added"],
+        "add_all": lambda library: sum(outcome.pages for outcome in library.add_all(items)),
+    }.items():
+        begun, cpu_before = time.monotonic(), children_cpu() + time.process_time()
+        with Library(scratch / label) as library:
+            count = feed(library)
+        cpu = children_cpu() + time.process_time() - cpu_before
+        print(f"{label}: {count} pages in {time.monotonic() - begun:.1f} s ({cpu:.1f} s of CPU)", flush=True)
+
+
+def identical(scratch: Path, _: int) -> None:
+    for count in (300, 3000):
+        folder, store, content = scratch / str(count), scratch / f"store-{count}", text_pdf(None)
+        folder.mkdir()
+        for number in range(count):
+            (folder / f"{number}.pdf").write_bytes(content)
+        index(f"{count} identical files", folder, store=store)
+        for number in range(count * 2 // 5):
+            (folder / f"{number}.pdf").unlink()
+        index("two fifths of them deleted", folder, store=store)
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (rerun, picture, pdf, refusals, cores)}
+    parts = {part.__name__: part for part in (rerun, picture, pdf, refusals, cores, feeding, identical)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help="the default is all")
     parser.add_argument("--pages", type=int, default=5000)

@@ -7,7 +7,6 @@ import os
 import secrets
 import socket
 import sys
-from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
@@ -51,14 +50,20 @@ def earlier_source(store: Store, roots: list[str], name: str) -> str | None:
     for other in sorted(below or others, key=lambda other: (-sources[other], other)):
         # Where all below the roots are deleted, only the source's other files can tell.
         here = [file for file in below.get(other, ()) if os.path.lexists(file.path)]
-        if _lie_here(below[other] if here else _witnesses(store, other, [None])):
+        if _lie_here(below[other] if here else _witnesses(store, other, None)):
             return other
     return None
 
 
-def _witnesses(store: Store, source: str, roots: Iterable[str | None]) -> list[FileRecord]:
-    files = (file for root in islice(roots, WITNESSES) for file in store.files(source, root) if file.document is None)
-    return list(islice(files, WITNESSES))
+def _witnesses(store: Store, source: str, roots: list[str] | None) -> list[FileRecord]:
+    """Its first files below the roots, or anywhere."""
+    given = set(roots or ())
+    common = next((folder for folder in lineage(roots[0]) if folder in lineage(roots[-1])), None) if roots else None
+    common = common if common and all(common in lineage(root) for root in given) else None
+    files = (file for file in store.files(source, common) if file.document is None)
+    return list(
+        islice((file for file in files if roots is None or not given.isdisjoint(lineage(file.path))), WITNESSES)
+    )
 
 
 def _lie_here(files: list[FileRecord]) -> bool:
