@@ -67,10 +67,14 @@ function update() {
   condition.elements.value.placeholder = EXAMPLES[fields[condition.field.value]] ?? "";
 }
 
-/** Without `options` the bar is hidden. With `browsing`, it filters by name too, and leaves the folder to the screen. */
+/**
+ * Without `options` the bar is hidden. With `browsing`, it filters by name too, and leaves the folder to the screen.
+ * `lead` is the screen's own controls, which share the bar's row.
+ */
 export function showFilters(address, options) {
   byId("filters").hidden = !(options && overview.latest);
   if (byId("filters").hidden) return;
+  if (options !== current?.options) refill(byId("lead"), options.lead);
   current = { address, options };
   nameInput.hidden = !options.browsing;
   if (!typing) nameInput.value = address.get("name") ?? "";

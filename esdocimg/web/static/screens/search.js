@@ -23,7 +23,7 @@ export function searchWith(files) {
 
 const choosers = (label, kind) => [
   chooser("Take a photo", searchWith, { class: `button camera ${kind}`, input: { accept: "image/*", capture: "environment" } }),
-  chooser(label, searchWith, { class: `button chooser ${kind}` }),
+  chooser(label, searchWith, { class: `button chooser ${kind}`, "data-key": "choose" }),
 ];
 
 export async function search(address, signal) {
@@ -40,12 +40,11 @@ export async function search(address, signal) {
   });
   const tell = () => `${job.lines.filter(found).length} of ${counted(job.lines.length, "picture")} found`;
   const content = [
-    html("div", { class: "actions again" }, choosers("Choose another picture", ""), html("span", { class: "small dropping" }, "or drop or paste one")),
     status(job, signal, "Searching"),
     strip(job, signal, line, item, tell),
     line && (await answer(address.with({ item: job.lines.indexOf(line) }), job, line, signal)),
   ];
-  return { title: "Search results", content, filters: {} };
+  return { title: "Search results", content, filters: { lead: choosers("Choose another picture", "") } };
 }
 
 function invitation(address) {
