@@ -11,6 +11,8 @@ from esdocimg.errors import UsageError
 from esdocimg.stores.protocol import Position, Scope, Store, StoredPage
 
 START = Position()
+STRIDE = 600
+"""Once folders are met, up to so many files are read at a time, so that one request covers several folders."""
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:([/\\]|$)|\\\\")
 
@@ -44,15 +46,17 @@ def entries(
     """Files, and where the list goes on. With `folders`, each subfolder is one entry and is stepped over."""
     found: list[tuple[str, Position]] = []
     after = max(after, Position(scope.under or ""))
-    while wanted := count + 1 - len(found):
+    wanted = count + 1
+    while len(found) <= count:
         batch = store.positions(scope, after, wanted, first_pages=True, named=named)
         for position in batch:
-            if position > after or position is batch[0]:
+            if len(found) <= count and (position > after or position is batch[0]):
                 folder = _subfolder(position.path, scope.under) if folders else None
                 after = Position(folder + chr(ord(position.path[len(folder)]) + 1)) if folder else position
                 found.append((position.id, after))
         if len(batch) < wanted:
             break
+        wanted = min(STRIDE, 20 * (count + 1 - len(found)))
     pages = store.fetch([page_id for page_id, _ in found[:count]])
     listed = [Entry(page, _subfolder(page.path, scope.under) if folders else None) for page in pages]
     return listed, found[count - 1][1] if len(found) > count else None

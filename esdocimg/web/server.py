@@ -90,7 +90,7 @@ def listen(library: Library, host: str, port: int, settings: Settings) -> Iterat
 def _require_store(library: Library, may_create: bool) -> None:
     """A missing store should fail now, not at the first visitor."""
     try:
-        library.holds()
+        library.status()
     except MissingIndexError:
         if not may_create:
             raise

@@ -9,6 +9,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,7 @@ class EmbeddedStore:
         self.place = f"index '{index}' in {root}"
         self._lock = threading.Lock()
         self._terms: tuple[bytes, tantivy.Searcher] | None = None
+        self._totals: tuple[object, Totals] | None = None
         self._connect(create, layout)
 
     def _connect(self, create: bool, layout: Layout) -> None:
@@ -217,6 +219,15 @@ class EmbeddedStore:
             yield page
 
     def totals(self) -> Totals:
+        """Counted again only after a commit, since an open search page asks every few seconds."""
+        with self._reading() as database:
+            state = database, database.execute("PRAGMA data_version").fetchall()
+        if self._totals is None or self._totals[0] != state:
+            self._totals = state, self._count()
+        totals = self._totals[1]
+        return replace(totals, bytes=self._bytes(), tags=dict(totals.tags), sources=dict(totals.sources))
+
+    def _count(self) -> Totals:
         rows = self._select("SELECT record, count(*), sum(blank) FROM files JOIN pages USING (file) GROUP BY file")
         tags: Counter[str] = Counter()
         sources: Counter[str] = Counter()
@@ -224,7 +235,7 @@ class EmbeddedStore:
             file = records.load_record(record)
             tags.update(dict.fromkeys(file.tags, pages))
             sources[file.source] += pages
-        return Totals(len(rows), sources.total(), sum(row[2] for row in rows), self._bytes(), dict(tags), dict(sources))
+        return Totals(len(rows), sources.total(), sum(row[2] for row in rows), None, tags, sources)
 
     def _bytes(self) -> int:
         total = 0

@@ -56,9 +56,8 @@ def files(
     store, scope, top = service.library.store, scope_of(**filters), None
     if folders:
         top = listing.descend(store, Scope())
-        scope = replace(scope, under=scope.under or top)
-        if not after:
-            scope = replace(scope, under=listing.descend(store, Scope(under=scope.under)))
+        folder = scope.under or top
+        scope = replace(scope, under=folder if after or folder == top else listing.descend(store, Scope(under=folder)))
     entries, more = listing.entries(store, scope, listing.position_of(after), count, named=name, folders=folders)
     listed = [File(**_shown(service, entry.page), folder=entry.folder) for entry in entries]
     return Json(Files(listed, listing.cursor(more), scope.under, top))

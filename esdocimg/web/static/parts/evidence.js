@@ -5,10 +5,10 @@ import { KINDS, counted, percent } from "../words.js";
 import { placed } from "./selection.js";
 import { clamp } from "./zoom.js";
 
-const [WIDTH, HEIGHT] = [600, 200];
+const [WIDTH, HEIGHT] = [600, 130];
 // A close-up spans at least this share of the page's width, and this many times its box.
-const [LEAST_SPAN, SURROUNDINGS] = [0.2, 1.3];
-const AT_FIRST = 9;
+const [LEAST_SPAN, SURROUNDINGS] = [0.24, 1.3];
+const AT_FIRST = 3;
 const UNCLEAR = "“Not checked” is print that a fold, a shadow or blur hides. It is no sign of a change.";
 
 export function checkedShare(checked) {
@@ -22,7 +22,7 @@ export function tally(differences) {
   return differences.length > 0 && html("ul", { class: "tally" }, counts.map(entry));
 }
 
-function closeUp({ image, label }, box) {
+function closeUp({ image, label, short = label }, box) {
   const size = [image.naturalWidth, image.naturalHeight];
   const [left, top, right, bottom] = box.map((edge, at) => edge * size[at % 2]);
   const across = Math.max(LEAST_SPAN * size[0], SURROUNDINGS * (right - left), (SURROUNDINGS * (bottom - top) * WIDTH) / HEIGHT);
@@ -31,7 +31,7 @@ function closeUp({ image, label }, box) {
   const canvas = html("canvas", { width: WIDTH, height: HEIGHT });
   Object.assign(canvas.getContext("2d"), { imageSmoothingQuality: "high" }).drawImage(image, ...corner, ...extent, 0, 0, WIDTH, HEIGHT);
   const within = [left, top, right, bottom].map((edge, at) => clamp((edge - corner[at % 2]) / extent[at % 2], 0, 1));
-  return html("span", { class: "crop" }, html("span", { class: "label" }, label), html("span", { class: "cut" }, canvas, html("span", { class: "box", style: placed(within) })));
+  return html("span", { class: "crop" }, short, html("span", { class: "cut" }, canvas, html("span", { class: "box", style: placed(within) })));
 }
 
 /** Changed print comes first. Each close-up leads to its place on the stage. */

@@ -9,6 +9,8 @@ import { Zoom, clamp } from "./zoom.js";
 // A picture that takes in more of the page than this gets no outline.
 const WHOLE = 0.85;
 const SAMPLES = 20;
+// With more boxes than this, their numbers would hide the page until it is zoomed.
+const MOST_NUMBERS = 12;
 const HINT = "Drag a box around a logo, a stamp or a passage. Or move this one with the arrow keys, resize it with Shift, and press Enter.";
 
 function coverage(corners) {
@@ -55,7 +57,7 @@ export function stage({ first, second, aligned, corners, differences = [], selec
     panes.classList.toggle("stacked", fit(1, 2) > fit(2, 1));
   }).observe(panes);
 
-  const element = html("div", { class: "stage" });
+  const element = html("div", { class: `stage ${differences.length > MOST_NUMBERS ? "crowded" : ""}` });
   element.style.setProperty("--shape", first.image.naturalHeight / first.image.naturalWidth);
   const hint = html("p", { class: "hint", role: "status" });
   const tool = select && button({ class: "tool worded", "aria-pressed": false }, "Find a part elsewhere");

@@ -41,8 +41,8 @@ export async function compare(address, signal) {
   const line = awaited(job, signal, () => job.lines[address.number("item")] ?? job.lines.find((each) => !agrees(each)) ?? (!job.running && job.lines[0]));
   const item = (each) => ({ src: each.pictures.copy ?? each.pictures.original, name: placeOf(each), ...outcome(each) });
   const tell = () => {
-    const [same, other] = [job.lines.filter((each) => agrees(each) && !each.blank).length, job.lines.filter((each) => !agrees(each)).length];
-    return `The print is the same on ${counted(same, "page")}${other ? `; look at ${number(other)}` : ""}`;
+    const [pages, doubtful] = [job.lines.filter((each) => !each.blank), job.lines.filter((each) => !agrees(each))];
+    return doubtful.length ? `Look at ${number(doubtful.length)} of ${counted(pages.length, "page")}` : `The print is the same on ${counted(pages.length, "page")}`;
   };
   const others = html("div", { class: "actions" }, link(new Address("compare"), { class: "button" }, "Compare other files"));
   const content = [

@@ -128,8 +128,8 @@ async function evidence(address, job, line, hit, signal) {
   const checked = hit.verdict !== "unconfirmed";
   const differences = (checked && hit.differences) || [];
   const shown = {
-    first: { image: page.image, label: "Stored page" },
-    second: { image, label: aligned ? "Your picture, straightened" : "Your picture" },
+    first: { image: page.image, label: "Stored page", short: "Stored" },
+    second: { image, label: aligned ? "Your picture, straightened" : "Your picture", short: "Yours" },
     aligned,
     corners: hit.corners,
     differences,
