@@ -17,7 +17,7 @@ from esdocimg.ingest.outcomes import Outcome, Progress
 from esdocimg.ingest.places import Places
 from esdocimg.ingest.pruning import Survey
 from esdocimg.ingest.settings import Settings
-from esdocimg.ingest.source import chosen_source, earlier_source
+from esdocimg.ingest.source import Source, chosen_source, earlier_source
 from esdocimg.ingest.stamps import same_stamp, size_in
 from esdocimg.ingest.updating import Job, Updater, is_current, refusal
 from esdocimg.ingest.walking import Entry, Paths, lineage, stored_paths, walk
@@ -51,7 +51,7 @@ def synchronise(
     places = Places()
     survey = Survey(roots, places, settings.prune)
     with open_batch(store, settings.dry_run) as batch:
-        source = _claimed(store, roots, settings, batch)
+        source, feeder = _claimed(store, roots, settings, batch)
         records = (file for file in (store.files(source, traces=True) if store else ()) if file.document is None)
         with open_ledger(survey.count(records)) as ledger:
             queued, unsettled_sizes = 0, set()
@@ -72,7 +72,7 @@ def synchronise(
                         if isinstance(work, Outcome):
                             yield work
                         else:
-                            work.file = replace(work.file, place=places.of_file(entry.path))
+                            work.file = replace(work.file, place=places.of_file(entry.path)._replace(feeder=feeder))
                             ledger.enqueue(work)
                             queued += 1
             moves = Moves(ledger, survey)
@@ -83,18 +83,18 @@ def synchronise(
             yield from _remove_gone(ledger, survey, batch, unsettled_sizes)
 
 
-def _claimed(store: Store | None, roots: list[str], settings: Settings, batch: Batch) -> str:
+def _claimed(store: Store | None, roots: list[str], settings: Settings, batch: Batch) -> Source:
     """The run's source. In a store of one machine, a new name takes over the files that it had under another."""
     source = chosen_source(store, roots, settings.source)
-    if not store or store.shared or settings.source is None or not (earlier := earlier_source(store, roots, source)):
+    if not store or store.shared or not settings.source or not (earlier := earlier_source(store, roots, source.name)):
         return source
     if settings.dry_run:
-        return earlier
+        return Source(earlier)
     below = set(roots)
     for file in list(store.files(earlier, traces=True)):  # In one commit, so that no kill divides them.
         if file.document is None and not below.isdisjoint(lineage(file.path)):
             with suppress(DamagedError):  # It is then described anew.
-                batch.put(replace(file, source=source), store.descriptions(file), None)
+                batch.put(replace(file, source=source.name), store.descriptions(file), None)
             batch.remove(file, None)
     batch.commit()
     return source

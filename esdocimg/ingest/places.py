@@ -53,7 +53,7 @@ class Places:
         place = self.nearest(os.path.dirname(path))[1]
         with suppress(OSError):
             if os.path.islink(path):
-                return self._step(place, path, stat_path(path))
+                return self._step(place, path, stat_path(path))._replace(inode=place.inode)
         return place
 
     def _nearest(self, folder: str) -> tuple[str, Place]:
@@ -69,7 +69,7 @@ class Places:
     def _step(self, above: Place, path: str, status: os.stat_result) -> Place:
         link = path if os.path.islink(path) else above.link
         mounted = status.st_dev != above.device or (os.path.realpath(path) if link else path) in self._mounts
-        return Place(path if mounted else above.mount, status.st_dev, link)
+        return Place(path if mounted else above.mount, status.st_dev, link, status.st_ino)
 
     def note_found(self, file: FileRecord) -> None:
         """A device's number may change when it is mounted again. One file that is still there vouches for the rest."""

@@ -7,11 +7,13 @@ import os
 import secrets
 import socket
 import sys
-from itertools import islice
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from esdocimg.errors import UnreadableError, UsageError
-from esdocimg.ingest.places import Mount, mounts
+from esdocimg.ingest.places import Mount, Places, is_missing, mounts
 from esdocimg.ingest.stamps import digest_of, same_stamp, size_in, stamp_of
 from esdocimg.ingest.walking import lineage
 from esdocimg.reading.formats import explained, open_file
@@ -22,37 +24,58 @@ CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
 MACHINE_ID = Path("/etc/machine-id")
 HOSTS = "/etc/hosts"
 CONTAINER = "container"
+_DEFAULTS = (CONTAINER, "machine-")
 
 WITNESSES = 40
 """So many of a source's files are looked for here."""
 
 
-def chosen_source(store: Store | None, roots: list[str], given: str | None) -> str:
+class Source(NamedTuple):
+    name: str
+    feeder: str = ""
+    """This machine's own name, if `name` is an earlier one."""
+
+
+def chosen_source(store: Store | None, roots: list[str], given: str | None) -> Source:
     """The source that was given, or this machine's, or the one under which the store already has these very files.
 
     A server is asked only for a container, whose name may not outlast it: two machines that mount one share stay apart.
     """
     if given is not None:
-        return given
+        return Source(given)
     name = default_source(roots[0] if roots else os.curdir)
     if store is None or (store.shared and not name.startswith(CONTAINER)):
-        return name
-    return earlier_source(store, roots, name) or name
+        return Source(name)
+    earlier = earlier_source(store, roots, name, by_folder=not store.shared)
+    return Source(earlier, name) if earlier else Source(name)
 
 
-def earlier_source(store: Store, roots: list[str], name: str) -> str | None:
-    """Another source whose files are the ones that lie here, unless `name` has some below the roots itself."""
+def earlier_source(store: Store, roots: list[str], name: str, by_folder: bool = False) -> str | None:
+    """Another source whose files are the ones that lie here, unless `name` has some below the roots itself.
+
+    With `by_folder` it is enough that they lay in these very folders, which numbers tell only within one machine.
+    """
     if _witnesses(store, name, roots):
         return None
-    sources = store.totals().sources
+    sources, places = store.totals().sources, Places()
     others = [other for other in sources if other != name and (not store.shared or other.startswith(CONTAINER))]
     below = {other: files for other in others if (files := _witnesses(store, other, roots))}
-    for other in sorted(below or others, key=lambda other: (-sources[other], other)):
-        # Where all below the roots are deleted, only the source's other files can tell.
-        here = [file for file in below.get(other, ()) if os.path.lexists(file.path)]
-        if _lie_here(below[other] if here else _witnesses(store, other, None)):
-            return other
-    return None
+
+    def ours(file: FileRecord) -> bool:
+        if file.place is None:  # Format 1 took all containers for one.
+            return by_folder and file.source.startswith(CONTAINER) and name.startswith(CONTAINER)
+        now = places.of_file(file.path)
+        same_folder = (now.device, now.inode) == (file.place.device, file.place.inode)
+        return file.place.feeder == name or (by_folder and same_folder and file.source.startswith(_DEFAULTS))
+
+    candidates = {other: below.get(other) or _witnesses(store, other, None) for other in below or others}
+    ranked = sorted(candidates, key=lambda other: (-sources[other], other))
+    by_files = (other for other in ranked if _lie_here(candidates[other], places))
+    by_place = (other for other in ranked if any(map(ours, candidates[other])))
+    # Where all below the roots are deleted, only the source's other files can tell.
+    deleted = (other for other in ranked if other in below and all(is_missing(file.path) for file in below[other]))
+    by_others = (other for other in deleted if _lie_here(_witnesses(store, other, None), places))
+    return next(chain(by_files, by_place, by_others), None)
 
 
 def _witnesses(store: Store, source: str, roots: list[str] | None) -> list[FileRecord]:
@@ -66,21 +89,21 @@ def _witnesses(store: Store, source: str, roots: list[str] | None) -> list[FileR
     )
 
 
-def _lie_here(files: list[FileRecord]) -> bool:
-    """Most must be here with their content. Half will do if one has not been touched since."""
-    alike = untouched = 0
-    for file in files:
-        try:
-            with explained():
-                stamp = stamp_of(stat_path(file.path))
-                if same_stamp(file.stamp, stamp):
-                    alike, untouched = alike + 1, 1
-                elif size_in(stamp) == size_in(file.stamp):
-                    with open_file(file.path) as content:
-                        alike += digest_of(content) == file.digest
-        except UnreadableError:
-            continue
-    return 2 * alike + untouched > len(files)
+def _lie_here(files: list[FileRecord], places: Places) -> bool:
+    """Most must be here with their content. One that has not been touched since vouches for all on its volume."""
+    volumes = [places.of_file(file.path).mount for file in files]
+    vouched, alike = set(), set()
+    for file, volume in zip(files, volumes, strict=True):
+        with suppress(UnreadableError), explained():
+            stamp = stamp_of(stat_path(file.path))
+            if same_stamp(file.stamp, stamp):
+                vouched.add(volume)
+            elif volume not in vouched and size_in(stamp) == size_in(file.stamp):
+                with open_file(file.path) as content:
+                    if digest_of(content) == file.digest:
+                        alike.add(file)
+    here = sum(volume in vouched or file in alike for file, volume in zip(files, volumes, strict=True))
+    return here > len(files) / 2
 
 
 def default_source(root: str) -> str:

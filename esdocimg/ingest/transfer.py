@@ -33,7 +33,7 @@ def remove_files(
         )
     except FieldError as error:
         raise UsageError(f"Cannot remove it: {error}.") from None
-    source = chosen_source(store, roots, Settings.checked(source=source).source) if roots else ""
+    source = chosen_source(store, roots, Settings.checked(source=source).source).name if roots else ""
     with open_batch(store, dry_run, 0 if roots else TURN_SECONDS) as batch:
         for id in documents:
             if file := store.document(id):

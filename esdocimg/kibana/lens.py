@@ -67,7 +67,7 @@ def _chart(kind: str, columns: Json, display: Json) -> Json:
     state = {
         "datasourceStates": {"formBased": {"layers": {LAYER: layer}}},
         "visualization": display,
-        "query": {"language": "kuery", "query": ""},
+        "query": {"language": "kuery", "query": "page:*"},  # The tags of a file that is gone are in no page.
         "filters": [],
         "internalReferences": [],
         "adHocDataViews": {},

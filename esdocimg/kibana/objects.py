@@ -120,7 +120,7 @@ def _data_view(index: str, site: Site) -> Json:
 
 def _saved_search(index: str, view: Json, site: Site) -> Json:
     reference = "kibanaSavedObjectMeta.searchSourceJSON.index"
-    source = {"query": {"language": "lucene", "query": ""}, "filter": [], "indexRefName": reference}
+    source = {"query": {"language": "lucene", "query": "page:*"}, "filter": [], "indexRefName": reference}
     attributes = {
         "title": f"{index}: pages",
         "description": "Stored pages, best first. Paste the query that `esdocimg inspect` prints.",

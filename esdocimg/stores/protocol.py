@@ -29,6 +29,10 @@ class Place(NamedTuple):
     device: int
     link: str
     """The last symbolic link in its path, if there was one."""
+    inode: int = 0
+    """Its folder's."""
+    feeder: str = ""
+    """The default source of the run that stored it, if that went on under an earlier one."""
 
 
 class Position(NamedTuple):

@@ -89,3 +89,18 @@ def test_an_embedded_store_knows_its_files_under_any_name(archive, machine, now)
     totals = archive.store.totals()
     assert (totals.sources, totals.tags) == ({now or "container": 3}, {"tax": 3})
     assert list(archive.store.descriptions(archive.files(None)["a"])) == [PLANTED] * 2
+
+
+@pytest.mark.parametrize("location", ["embedded", "opensearch"], indirect=True)
+def test_an_earlier_name_is_kept_though_every_file_changes(store, tmp_path, machine):
+    archive = Archive(tmp_path / "data", store)
+    archive.plant({"a": 5, "b": 1, "c": 1}, source="container")
+    archive.write("b", text_pdf(None))
+    (archive.folder / "c").unlink()
+    assert archive.index(source=None) == {"a": "unchanged", "b": "updated", "c": "removed"}
+    for name in "ab":
+        archive.write(name, text_pdf(None, None))
+    if not store.shared:
+        machine.host = "made-anew"
+    assert archive.index(source=None) == {"a": "updated", "b": "updated"}
+    assert store.totals().sources == {"container": 4}

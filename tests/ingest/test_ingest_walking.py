@@ -1,6 +1,8 @@
 import os
 import shutil
+from types import SimpleNamespace
 
+from esdocimg.ingest import stamps
 from esdocimg.ingest.walking import stored_paths, walk
 
 
@@ -45,3 +47,10 @@ def test_odd_names_and_a_path_past_the_systems_limit(archive, monkeypatch):
     names.append(("d" * 250 + "/") * 20 + "deep")
     assert archive.index() == {"plain": "unchanged", **dict.fromkeys(names, "added")}
     assert archive.index() == dict.fromkeys(["plain", *names], "unchanged")
+
+
+def test_on_windows_an_open_file_has_the_stamp_of_its_path(monkeypatch):
+    monkeypatch.setattr(stamps, "sys", SimpleNamespace(platform="win32"))
+    by_path = SimpleNamespace(st_size=1, st_mtime_ns=2, st_ctime_ns=3, st_birthtime_ns=3)
+    by_handle = SimpleNamespace(**vars(by_path) | {"st_ctime_ns": 4})
+    assert stamps.stamp_of(by_path) == stamps.stamp_of(by_handle) == "1:2:3"

@@ -12,6 +12,7 @@ import pytest
 from esdocimg.errors import StoreError, UsageError
 from esdocimg.stores import Layout, default_folder, open_store, set_up, tear_down
 from esdocimg.stores.embedded import terms
+from esdocimg.stores.protocol import Scope
 from tests.stores.made_pages import found, make_page, make_pages, put, record
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes and limits")
@@ -192,3 +193,18 @@ def test_damage_is_reported(root, tmp_path, name):
     (copy / "esdocimg" / name).write_bytes(b"rubbish" * 100)
     with pytest.raises(StoreError, match=r"The store at .* failed.*check --repair"), closing(open_store(copy)) as store:
         found(store, make_page(1))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="an open store cannot be deleted there")
+def test_a_store_that_is_deleted_and_made_anew_shows_none_of_its_old_pages(root, store):
+    put(store, "/old", [make_page(1)])
+    (old,) = store.browse(Scope(), None, 9)
+    assert found(store, make_page(1)) == [("/old", 1)]
+    with pytest.raises(StoreError, match="deleted during this run"), store.writer() as writer:
+        shutil.rmtree(root)
+        with pytest.raises(StoreError, match="There is no index"):
+            store.fetch([old])
+        set_up(root)
+        writer.put(record("/late"), [make_page(3)])
+    put(store, "/new", [make_page(2)])
+    assert (store.fetch([old]), found(store, make_page(1)), found(store, make_page(2))) == ([], [], [("/new", 1)])
