@@ -5,6 +5,8 @@ import random
 import re
 import subprocess
 import sys
+from contextlib import closing
+from fnmatch import fnmatch
 from urllib.parse import parse_qs
 
 import pytest
@@ -16,6 +18,7 @@ from esdocimg.kibana import dev_tools_request, discover_link, discover_query
 from esdocimg.kibana.objects import saved_objects
 from esdocimg.stores import open_store
 from esdocimg.stores.protocol import ColorFilter, FileRecord
+from tests.stores.made_pages import make_page
 
 LIGHT, DARK = (1.0,) * 12 + (100.0,) * 3, (1.0,) * 12 + (-100.0,) * 3
 WORDS = [f"{n:06x}" for n in range(1, 801)]
@@ -120,3 +123,17 @@ def test_the_saved_objects_name_fields_that_the_index_fills(index):
     counts = index.search(size=0, aggs={name: {"terms": {"field": name}} for name in charted})["aggregations"]
     assert set(counts) == {"file", "indexed", "folder", "type", "tags", "color_name"}
     assert all(sum(bucket["doc_count"] for bucket in count["buckets"]) == 4 for count in counts.values())
+
+
+def test_the_users_fields_are_open_to_the_data_view(server, server_url, index_name):
+    fields = {"customer": "acme", "total": 12.5, "paid": True, "date": "2024-03-01"}
+    with (
+        closing(open_store(f"opensearch+{server_url}", index=index_name, create=True)) as store,
+        store.writer() as writer,
+    ):
+        writer.put(FileRecord("add", "a.pdf", "", "", 1, document="1", fields=fields), [make_page(1)])
+    view = saved_objects(index_name, "default")[0]["attributes"]
+    known = Index(server, index_name).send(f"{view['title']}/_field_caps?fields=fields.*,document")["fields"]
+    charted = {name: kind for name, kinds in known.items() for kind, able in kinds.items() if able["aggregatable"]}
+    assert [charted[f"fields.{name}"] for name in fields] == ["keyword", "double", "boolean", "date"]
+    assert not any(fnmatch(name, hidden["value"]) for name in known for hidden in json.loads(view["sourceFilters"]))
