@@ -13,7 +13,7 @@ from esdocimg.features.record import FORMAT_VERSION
 from esdocimg.features.symbols import DEFAULT_NGRAM
 from esdocimg.stores import Layout, open_store, set_up, tear_down
 from esdocimg.stores.protocol import Ask, ColorFilter, Scope
-from esdocimg.stores.server import documents
+from esdocimg.stores.server import documents, indices
 from tests.servers import faults
 from tests.stores.made_pages import found, make_page, make_pages, put, record
 
@@ -186,3 +186,8 @@ def test_color_names():
     means = {"white": (240, 240, 238), "black": (0, 0, 0), "grey": (128, 128, 128), "yellow": (250, 245, 200)}
     means |= {"blue": (20, 40, 200), "red": (200, 20, 30), "green": (220, 240, 220)}
     assert [documents.color_name((0,) * 12 + tuple(x - 128 for x in mean)) for mean in means.values()] == list(means)
+
+
+def test_only_the_papers_weight_puts_a_script_in_the_index():
+    assert "script" not in json.dumps(indices.template("a", Layout()))
+    assert "script" in json.dumps(indices.template("a", Layout(beta=0.2)))

@@ -124,7 +124,7 @@ def upgrade(folder: Path) -> Settings:
 def lock(folder: Path, wait: float = 0) -> sqlite3.Connection:
     """The right to write, until the result is closed. The system frees SQLite's lock when its process dies."""
     with failures(folder), ExitStack() as on_failure:
-        held = on_failure.enter_context(closing(sqlite3.connect(folder / LOCK, wait, check_same_thread=False)))
+        held = on_failure.enter_context(closing(sqlite3.connect(folder / LOCK, timeout=wait, check_same_thread=False)))
         try:
             held.executescript("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE;")
         except sqlite3.OperationalError as error:
