@@ -44,6 +44,7 @@ def test_odd_names_and_a_path_past_the_systems_limit(archive, monkeypatch):
         os.mkdir("d" * 250)  # noqa: PTH102
         os.chdir("d" * 250)
     shutil.copy(archive.folder / "plain", "deep")
+    os.chdir(archive.folder)  # Python 3.13.0 cannot import NumPy from down there.
     names.append(("d" * 250 + "/") * 20 + "deep")
     assert archive.index() == {"plain": "unchanged", **dict.fromkeys(names, "added")}
     assert archive.index() == dict.fromkeys(["plain", *names], "unchanged")
