@@ -5,7 +5,7 @@ import typer
 
 from esdocimg.cli import options
 from esdocimg.cli.options import option
-from esdocimg.cli.output import UNCONFIRMED, note, say_json, say_table
+from esdocimg.cli.output import UNCONFIRMED, note, say_json, say_table, with_id
 from esdocimg.filters import Filters
 
 if TYPE_CHECKING:
@@ -53,4 +53,5 @@ def colors(
         for hit in hits:
             say_json(hit.to_json())
     else:
-        say_table(("Similarity", "Page", "File"), ((f"{h.color:.3f}", str(h.page), h.path) for h in hits), (10, 5))
+        rows = ((f"{hit.color:.3f}", str(hit.page), with_id(hit.path, hit.document)) for hit in hits)
+        say_table(("Similarity", "Page", "File"), rows, (10, 5))

@@ -11,6 +11,7 @@ from esdocimg.ingest.batches import TURN_SECONDS, Batch, open_batch
 from esdocimg.ingest.outcomes import Outcome, Progress, Report
 from esdocimg.ingest.settings import Settings
 from esdocimg.ingest.source import chosen_source
+from esdocimg.ingest.stamps import origin_in, origin_key
 from esdocimg.ingest.walking import Paths, lineage, stored_paths
 from esdocimg.stores.fields import Kinds, kind_of, typed
 from esdocimg.stores.keys import file_key
@@ -19,6 +20,7 @@ from esdocimg.stores.records import dump_record, load_record
 from esdocimg.stores.versions import merged, same_content
 
 ABSENT = "not in the store"
+LEFT = "the target has seen it move or go since"
 NEWER = "the target has a later version, which was kept"
 
 
@@ -77,12 +79,15 @@ def copy_store(
         present = {
             file_key(file): dump_record(file) for file in (target.files(traces=True) if target else ()) if file.complete
         }
+        moved = {origin_in(load_record(record).stamp) for record in present.values()}
         kinds = target.kinds() if target else {}
         files, pages = _in_order(list(source.files(traces=True)), source.kinds()), 0
         for done, file in enumerate(files, 1):
             there = load_record(present[file_key(file)]) if file_key(file) in present else None
             try:
-                if outcome := _copy(file, there, source, target, batch, kinds):
+                if file.pages and there is None and origin_key(file) in moved:
+                    yield Outcome(file.path, "skipped", error=LEFT)
+                elif outcome := _copy(file, there, source, target, batch, kinds):
                     yield outcome
                 else:
                     pages += file.pages
@@ -116,7 +121,7 @@ def _copy(
         )
     wanted = merged(there, file) if there else file
     if there and not wanted.pages:
-        return Outcome(file.path, "skipped", error="it has since left the target", document=file.document)
+        return Outcome(file.path, "skipped", error=LEFT, document=file.document)
     if there and _essence(wanted) == _essence(there):
         if _essence(there) == _essence(file):
             return Outcome.of(file, "unchanged")

@@ -30,6 +30,7 @@ from esdocimg.stores.spool import Spool
 from esdocimg.workers import Pool
 
 TASK_PAGES = 8
+LOOKS = 3
 AHEAD = 16
 """How many files a worker may have under way, most of them copies that wait for the first."""
 
@@ -169,11 +170,16 @@ class Updater:
             self._pool.submit(job, examine, job.content, self._settings.password, known)
 
     def _relabel(self, job: Job) -> None:
-        if not (stored := job.stored):
-            raise FieldError("no document has this id; give its file too")
-        job.file = replace(stored, path=job.file.path or stored.path)
-        if not (stored.complete and self._copy(job, self._pages_of(stored), None)):
-            raise UnreadableError("its stored pages are incomplete or damaged; give its file too")
+        """On a server, another feeder may be replacing the document just now."""
+        asked = job.file
+        for _ in range(LOOKS):
+            if not (stored := job.stored):
+                raise FieldError("no document has this id; give its file too")
+            job.file = replace(stored, path=asked.path or stored.path)
+            if self._copy(job, self._pages_of(stored), None):
+                return
+            job.stored = self._known.stored(name_of(asked))
+        raise UnreadableError("its stored pages are incomplete or damaged; give its file too")
 
     def _hear(self, news: Examined | tuple[int, Description] | EsdocimgError, job: Job) -> None:
         if isinstance(news, EsdocimgError):

@@ -130,3 +130,17 @@ def test_one_add_raises_and_index_explains_bytes(library):
             library.index(content)
     with pytest.raises(UsageError, match="'n' takes a number"):
         library.index(".", fields={"n": "one"})
+
+
+@pytest.mark.parametrize("location", ["opensearch"], indirect=True)
+def test_a_field_is_set_on_a_document_that_is_being_replaced(library, location, index_name, monkeypatch):
+    def replaced_first(file):
+        monkeypatch.undo()
+        with Library(location, index=index_name) as other:
+            other.add(TWO, id="a", fields={"version": 2})
+        return library.store.descriptions(file)
+
+    library.add(ONE, id="a", fields={"version": 1})
+    monkeypatch.setattr(library.store, "descriptions", replaced_first)
+    library.add(id="a", fields={"paid": True})
+    assert held(library) == {"a": ("a", 2, (), {"version": 2, "paid": True})}

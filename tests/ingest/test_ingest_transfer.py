@@ -63,3 +63,13 @@ def test_a_copy_of_an_older_store_undoes_nothing(store, tmp_path):
         assert PLANTED not in new.descriptions("both")
         list(copy_store(store, backup))
         assert old.files() == new.files() | {"deleted": old.files()["deleted"]}
+
+
+def test_a_copy_does_not_bring_back_the_old_path_of_a_moved_file(archive, tmp_path):
+    archive.plant({"docs/a": 1})
+    with closing(open_store(tmp_path / "backup", create=True)) as backup:
+        list(copy_store(archive.store, backup))
+        (archive.folder / "docs").rename(archive.folder / "papers")
+        archive.index("papers")
+        assert statuses(archive, copy_store(backup, archive.store)) == {"docs/a": "skipped"}
+    assert archive.pages() == {"papers/a": 1}
