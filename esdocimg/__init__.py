@@ -7,7 +7,6 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from esdocimg.documents.records import Difference as Difference
     from esdocimg.documents.records import Duplicates as Duplicates
     from esdocimg.documents.records import Group as Group
     from esdocimg.documents.records import PageDiff as PageDiff
@@ -34,9 +33,10 @@ if TYPE_CHECKING:
     from esdocimg.stores import Connection as Connection
     from esdocimg.stores import Layout as Layout
     from esdocimg.stores.protocol import Fault as Fault
+    from esdocimg.verification.records import Difference as Difference
 
 _EXPORTS = {
-    "documents.records": ("Difference", "Duplicates", "Group", "PageDiff", "Twin"),
+    "documents.records": ("Duplicates", "Group", "PageDiff", "Twin"),
     "errors": (
         "DamagedError",
         "EsdocimgError",
@@ -53,6 +53,7 @@ _EXPORTS = {
     "results": ("Checkup", "ColorHit", "Inspection", "SearchResult", "Status", "Summary"),
     "stores": ("Connection", "Layout"),
     "stores.protocol": ("Fault",),
+    "verification.records": ("Difference",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)

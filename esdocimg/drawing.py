@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from esdocimg.arrays import Array, Rgb
 from esdocimg.results import SearchResult
-from esdocimg.search.records import Corners
+from esdocimg.verification.records import KINDS, Corners, Difference, checked_in_words
 
 PANEL = 900
 MARGIN = 32
@@ -17,6 +18,8 @@ HEADER = 84
 OVERHANG = 0.3
 """How much of an outline beyond the page's edges is shown, as a fraction of the page."""
 BACKGROUND, INK = "#e9ecef", "#212529"
+BOX_COLORS = {"changed": "#d1242f", "added": "#1565d8", "unclear": "#b76e00"}
+FOOTER = 84
 COLORS = {"match": "#12914b", "similar": "#d97706", "unconfirmed": "#6b7280"}
 
 
@@ -25,12 +28,13 @@ def draw_result(picture: Rgb, result: SearchResult, page: Rgb | None) -> Image.I
     hit = result.hits[0] if result.hits else None
     color = COLORS["similar" if result.ambiguous else hit.verdict if hit else "unconfirmed"]
     corners = hit.corners if hit else None
+    checked = hit if hit and hit.verdict != "unconfirmed" else None
     panels = [_panel(picture, corners and ((0, 0), (1, 0), (1, 1), (0, 1)), color)]
     if page is not None:
-        panels.append(_panel(page, corners, color))
+        panels.append(_panel(page, corners, color, checked.differences if checked else ()))
     width = max(PANEL, sum(panel.width for panel in panels))
     height = max(panel.height for panel in panels)
-    sheet = Image.new("RGB", (width, HEADER + height), BACKGROUND)
+    sheet = Image.new("RGB", (width, HEADER + height + FOOTER * bool(checked)), BACKGROUND)
     left = 0
     for panel in panels:
         sheet.paste(panel, (left, HEADER + (height - panel.height) // 2))
@@ -38,7 +42,27 @@ def draw_result(picture: Rgb, result: SearchResult, page: Rgb | None) -> Image.I
     draw = ImageDraw.Draw(sheet)
     draw.rectangle((0, 0, width, HEADER), color)
     draw.text((MARGIN, HEADER / 2), _caption(result), "white", ImageFont.load_default(32), anchor="lm")
+    if checked:
+        draw.text((MARGIN, HEADER + height), checked_in_words(checked.checked), INK, ImageFont.load_default(22))
+        draw_legend(sheet, MARGIN, HEADER + height + 52)
     return sheet
+
+
+def draw_box(image: Image.Image, number: int, difference: Difference) -> None:
+    left, top, right, bottom = (np.array(difference.box) * np.tile(image.size, 2) + (-3, -3, 3, 3)).tolist()
+    color, draw = BOX_COLORS[difference.kind], ImageDraw.Draw(image)
+    draw.rounded_rectangle((left, top, right, bottom), 4, outline=color, width=2)
+    place = max(left - 8, 12), max(top - 8, 12)
+    draw.circle(place, 11, color)
+    draw.text(place, str(number), "white", ImageFont.load_default(15), anchor="mm")
+
+
+def draw_legend(image: Image.Image, left: int, middle: int) -> None:
+    draw = ImageDraw.Draw(image)
+    for kind, meaning in KINDS.items():
+        draw.rectangle((left, middle - 9, left + 18, middle + 9), outline=BOX_COLORS[kind], width=3)
+        draw.text((left + 28, middle), meaning, INK, ImageFont.load_default(22), anchor="lm")
+        left += 230
 
 
 def _caption(result: SearchResult) -> str:
@@ -50,11 +74,11 @@ def _caption(result: SearchResult) -> str:
     page = f"page {hit.page} of {name}" if name.isascii() and name.isprintable() else f"page {hit.page}"
     if result.ambiguous:
         return f"Ambiguous. One of several is {page}"
-    lead = {"match": "Found:", "similar": "Similar, but not the same:", "unconfirmed": "Not found. The nearest is"}
+    lead = {"match": "Found:", "similar": "The print differs from", "unconfirmed": "Not found. The nearest is"}
     return f"{lead[hit.verdict]} {page}"
 
 
-def _panel(picture: Rgb, corners: Corners | None, color: str) -> Image.Image:
+def _panel(picture: Rgb, corners: Corners | None, color: str, differences: Sequence[Difference] = ()) -> Image.Image:
     """The picture with an outline on it, given in fractions of it, and room for what sticks out."""
     size = np.array(picture.shape[1::-1])
     shown: Array = np.clip([(0, 0), (1, 1), *(corners or ())], -OVERHANG, 1 + OVERHANG) * size
@@ -62,7 +86,10 @@ def _panel(picture: Rgb, corners: Corners | None, color: str) -> Image.Image:
     scale = PANEL / extent.max()
     origin = MARGIN - low * scale
     panel = Image.new("RGB", _whole(extent * scale + 2 * MARGIN), BACKGROUND)
-    panel.paste(Image.fromarray(picture).resize(_whole(size * scale), Image.Resampling.LANCZOS), _whole(origin))
+    image = Image.fromarray(picture).resize(_whole(size * scale), Image.Resampling.LANCZOS)
+    for number, difference in enumerate(differences, 1):
+        draw_box(image, number, difference)
+    panel.paste(image, _whole(origin))
     if corners:
         points = [tuple(origin + np.array(corner) * size * scale) for corner in corners]
         draw = ImageDraw.Draw(panel)

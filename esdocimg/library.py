@@ -370,7 +370,7 @@ class Library:
         original: Picture, copy: Picture, *, draw: bool = False, password: str | None = None
     ) -> Generator[PageDiff, None, None]:
         """What differs between each page of an original and its page in a copy. It needs no store."""
-        from esdocimg.documents.documents import diff
+        from esdocimg.documents.diff import diff
 
         return diff(original, copy, password, draw)
 

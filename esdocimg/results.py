@@ -54,6 +54,7 @@ def _hit_json(hit: Hit) -> dict[str, Any]:
         "score": _rounded(hit.score),
         "corners": hit.corners and [[_rounded(x), _rounded(y)] for x, y in hit.corners],
         "color": _rounded(hit.color),
+        "differences": [each.to_json() for each in hit.differences],
         "tags": list(hit.tags),
     }
 

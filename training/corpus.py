@@ -30,7 +30,7 @@ def from_command_line(description: str | None) -> tuple[Pages, Path, np.random.G
     return islice(random_pages(options.folder, rng), options.pages), options.out, rng
 
 
-def random_pages(folder: Path, rng: np.random.Generator) -> Pages:
+def random_sheets(folder: Path, rng: np.random.Generator) -> Iterator[pypdfium2.PdfPage]:
     """Endless pages from the PDFs below a folder: each subfolder equally often, and long PDFs more than short."""
     shelves = [files for shelf in sorted(folder.iterdir()) if (files := sorted(shelf.rglob("*.pdf")))]
     while True:
@@ -41,8 +41,20 @@ def random_pages(folder: Path, rng: np.random.Generator) -> Pages:
             continue
         with document:
             for number in rng.permutation(len(document))[: 1 + min(len(document) // 12, 4)]:
-                sheet = document[int(number)]
-                bitmap = sheet.render(scale=(PAGE_PIXELS / np.prod(sheet.get_size())) ** 0.5, rev_byteorder=True)
-                page = cv2.cvtColor(bitmap.to_numpy(), cv2.COLOR_RGB2GRAY)
-                if (page < 200).mean() > LEAST_INK:
-                    yield page, sheet
+                yield document[int(number)]
+
+
+def stored_scale(sheet: pypdfium2.PdfPage) -> float:
+    """Pixels to a point, as the page is read for describing."""
+    return float(PAGE_PIXELS / np.prod(sheet.get_size())) ** 0.5
+
+
+def rendered(sheet: pypdfium2.PdfPage, scale: float, crop: tuple[float, ...] = (0, 0, 0, 0)) -> Grey:
+    return cv2.cvtColor(sheet.render(scale=scale, crop=crop, rev_byteorder=True).to_numpy(), cv2.COLOR_RGB2GRAY)
+
+
+def random_pages(folder: Path, rng: np.random.Generator) -> Pages:
+    for sheet in random_sheets(folder, rng):
+        page = rendered(sheet, stored_scale(sheet))
+        if (page < 200).mean() > LEAST_INK:
+            yield page, sheet

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
-WEIGHTS = Path(__file__).parent.parent / "esdocimg" / "features" / "weights"
+WEIGHTS = Path(__file__).parent.parent / "esdocimg" / "weights"
 
 
 def dense(*widths: int) -> nn.Sequential:
@@ -24,8 +24,7 @@ def fit(network: nn.Module, loss: Callable[[], torch.Tensor], steps: int, rate: 
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.08)
     recent = 0.0
     for step in range(1, steps + 1):
-        with torch.autocast("cpu", torch.bfloat16):
-            value = loss()
+        value = loss()
         optimiser.zero_grad()
         value.backward()
         optimiser.step()
@@ -41,10 +40,7 @@ def export(network: nn.Sequential, target: Path) -> None:
     """Save as the half-precision weights and biases that esdocimg.features.network runs."""
     arrays = []
     for layer, following in pairwise([*network, None]):
-        if isinstance(layer, nn.Conv2d):
-            folded = nn.utils.fuse_conv_bn_eval(layer, following)
-            arrays += [folded.weight.permute(2, 3, 1, 0).flatten(0, 2), folded.bias]
-        elif isinstance(layer, nn.Linear):
+        if isinstance(layer, nn.Linear):
             folded = nn.utils.fuse_linear_bn_eval(layer, following) if following else layer
             arrays += [folded.weight.T, folded.bias]
     target.parent.mkdir(exist_ok=True)

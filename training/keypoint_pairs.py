@@ -10,7 +10,7 @@ from esdocimg.arrays import Array, Grey
 from esdocimg.features import keypoints, patches
 from esdocimg.features.scalespace import Blobs, ScaleSpace
 from esdocimg.features.sizes import at_area, scaled
-from training.captures import Rng, capture
+from simulation.views import Rng, capture
 from training.corpus import from_command_line
 
 LEVELS = 28

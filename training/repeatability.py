@@ -15,7 +15,7 @@ import torch
 from esdocimg.arrays import Array, Grey
 from esdocimg.features import keypoints, network, patches
 from esdocimg.features.sizes import at_area
-from training.captures import Rng, capture, creases, waves
+from simulation.views import Rng, capture, creases, waves
 from training.corpus import random_pages
 from training.descriptor import TURNS
 from training.fitting import WEIGHTS, dense, export, fit

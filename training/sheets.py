@@ -12,18 +12,26 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFError, TTFont
 from reportlab.pdfgen.canvas import Canvas
 
-from training.captures import Rng
+from simulation.captures import Rng
+from simulation.marks import handwriting_fonts
 
 BUILT_IN = ["Helvetica", "Helvetica-Bold", "Helvetica-Oblique", "Times-Roman", "Times-Bold", "Courier"]
 LETTERS = list("eeeettaaooiinnsshhrrdlcum" + string.ascii_lowercase)
 
 
-def phrase(rng: Rng) -> str:
+IDEOGRAPHS = [chr(code) for code in (*range(0x3042, 0x3094), *range(0x3042, 0x3094), *range(0x4E00, 0x9000, 97))]
+
+
+def phrase(font: str, rng: Rng) -> str:
     if rng.random() < 0.45:
         number = int(rng.integers(10 ** rng.integers(1, 9)))
         return str(
             rng.choice([f"{number}", f"{number / 100:,.2f}", f"{number % 9999}-{number % 97:02}-{number % 31:02}"])
         )
+    if font not in BUILT_IN and (
+        known := [c for c in IDEOGRAPHS if ord(c) in pdfmetrics.getFont(font).face.charToGlyph]
+    ):
+        return "".join(rng.choice(known, rng.integers(2, 14)))
     words = " ".join("".join(rng.choice(LETTERS, rng.integers(2, 10))) for _ in range(rng.integers(1, 5)))
     return str(rng.choice([words, words, words.title(), words.upper()]))
 
@@ -37,12 +45,12 @@ def draw(canvas: Canvas, fonts: list[str], rng: Rng) -> None:
     canvas.rect(0, 0, width, height, stroke=0, fill=1)
     y = height - 30.0
     while y > 40:
-        size = rng.uniform(6, 12) * (2 if slide else 1) * (2.2 if rng.random() < 0.1 else 1)
+        size = rng.uniform(5.5, 12) * (2 if slide else 1) * (rng.uniform(1.5, 4) if rng.random() < 0.1 else 1)
         pitch, rows = size * rng.uniform(1.2, 2.2), int(rng.integers(1, 3 if size > 20 else 7))
         tint = rng.uniform(0, 0.95) if rng.random() < 0.25 else ground
         canvas.setFillGray(tint)
         canvas.rect(30, y - rows * pitch - size / 2, width - 60, rows * pitch + size / 2, stroke=0, fill=1)
-        ink = 1.0 if tint < 0.55 else 0.0
+        ink = 1.0 if tint < (0.55 if rng.random() < 0.8 else 0.12) else 0.0
         canvas.setFillGray(ink + (tint - ink) * (rng.uniform(0.2, 0.7) if rng.random() < 0.3 else 0))
         font = str(rng.choice(fonts))
         canvas.setFont(font, size)
@@ -51,10 +59,14 @@ def draw(canvas: Canvas, fonts: list[str], rng: Rng) -> None:
             canvas.setStrokeGray(rng.uniform(0, 0.85))
             canvas.setLineWidth(rng.uniform(0.2, 1.2))
             canvas.grid(list(columns - 4), [y - row * pitch - size / 3 for row in range(rows + 1)])
+        boxes, rounding = rng.random() < 0.12, rng.choice([0, 0.5]) * size
         for _ in range(rows):
             y -= pitch
             for x in columns[:-1]:
-                text = phrase(rng)
+                if boxes:
+                    canvas.roundRect(x, y - 1, size + rounding, size, rounding)
+                    x += 2 * size
+                text = phrase(font, rng)
                 if pdfmetrics.stringWidth(text, font, size) < columns[1] - columns[0] - 8:
                     canvas.drawString(x, y, text)
         y -= rng.uniform(8, 50)
@@ -66,17 +78,17 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     options = parser.parse_args()
     fonts = 3 * BUILT_IN
-    for path in sorted(options.fonts.rglob("*.ttf")):
+    for path in sorted(set(options.fonts.rglob("*.tt[fc]")) - set(handwriting_fonts(options.fonts))):
         try:
             pdfmetrics.registerFont(TTFont(path.stem, path))
-            fonts.append(path.stem)
+            fonts += [path.stem] * (4 if 0x3042 in pdfmetrics.getFont(path.stem).face.charToGlyph else 1)
         except TTFError:
             continue
     options.out.mkdir(parents=True, exist_ok=True)
     rng = np.random.default_rng(1)
-    for number in range(60):
+    for number in range(50):
         canvas = Canvas(str(options.out / f"{number}.pdf"))
-        for _ in range(20):
+        for _ in range(12):
             draw(canvas, fonts, rng)
             canvas.showPage()
         canvas.save()

@@ -9,12 +9,11 @@ import typer
 from esdocimg.cli import options
 from esdocimg.cli.options import argument, option
 from esdocimg.cli.output import UNCONFIRMED, counted, note, say, say_json
-from esdocimg.documents.records import HEADLINES, Difference, PageDiff
+from esdocimg.cli.verdicts import say_differences
+from esdocimg.documents.records import HEADLINES, PageDiff
 from esdocimg.errors import UsageError
 
 _COLORS = {"same": "green", "marked": "blue", "unsure": "yellow"}
-_KINDS = {"changed": ("changed print", "red"), "added": ("added ink", "blue"), "unclear": ("not checked", "yellow")}
-MOST_LISTED = 12
 
 
 def diff(
@@ -84,14 +83,4 @@ def _say_page(page: PageDiff, several: bool) -> None:
     remarks = [remark for remark in (page.reason, page.moved and "out of order", page.blank and "blank") if remark]
     color = "dim" if page.blank else _COLORS.get(page.verdict, "red")
     say(name * several, (HEADLINES[page.verdict], color), f" ({'; '.join(remarks)})" if remarks else "")
-    listed = sorted(enumerate(page.differences, 1), key=lambda each: each[1].kind != "changed")[:MOST_LISTED]
-    for number, difference in sorted(listed):
-        kind, color = _KINDS[difference.kind]
-        say(f"{number:>4}  ", (f"{kind:<15}", color), _place(difference))
-    if len(page.differences) > MOST_LISTED:
-        say(f"      and {len(page.differences) - MOST_LISTED:,} more")
-
-
-def _place(difference: Difference) -> str:
-    left, top, right, bottom = difference.box
-    return f"{(top + bottom) / 2:.0%} down, {(left + right) / 2:.0%} across"
+    say_differences(page.differences)

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from esdocimg.cli.output import Piece, say, say_table
 from esdocimg.results import SearchResult
-from esdocimg.search.records import Corners, Hit
+from esdocimg.search.records import Hit
+from esdocimg.verification.records import KINDS, Corners, Difference, checked_in_words, percent
 
+KIND_COLORS = {"changed": "red", "added": "blue", "unclear": "yellow"}
+MOST_LISTED = 12
 COLORS = {"match": "green", "similar": "yellow", "unconfirmed": "dim"}
 WHOLE = 0.8
 """An outline that spans this much of a page's width or height counts as spanning all of it."""
@@ -19,12 +24,12 @@ def headline(result: SearchResult) -> tuple[Piece, ...]:
     if result.reason:
         return ("Nothing to go on: ", "yellow"), f"{result.reason.rstrip('.')}."
     if result.ambiguous:
-        return ("Ambiguous: ", "yellow"), "the picture shows only what several pages share."
+        return ("Ambiguous: ", "yellow"), "the picture fits several pages that differ from each other."
     if not result.hits or result.hits[0].verdict == "unconfirmed":
         return ("Not found: ", "red"), "no stored page could be confirmed."
     best = result.hits[0]
     if best.verdict == "similar":
-        return ("Similar only: ", "yellow"), f"like {_page(best)}, but with other printed content."
+        return ("Similar only: ", "yellow"), f"like {_page(best)}, but the print differs."
     return ("Found: ", "green"), (_page(best), "bold"), f" ({place(best.corners)})" if best.corners else ""
 
 
@@ -48,10 +53,25 @@ def place(corners: Corners | None) -> str:
 def say_result(result: SearchResult) -> None:
     say((name_of(result), "bold"))
     say("  ", *headline(result))
+    if result.hits and (best := result.hits[0]).verdict != "unconfirmed":
+        say("  ", checked_in_words(best.checked))
+        say_differences(best.differences)
     if len(result.hits) > (result.match is not None):
-        say_table(("Verdict", "Score", "Where", "Page", "File"), map(_row, result.hits), (-11, 5, -13, 5))
+        columns = "Verdict", "Score", "Checked", "Where", "Page", "File"
+        say_table(columns, map(_row, result.hits), (-11, 5, 7, -13, 5))
 
 
 def _row(hit: Hit) -> tuple[Piece, ...]:
-    where = "" if hit.verdict == "unconfirmed" else place(hit.corners)
-    return (hit.verdict, COLORS[hit.verdict]), f"{hit.score:.2f}", where, str(hit.page), hit.path
+    seen = ("", "") if hit.verdict == "unconfirmed" else (percent(hit.checked), place(hit.corners))
+    return (hit.verdict, COLORS[hit.verdict]), f"{hit.score:.2f}", *seen, str(hit.page), hit.path
+
+
+def say_differences(differences: Sequence[Difference]) -> None:
+    """Numbered as they are in a drawing. Changed print is the last to be left out."""
+    listed = sorted(enumerate(differences, 1), key=lambda each: each[1].kind != "changed")[:MOST_LISTED]
+    for number, difference in sorted(listed):
+        left, top, right, bottom = difference.box
+        kind = f"{KINDS[difference.kind]:<15}", KIND_COLORS[difference.kind]
+        say(f"{number:>4}  ", kind, f"{(top + bottom) / 2:.0%} down, {(left + right) / 2:.0%} across")
+    if len(differences) > MOST_LISTED:
+        say(f"      and {len(differences) - MOST_LISTED:,} more")

@@ -1,4 +1,4 @@
-"""The sharper pages that may be a page's twin: found by its words in the index, and sifted by a glance."""
+"""The sharper pages that may be a page's twin: found by its words in the index, and screened."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from esdocimg.documents import glances
-from esdocimg.documents.alignment import anchor, words_of
-from esdocimg.documents.glances import Glance, Miniature
+from esdocimg.documents import screening
+from esdocimg.documents.placing import fitted, words_of
+from esdocimg.documents.screening import Miniature, Screen
 from esdocimg.features.keypoints import unpack
 from esdocimg.stores.protocol import MAX_TERMS, Ask, Scope, Store, StoredPage
 
@@ -31,7 +31,7 @@ MUCH_SHARPER = 1.25
 class _View:
     """Pages that are held against one alignment, and so have mismatches that can be compared closely."""
 
-    glance: Glance | None
+    screen: Screen | None
     much_sharper: bool
     passed: list[tuple[float, str]] = field(default_factory=list)
 
@@ -82,7 +82,7 @@ class Candidates:
     def _is_scan(self, names: Iterable[str]) -> bool:
         """Whether none of these pages has any print exactly as this one does."""
         own, others = self._miniature(self._page.id), filter(None, map(self._miniature, names))
-        return own is not None and all(glances.shared(own, other) < glances.LEAST_SHARED for other in others)
+        return own is not None and all(screening.shared(own, other) < screening.LEAST_SHARED for other in others)
 
     def _ranked(self, words: list[str], top: int, least: float) -> dict[str, float]:
         hits = self._store.rank([Ask("words", words[:MAX_TERMS])], top + 1, self._scope)[0] if words else []
@@ -98,31 +98,31 @@ class Candidates:
             own, other = self._miniature(self._page.id), self._miniature(name)
             if not (own and other) or (other.sharpness, self._page.id) < (own.sharpness, name):
                 continue
-            share = glances.shared(own, other)
-            if share >= glances.NEARLY_ALL:
+            share = screening.shared(own, other)
+            if share >= screening.NEARLY_ALL:
                 self._seen.add(name)
-                if not glances.reprinted(own, other, self._loose):
+                if not screening.reprinted(own, other, self._loose):
                     self._views[0].passed.append((1 - share, name))
                 continue
-            view = next((each for each in self._views if each.glance and each.glance.serves(other)), None)
-            if share < glances.LEAST_SHARED:
+            view = next((each for each in self._views if each.screen and each.screen.serves(other)), None)
+            if share < screening.LEAST_SHARED:
                 best = max(best, score)
             if view is None:
                 much_sharper = other.sharpness > MUCH_SHARPER * own.sharpness
-                if share >= glances.LEAST_SHARED:
-                    glance: Glance | None = Glance(own, own.page, np.ones_like(own.page))
+                if share >= screening.LEAST_SHARED:
+                    screen: Screen | None = Screen(own, own.page, np.ones_like(own.page))
                 elif aligned[much_sharper] < MOST_ALIGNED:
                     aligned[much_sharper] += 1
-                    glance = self._aligned(own, name, other)
+                    screen = self._aligned(own, name, other)
                 else:
                     continue
-                self._views.append(view := _View(glance, much_sharper))
+                self._views.append(view := _View(screen, much_sharper))
             self._seen.add(name)
-            if view.glance and (mismatch := view.glance.mismatch(other.page)) is not None:
+            if view.screen and (mismatch := view.screen.mismatch(other.page)) is not None:
                 view.passed.append((mismatch, name))
 
-    def _aligned(self, own: Miniature, name: str, other: Miniature) -> Glance | None:
+    def _aligned(self, own: Miniature, name: str, other: Miniature) -> Screen | None:
         for stored in self._store.fetch([name], ["spots"]):
-            if anchors := anchor(unpack(stored.spots), unpack(self._page.spots)):
-                return Glance.aligned(other, own.page, anchors)
+            if fit := fitted(unpack(stored.spots), unpack(self._page.spots)):
+                return Screen.aligned(other, own.page, fit)
         return None

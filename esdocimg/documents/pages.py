@@ -1,4 +1,4 @@
-"""The verdict on a page and its copy."""
+"""The verdict on a whole page and its copy."""
 
 from __future__ import annotations
 
@@ -7,26 +7,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from esdocimg.arrays import Rgb
-from esdocimg.documents import inks
-from esdocimg.documents.alignment import Anchors, Pair, align, grey, letter_height
-from esdocimg.documents.extent import Rectangle, compared_area, regions, unseen_print
-from esdocimg.documents.likeness import liken
-from esdocimg.documents.records import Difference, DiffVerdict
-from esdocimg.documents.residue import CELL, Residue, residue
+from esdocimg.documents.extent import shows_more, unseen_print
+from esdocimg.documents.placing import grey
+from esdocimg.documents.records import DiffVerdict
+from esdocimg.features.sizes import at_area, legible_area, resized
+from esdocimg.registration.correspondences import Fit
+from esdocimg.registration.pair import register
+from esdocimg.verification.records import AKIN, Difference
+from esdocimg.verification.verify import verify
 
 FULL_PIXELS = 8_700_000
 """Pages are read at no more than this area: A4 at 300 dpi."""
-LEAST_AGREEMENT = 0.25
-CLEAR = 0.7
-"""The clarity from which a changed digit shows."""
-PREVIEW_CLEAR = 0.3
-MURKY = 0.4
-"""Below this clarity a difference may be the capture's fault."""
-LEAST_UNCLEAR = 8
-"""Cells."""
+AMPLE_PIXELS, AMPLE_LETTER = 3_000_000, 7.0
+"""More pixels only show more grain, unless small letters then have fewer than this in height."""
+MOST_RESIDUAL = 0.3
+"""A copy is of another page if neither its glyphs agree nor, as they would through blur, its words."""
+NEAR = 0.015
 
 BLURRED = "the copy is too blurred, coarse or creased to show a changed digit"
 PARTIAL = "the copy does not show all of the page"
+LARGER = "the copy has print beyond the edges of the original"
 
 
 @dataclass(frozen=True)
@@ -34,41 +34,39 @@ class Comparison:
     verdict: DiffVerdict
     differences: tuple[Difference, ...]
     reason: str | None
-    pair: Pair
-    only_lost: bool
-    """Whether the copy has next to no ink that the original lacks."""
+    original: Rgb
+    copy: Rgb
+    """Both in the original's frame. What the copy does not show is grey."""
 
 
-def compare_pages(original: Rgb, copy: Rgb, anchors: Anchors, previews: bool = False) -> Comparison | None:
-    """None if they are not the same page. Less is asked of stored `previews`."""
-    pair = align(original, copy, anchors)
-    if pair is None or np.count_nonzero(pair.visible) < (4 * CELL) ** 2:
+def compare_pages(original: Rgb, copy: Rgb, fit: Fit, coloured: bool = True) -> Comparison | None:
+    """None if they are not the same page. A stored preview has no colours to go by, and is not `coloured`."""
+    page = grey(original)
+    page = at_area(page, max(AMPLE_PIXELS, min(legible_area(page, AMPLE_LETTER), copy[..., 0].size)), most=1)
+    pair = register(page, grey(copy), fit)
+    if pair is None:
         return None
-    page = grey(pair.original)
-    letter = letter_height(page)
-    visible = compared_area(pair)
-    likeness = liken(page, grey(pair.copy), visible)
-    left = residue(likeness, visible, letter)
-    if left.agreement < LEAST_AGREEMENT:
+    original, laid = resized(original, *pair.page.shape[::-1]), pair.laid(copy)
+    evidence = verify(pair, (original, laid) if coloured else None).evidence
+    if evidence.agreement < AKIN and evidence.residual > MOST_RESIDUAL:
         return None
-    found = inks.sort_ink(pair, likeness, left, letter, previews)
-    found = [("unclear" if kind == "changed" and _clarity_in(left, box) < MURKY else kind, box) for kind, box in found]
-    blurred = regions(left.lettered & (left.clarity < (PREVIEW_CLEAR if previews else CLEAR)), CELL, LEAST_UNCLEAR)
-    unseen = unseen_print(page, pair.visible)
-    found += [("unclear", box) for box in blurred + unseen]
-    kinds = {kind for kind, _ in found}
-    reason = PARTIAL if unseen else BLURRED if "unclear" in kinds or left.lettered.sum() < LEAST_UNCLEAR else None
-    verdict: DiffVerdict = "changed" if "changed" in kinds else "unsure" if reason else "marked" if kinds else "same"
-    size = np.tile(page.shape[::-1], 2)
-    differences = tuple(
-        Difference(kind, tuple(np.round(np.clip(box / size, 0, 1), 4).tolist()))
-        for kind, box in sorted(found, key=lambda each: (each[1][1], each[1][0]))
+    unseen = tuple(Difference("unclear", box) for box in unseen_print(pair.page, pair.visible))
+    reason = None
+    if unseen:
+        reason = PARTIAL
+    elif shows_more(grey(copy), pair):
+        reason = LARGER
+    elif any(each.kind == "unclear" and not _under_ink(each, evidence.differences) for each in evidence.differences):
+        reason = BLURRED
+    verdict: DiffVerdict = "unsure" if reason else "marked" if evidence.shows("added") else "same"
+    if evidence.shows("changed"):
+        verdict, reason = "changed", None
+    return Comparison(
+        verdict, evidence.differences + unseen, reason, original, np.where(pair.visible[..., None], laid, 205)
     )
-    only_lost = np.count_nonzero(left.gained) < 0.2 * np.count_nonzero(left.lost)
-    return Comparison(verdict, differences, reason, pair, bool(only_lost))
 
 
-def _clarity_in(left: Residue, box: Rectangle) -> float:
-    window = np.s_[box[1] // CELL : box[3] // CELL + 1, box[0] // CELL : box[2] // CELL + 1]
-    printed = left.lettered[window]
-    return float(np.median(left.clarity[window][printed])) if printed.any() else CLEAR
+def _under_ink(place: Difference, differences: tuple[Difference, ...]) -> bool:
+    """Print that a signature crosses is not checked, but that is the signature's doing and not the scan's."""
+    (left, top, right, bottom), marks = place.box, (each.box for each in differences if each.kind == "added")
+    return any(a - NEAR < left and b - NEAR < top and right < c + NEAR and bottom < d + NEAR for a, b, c, d in marks)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from esdocimg.verification.records import Difference
+
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-Kind = Literal["changed", "added", "unclear"]
 DiffVerdict = Literal["same", "marked", "changed", "unsure", "different", "missing", "extra"]
 Basis = Literal["content", "original", "preview"]
-Box = tuple[float, ...]
 
 HEADLINES: dict[DiffVerdict, str] = {
     "same": "The same",
@@ -24,14 +24,6 @@ HEADLINES: dict[DiffVerdict, str] = {
 }
 _CHECKS = {"content": "identical file", "original": "originals compared", "preview": "preview compared"}
 _DOUBTS = {"marked": ", ink added", "unsure": ", too blurry to be sure"}
-
-
-@dataclass(frozen=True)
-class Difference:
-    kind: Kind
-    """Changed print, ink added by a pen or stamp, or print that the copy does not show well enough."""
-    box: Box
-    """Left, top, right and bottom, as fractions of the original page."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +47,7 @@ class PageDiff:
 
     def to_json(self) -> dict[str, Any]:
         record = {name: getattr(self, name) for name in ("page", "copy_page", "verdict", "reason", "moved", "blank")}
-        return record | {"differences": [{"kind": each.kind, "box": list(each.box)} for each in self.differences]}
+        return record | {"differences": [each.to_json() for each in self.differences]}
 
 
 @dataclass(frozen=True)

@@ -10,25 +10,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-import cv2
 import numpy as np
 
 from esdocimg.arrays import Rgb
-from esdocimg.documents.alignment import Anchors, anchor
 from esdocimg.documents.candidates import RUN, Candidates
-from esdocimg.documents.extent import shows_more
-from esdocimg.documents.glances import Miniature
 from esdocimg.documents.originals import Originals
-from esdocimg.documents.pages import FULL_PIXELS, PARTIAL, compare_pages
+from esdocimg.documents.pages import FULL_PIXELS, LARGER, PARTIAL, compare_pages
+from esdocimg.documents.placing import fitted
 from esdocimg.documents.records import Basis, DiffVerdict
-from esdocimg.features.keypoints import unpack
+from esdocimg.documents.screening import Miniature
+from esdocimg.features.keypoints import Keypoints, unpack
 from esdocimg.features.preview import page_picture
-from esdocimg.registration.correspondences import homography, transform
 from esdocimg.stores.protocol import Scope, Store
 
 MOST_COMPARED = 5
 MOST_OF_A_RUN = 3
 MINIATURES = RUN + 20
+_NEAREST_FIRST = ("same", "marked", "changed", "unsure", "different")
 
 
 @dataclass
@@ -82,7 +80,6 @@ class Seeker:
         digests = [self._originals.stored_digest(each) for each in pages]
         if digests[0] and digests[0] == digests[1] and pages[0].page == pages[1].page:
             return "same", "content"
-        anchors = anchor(*(unpack(each.spots) for each in pages))
         originals = [self._originals.read(each, FULL_PIXELS) for each in pages]
         checked: Basis = "preview" if any(each is None for each in originals) else "original"
         first, second = (
@@ -91,20 +88,15 @@ class Seeker:
         )
         if np.array_equal(first, second):
             return "same", checked
-        if not anchors:
-            return "different", checked
-        return _verdict(first, second, anchors, checked == "preview"), checked
+        sharper, other = (first, unpack(pages[0].spots)), (second, unpack(pages[1].spots))
+        verdict = _verdict(sharper, other, coloured=checked == "original")
+        if verdict in ("changed", "different"):  # The sharper one may be that with the marks, or with a desk around it.
+            verdict = min(verdict, _verdict(other, sharper, coloured=checked == "original"), key=_NEAREST_FIRST.index)
+        return verdict, checked
 
 
-def _verdict(first: Rgb, second: Rgb, anchors: Anchors, previews: bool) -> DiffVerdict:
-    """As `diff` would say, but with no regard to which page has the added ink, and "different" for part of a page."""
-    corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
-    if cv2.contourArea(transform(corners, homography(anchors.original, anchors.copy))) > 1.2:  # It lies on a desk.
-        first, second, anchors = second, first, anchors.reversed()
-    found = compare_pages(first, second, anchors, previews)
-    if found is None or found.reason == PARTIAL or shows_more(second, found.pair):
-        return "different"
-    if found.verdict == "changed" and found.only_lost:
-        back = compare_pages(second, first, anchors.reversed(), previews)
-        return "marked" if back and back.verdict == "marked" else "changed"
-    return found.verdict
+def _verdict(original: tuple[Rgb, Keypoints], copy: tuple[Rgb, Keypoints], coloured: bool) -> DiffVerdict:
+    """As `diff` would say, but "different" for part of a page."""
+    fit = fitted(original[1], copy[1])
+    found = compare_pages(original[0], copy[0], fit, coloured) if fit else None
+    return "different" if found is None or found.reason in (PARTIAL, LARGER) else found.verdict

@@ -6,6 +6,7 @@ The first 24 bits of the code are the spot's word, which is searched like a word
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -69,13 +70,18 @@ class Detection:
         self.repeatability = -np.logaddexp(0, -self._read("repeatability", self._patches, 0)[:, 0])
         """For each spot, the log chance that a page full of print keeps it and would give it nearly the same word."""
 
-    def turns(self) -> list[int]:
-        """The four quarter turns, from the one most likely to make the print upright."""
+    @cached_property
+    def uprightness(self) -> Array:
+        """For each quarter turn, the mean log chance that it makes a keypoint's print upright."""
         sample = self._patches[np.argsort(-self.repeatability, kind="stable")[:ORIENTATION_KEYPOINTS]]
         votes = np.hstack([self._read("orientation", sample, quarters) for quarters in range(4)])
         shares = np.exp(votes - votes.max(axis=1, keepdims=True))
         shares /= shares.sum(axis=1, keepdims=True)
-        return np.argsort(-np.log(shares + 0.02).sum(axis=0), kind="stable").tolist()
+        return np.log(shares + 0.02).sum(axis=0) / max(len(shares), 1)
+
+    def turns(self) -> list[int]:
+        """The four quarter turns, the likeliest first."""
+        return np.argsort(-self.uprightness, kind="stable").tolist()
 
     def turn_towards(self, angles: Array) -> int:
         """The quarter turn that reads the picture most nearly at these angles."""

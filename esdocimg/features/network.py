@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import io
 from functools import cache
-from importlib.resources import files
 
 import numpy as np
 
+from esdocimg import weights
 from esdocimg.arrays import Array
 
 Layers = list[tuple[Array, Array]]
@@ -14,8 +15,8 @@ Layers = list[tuple[Array, Array]]
 
 @cache
 def layers(name: str) -> Layers:
-    """The weight and bias of each layer of a network in weights/."""
-    with (files("esdocimg.features") / "weights" / f"{name}.npz").open("rb") as file, np.load(file) as saved:
+    """The weight and bias of each layer of a network."""
+    with np.load(io.BytesIO(weights.read(f"{name}.npz"))) as saved:
         arrays = [saved[key].astype(np.float32) for key in saved.files]
     return list(zip(arrays[::2], arrays[1::2], strict=True))
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from esdocimg.arrays import Grey, Rgb
 from esdocimg.features import strips
-from esdocimg.features.sizes import at_area, resized, scaled
+from esdocimg.features.sizes import at_area, resized
 
 THUMBNAIL_PIXELS = 14_000
 MOST_TINT = 2.0
@@ -20,31 +20,40 @@ LEAST_RANGE = 32
 GENTLE = (2, 24)
 TONAL = 0.06
 """A page with a larger share of gentle shading or grain than this is a scan or holds a photograph."""
-TONAL_SCALE = 0.8
-PALE = 0.5
-"""Print with a larger share of mid-greys than this is pale or lies on tints, and needs more than four greys."""
+WHITE, DARK = 244, 130
+"""Print that reaches both greys within a letter or two is dark on white, and loses nothing in four greys."""
+FEW = 60
+"""So few pixels with other print are not worth sixteen greys."""
+
+_FEW_GREYS, _MANY_GREYS = b"STRP", b"STRF"
+_DARKEST_TONE = {(_FEW_GREYS, 2): 3, (_FEW_GREYS, 4): 7, (_MANY_GREYS, 4): 15}
+"""By mark and bit depth. Pages that were stored in format 1 may have eight greys."""
 
 
 def encode_preview(page: Grey) -> bytes:
-    """Clean print is cut to 4 or 8 greys and kept exactly. Anything else is a lossy WebP."""
+    """Clean print is kept exactly: in 4 greys where it is dark on white, and elsewhere in 16. The rest is a WebP."""
     darkest, lightest, _, _ = cv2.minMaxLoc(page)
     gain = 255 / max(lightest - darkest, LEAST_RANGE)
     page = cv2.convertScaleAbs(page, alpha=gain, beta=255 - gain * lightest)
-    sample, around = np.ascontiguousarray(page[::3, ::3]), np.ones((3, 3), np.uint8)
-    darkest_near = cv2.erode(sample, around)
-    if _share(cv2.dilate(sample, around) - darkest_near, *GENTLE) > TONAL:
-        return _webp(scaled(page, TONAL_SCALE), quality=25, method=2)
-    pale = _share(darkest_near, 100, 240) > PALE * _share(darkest_near, 0, 240)
-    bits, top = (4, 7) if pale else (2, 3)
-    tones = np.ceil((255 - np.arange(256)) * top / 255 - 0.4).astype(np.uint8)
-    return strips.encode(cv2.LUT(page, tones), bits)
+    sample = np.ascontiguousarray(page[::3, ::3])
+    if _share(cv2.morphologyEx(sample, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)), *GENTLE) > TONAL:
+        return _webp(page, quality=20, method=2)
+    near = np.ones((11, 21), np.uint8)
+    plain = (cv2.dilate(page, near) >= WHITE) & (cv2.erode(page, near) <= DARK) & (cv2.blur(page, (21, 21)) > DARK)
+    plain &= cv2.morphologyEx(page, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
+    coarse, fine = (cv2.LUT(page, np.ceil(np.linspace(top, 0, 256) - 0.45).astype(np.uint8)) for top in (3, 15))
+    if np.count_nonzero((cv2.absdiff(5 * coarse, fine) > 0) & ~plain) <= FEW:
+        return _FEW_GREYS + strips.encode(coarse, 2)
+    np.copyto(fine, 5 * coarse, where=plain)
+    return _MANY_GREYS + strips.encode(fine, 4)
 
 
 def decode_preview(preview: bytes) -> Grey:
-    if not preview.startswith(strips.MAGIC):
+    mark = preview[: len(_FEW_GREYS)]
+    if mark not in (_FEW_GREYS, _MANY_GREYS):
         return np.asarray(Image.open(io.BytesIO(preview)).getchannel(1))
-    tones, bits = strips.decode(preview)
-    return cv2.convertScaleAbs(tones, alpha=-255 / (7 if bits == 4 else 3), beta=255)
+    tones, bits = strips.decode(preview[len(mark) :])
+    return cv2.convertScaleAbs(tones, alpha=-255 / _DARKEST_TONE[mark, bits], beta=255)
 
 
 def encode_thumbnail(page: Rgb) -> bytes:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import cv2
+import numpy as np
 
-from esdocimg.arrays import Array
+from esdocimg.arrays import Array, Grey
 
 
 def resized(image: Array, width: float, height: float) -> Array:
@@ -25,3 +26,12 @@ def scaled(image: Array, factor: float) -> Array:
 def at_area(image: Array, pixels: float, most: float = 2.0) -> Array:
     """The image with about this many pixels, but enlarged by no more than `most`."""
     return scaled(image, min((pixels / (image.shape[0] * image.shape[1])) ** 0.5, most))
+
+
+def legible_area(page: Grey, letter: float) -> float:
+    """The area at which the page's small letters are so many pixels high; 0 if it has too few to tell."""
+    bands = page[np.arange(len(page)) // 64 % 2 == 0]
+    ink = (cv2.subtract(cv2.blur(bands, (15, 15)), bands) > 25).view(np.uint8)
+    _, _, widths, heights, areas = cv2.connectedComponentsWithStats(ink)[2][1:].T
+    heights = heights[(heights > 2) & (widths > heights / 2) & (areas < 0.7 * widths * heights) & (areas > 7)]
+    return page.size * (letter / float(np.percentile(heights, 25))) ** 2 if len(heights) >= 40 else 0

@@ -14,8 +14,7 @@ import numpy as np
 
 from esdocimg.arrays import Array
 
-MAGIC = b"STRP"
-_HEADER = struct.Struct("<4sIIB")
+_HEADER = struct.Struct("<IIB")
 _FILTERS = [{"id": lzma.FILTER_LZMA2, "preset": 1, "lc": 4, "pb": 0}]
 
 
@@ -30,12 +29,12 @@ def encode(tones: Array, bits: int) -> bytes:
         packed |= padded[:, place] * np.uint8(1 << bits * place)
     columns = b"".join(strip.T.tobytes() for strip in np.split(packed, spans[:-1]))
     body = lzma.compress(fresh.tobytes() + columns, lzma.FORMAT_RAW, filters=_FILTERS)
-    return _HEADER.pack(MAGIC, *tones.shape, bits) + body
+    return _HEADER.pack(*tones.shape, bits) + body
 
 
 def decode(data: bytes) -> tuple[Array, int]:
     """The image and its number of bits."""
-    _, height, width, bits = _HEADER.unpack_from(data)
+    height, width, bits = _HEADER.unpack_from(data)
     body = np.frombuffer(lzma.decompress(data[_HEADER.size :], lzma.FORMAT_RAW, filters=_FILTERS), np.uint8)
     fresh = body[:height].view(bool)
     slots, spans = _layout(fresh, 8 // bits)

@@ -1,4 +1,4 @@
-"""Refining a warp from the pixels."""
+"""Refining a warp from the pixels: Lucas-Kanade optical flow, and block matching where that has lost its way."""
 
 from __future__ import annotations
 
@@ -53,18 +53,22 @@ class Flow:
         self.warp.shift = self.warp.shift + self.shrink * (1.2 * step).clip(-1.5, 1.5)
         self.warp.relax()
 
-    def mend(self) -> bool:
-        """Look far and wide for the print that is not where the warp puts it. Returns whether any was found."""
-        warp, side = self.warp, CELL // self.shrink
-        seen = warp.apply(self.moving, self.shrink)
+    def progress(self) -> tuple[Array, Array]:
+        """For each cell, 1 if its print is in place; and how much print it has that is not."""
+        seen = self.warp.apply(self.moving, self.shrink)
         shared, theirs, ours = (
             cv2.blur(cells, (3, 1)) for cells in (self._cells(self.fixed * seen), self._cells(seen**2), self.energy)
         )
         correlation = shared / np.sqrt(ours * theirs + 1e-4)
-        corners = np.minimum(self.xx, self.yy) * warp.visible()
+        corners = np.minimum(self.xx, self.yy) * self.warp.visible()
         settled = ((corners > LEAST_CORNERS) & (correlation > SETTLED)).astype(np.float32)
+        return settled, corners * (corners > 3 * LEAST_CORNERS) * (correlation < LOST)
+
+    def mend(self) -> bool:
+        """Look far and wide for the print that is not where the warp puts it. Returns whether any was found."""
+        warp, side = self.warp, CELL // self.shrink
+        (settled, lost), corners = self.progress(), np.minimum(self.xx, self.yy) * warp.visible()
         settled *= cv2.boxFilter(settled, -1, (5, 3), normalize=False) >= LEAST_COMPANY
-        lost = corners * (corners > 3 * LEAST_CORNERS) * (correlation < LOST)
         if not lost.any() or not settled.any():
             return False
         before = warp.shift

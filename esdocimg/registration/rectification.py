@@ -15,7 +15,7 @@ ENLARGE = 1.15
 MARGIN = 0.06
 
 
-def straightened_anchors(picture: Grey, fit: Fit) -> Anchors:
+def rectified_anchors(picture: Grey, fit: Fit) -> Anchors:
     """Anchors from spots found again without the tilt, and without the desk: many more of them pair up."""
     page_xy, picture_xy = fit.anchors()
     frame = np.array(fit.page.frame) * ENLARGE

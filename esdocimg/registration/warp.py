@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from esdocimg.arrays import Array, Grey
+from esdocimg.arrays import Array
 from esdocimg.features.sizes import scaled
 from esdocimg.registration.correspondences import homography, transform
 
@@ -22,18 +22,19 @@ class Warp:
         self.page_size, self.picture_size = np.array(page[::-1]), np.array(picture[::-1])
         self.matrix = homography(page_xy, picture_xy)
         self.matrix /= self.matrix[2] @ (*page_xy.mean(axis=0), 1)
-        axes = (np.arange(-CELL, side + CELL, CELL, dtype=np.float32) + (CELL - 1) / 2 for side in self.page_size)
+        axes = (np.arange(0, side, CELL, dtype=np.float32) + (CELL - 1) / 2 for side in self.page_size)
         self.grid = np.dstack(np.meshgrid(*axes))
         shifts = transform(picture_xy, np.linalg.inv(self.matrix)) - page_xy
         sums = np.zeros((*self.grid.shape[:2], 3), np.float32)
-        column, row = (page_xy / CELL + 1).astype(int).clip(0, np.array(sums.shape[1::-1]) - 1).T
+        column, row = (page_xy / CELL).astype(int).clip(0, np.array(sums.shape[1::-1]) - 1).T
         np.add.at(sums, (row, column), np.column_stack([shifts, np.ones(len(shifts))]))
         sums = spread(sums, (1.5, 4, 12), 0.15)
         self.shift = sums[..., :2] / (sums[..., 2:] + 1e-6)
-        left, top, width, height = cv2.boundingRect(
-            cv2.dilate(self.visible().view(np.uint8), np.ones((3, 3), np.uint8))
-        )
+        near = cv2.dilate(self.visible().view(np.uint8), np.ones((5, 5), np.uint8))
+        left, top, width, height = cv2.boundingRect(near)
         self.grid, self.shift = (array[top : top + height, left : left + width] for array in (self.grid, self.shift))
+        self.window = np.s_[top * CELL : (top + height) * CELL, left * CELL : (left + width) * CELL]
+        """The pixels of the page, padded to whole cells, that the grid covers: those in and near the picture."""
 
     def picture_points(self) -> Array:
         return transform(self.grid + self.shift, self.matrix)
@@ -43,17 +44,18 @@ class Warp:
         inside = (points > 2) & (points < self.picture_size - 3) & (self.grid > 0) & (self.grid < self.page_size)
         return inside[..., 0] & inside[..., 1] & (self.grid @ self.matrix[2, :2] + self.matrix[2, 2] > 0.1)
 
-    def crop(self, page: Grey) -> Grey:
-        left, top = (self.grid[0, 0] - (CELL - 1) / 2).astype(int) + CELL
-        padded = cv2.copyMakeBorder(page, CELL, 2 * CELL, CELL, 2 * CELL, cv2.BORDER_REPLICATE)
-        return padded[top : top + CELL * self.grid.shape[0], left : left + CELL * self.grid.shape[1]]
+    def sources(self, shape: tuple[int, ...], shrink: int) -> tuple[Array, Array]:
+        """For each pixel of the window, `shrink` times smaller, its x and y in a copy of the picture of this shape."""
+        points = (self.picture_points() + 0.5) * (shape[1::-1] / self.picture_size).astype(np.float32) - 0.5
+        factor = CELL // shrink
+        # Resizing would hold the outermost half cell still, so the grid is first continued by a cell.
+        planes = cv2.split(np.pad(points, ((1, 1), (1, 1), (0, 0)), "reflect", reflect_type="odd"))
+        x, y = (cv2.resize(plane, None, fx=factor, fy=factor)[factor:-factor, factor:-factor] for plane in planes)
+        return x, y
 
     def apply(self, image: Array, shrink: int) -> Array:
-        """Warp a copy of the picture that is about `shrink` times smaller onto the page, as many times smaller."""
-        points = (self.picture_points() + 0.5) * (image.shape[::-1] / self.picture_size).astype(np.float32) - 0.5
-        factor = CELL // shrink
-        x, y = (cv2.resize(plane, None, fx=factor, fy=factor) for plane in cv2.split(points))
-        return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        """Warp a copy of the picture that is about `shrink` times smaller onto the window, as many times smaller."""
+        return cv2.remap(image, *self.sources(image.shape, shrink), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
     def relax(self) -> None:
         """Take out kinks that paper cannot have, so that the warp never folds over and hides what is printed."""

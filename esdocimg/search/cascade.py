@@ -41,6 +41,8 @@ EMPHASIS = 3.0
 """Keypoints of little worth also tend to have common words, which bring in wrong pages."""
 COARSE_DEPTH = 35
 """In a close-up only the first keypoints are as large as a page's, so the prior falls with rank on this scale."""
+CLOSE_VOTE = 0.18
+"""Turns whose votes are this close are all asked at once: copies of such a page may be stored different ways up."""
 TURNING_ROUNDS = 3
 """The first rounds ask all four ways up. A near miss does not end them: its sibling may be stored at another turn."""
 
@@ -99,10 +101,11 @@ def rounds(picture: Grey, first: View, ngram: int, by: Signal | None) -> Iterato
     words, lines = by in (None, "spots"), by in (None, "lines")
     grams = line_grams(picture, ngram)
     shape = picture.shape[1] / len(picture)
+    likely = int((first.detection.uprightness > first.detection.uprightness.max() - CLOSE_VOTE).sum())
     if lines and shape > STRIP:
         yield [_strip_question(picture, first, ngram)]
     elif words:
-        yield [first.question(FIRST_WORDS)]
+        yield [first.question(FIRST_WORDS, choice) for choice in range(likely)]
     sheets = find_sheets(picture)[:MOST_SHEETS] if words else []
     if words:
         more = [first.question(MORE_WORDS), first.question(MAX_TERMS, coarse=False), first.question(FIRST_WORDS, 1)]

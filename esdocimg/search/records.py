@@ -7,10 +7,10 @@ from typing import Any, Literal, Self
 
 from esdocimg.stores.fields import Fields
 from esdocimg.stores.protocol import StoredPage
+from esdocimg.verification.records import Corners, Difference
 
 Verdict = Literal["match", "similar", "unconfirmed"]
 Signal = Literal["spots", "lines", "profiles"]
-Corners = tuple[tuple[float, float], ...]
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,10 @@ class Hit:
     id: str
     source: str
     tags: tuple[str, ...]
+    differences: tuple[Difference, ...] = ()
+    """Where the print has changed, where ink was added, and what the picture does not show well enough."""
+    checked: float = 0.0
+    """The share of the page's print within the picture where a changed digit would have been seen."""
     document: str | None = None
     """The user's own id for the file, if it was added with one."""
     fields: Fields = field(default_factory=dict, hash=False)

@@ -1,27 +1,32 @@
-"""Search: ask in rounds, place the picture on the candidates, compare the best, and stop at a confirmed page."""
+"""Search: ask in rounds, place the picture on the candidates, verify the best, and stop when the decision is sure."""
 
 from __future__ import annotations
 
-import cv2
-import numpy as np
+from typing import Any
 
-from esdocimg.arrays import Rgb
+import cv2
+
+from esdocimg.arrays import Grey, Rgb
 from esdocimg.features.blank import is_blank
 from esdocimg.features.colors import color_key, tanimoto
 from esdocimg.features.keypoints import LEAST_KEYPOINTS
-from esdocimg.search.cascade import TURNING_ROUNDS, first_view, rounds
-from esdocimg.search.inquiry import Inquiry
+from esdocimg.search.candidates import Candidates
+from esdocimg.search.cascade import TURNING_ROUNDS, View, first_view, rounds
+from esdocimg.search.decision import Decision, Judged, decide
+from esdocimg.search.examination import Examination, Examined
 from esdocimg.search.records import Finding, Hit, Signal
-from esdocimg.search.standing import Standing, standings
+from esdocimg.search.relations import Relation, relation
 from esdocimg.stores.protocol import Scope, Store
-from esdocimg.verification.pixels import ALIGNED_SHARE
 
 LEAST_SIDE = 20
-WELL_READ = 120
-"""A fit of this weight shows that the picture was read well, so that asking in other ways would find nothing new."""
-INSET = 4
-"""A picture with so many times the area of a page has room for much else."""
+SURE = 0.99
+"""With this probability, no further round is asked."""
+WELL_READ = 0.35
+"""With this score the picture was read well enough that only the turning rounds are finished."""
+UNVERIFIED = 0.05
+"""The score of the best page that was not verified. The next ones get a half of it, a third, and so on."""
 EVERYWHERE = Scope()
+BLANK = Finding((), reason="the picture is blank or only noise")
 
 
 def search(store: Store, picture: Rgb, *, top: int = 5, scope: Scope = EVERYWHERE, by: Signal | None = None) -> Finding:
@@ -30,37 +35,50 @@ def search(store: Store, picture: Rgb, *, top: int = 5, scope: Scope = EVERYWHER
         return Finding((), reason="the picture is too small")
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     first = first_view(grey)
-    if len(first.detection.blobs) < LEAST_KEYPOINTS or is_blank(grey):
-        return Finding((), reason="the picture is blank or only noise")
-    inquiry = Inquiry(store, grey, top, scope)
-    for number, questions in enumerate(rounds(grey, first, store.ngram, by), 1):
-        inquiry.ask(questions)
-        inquiry.compare()
-        ranked, ambiguous = standings(list(inquiry.candidates.values()), first)
-        found = bool(ranked) and ranked[0].verdict == "match"
-        if found and _leaves_no_room(ranked[0]):
+    if len(first.detection.blobs) < LEAST_KEYPOINTS:
+        return BLANK
+    candidates = Candidates(store, grey, scope)
+    decision = run_cascade(store, grey, first, candidates, by)
+    if not any(each.page.fits for each in decision.pages) and is_blank(grey):  # Faded print is as pale as show-through.
+        return BLANK
+
+    judged = {each.page.placement.id: each for each in decision.pages}
+    scores = {name: UNVERIFIED / rank for rank, name in enumerate(candidates.ranking(top), 1)}
+    scores = {name: max(each.score, scores[name]) for name, each in judged.items()} | {
+        name: score for name, score in scores.items() if name not in judged
+    }
+    key, hits = color_key(picture), []
+    for page in store.fetch(sorted(scores, key=lambda name: -scores[name])[:top]):
+        color = round(tanimoto(key, page.color), 4)
+        hits.append(Hit.of(page, score=round(scores[page.id], 4), color=color, **_seen(judged.get(page.id))))
+    return Finding(tuple(hits), decision.ambiguous)
+
+
+def _seen(judged: Judged | None) -> dict[str, Any]:
+    """A page that shares too little with the picture has no place to show, and nothing on it was checked."""
+    if judged is None or not (judged.verdict != "unconfirmed" or judged.page.fits):
+        return {"verdict": "unconfirmed", "corners": None}
+    evidence = judged.page.verification.evidence
+    return {"verdict": judged.verdict} | {
+        name: getattr(evidence, name) for name in ("corners", "differences", "checked")
+    }
+
+
+def run_cascade(store: Store, picture: Grey, first: View, candidates: Candidates, by: Signal | None) -> Decision:
+    examination, decision = Examination(store, picture), Decision([], False, [])
+    relations: dict[tuple[str, str], Relation] = {}
+
+    def related(page: Examined, leader: Examined) -> Relation:
+        if (pair := (page.placement.id, leader.placement.id)) not in relations:
+            relations[pair] = relation(page, leader)
+        return relations[pair]
+
+    for number, questions in enumerate(rounds(picture, first, store.ngram, by), 1):
+        candidates.ask(questions, patient=number > 1 and not examination.examined)
+        placements = candidates.placements()
+        examination.run(placements)
+        decision = decide(list(examination.examined.values()), placements, first, related)
+        best = decision.pages[0].score if decision.pages else 0
+        if best > (SURE if number < TURNING_ROUNDS else WELL_READ):
             break
-        if number >= TURNING_ROUNDS and (found or ambiguous or _well_read(inquiry)):
-            break
-
-    unseen = [each.candidate.id for each in ranked[:top] if each.candidate.page is None]
-    pages, key = {page.id: page for page in store.fetch(unseen)}, color_key(picture)
-    hits = []
-    for candidate, score, verdict, corners in ranked[:top]:
-        if page := candidate.page or pages.get(candidate.id):
-            color = round(tanimoto(key, page.color), 4)
-            hits.append(Hit.of(page, score=score, verdict=verdict, corners=corners, color=color))
-    return Finding(tuple(hits), ambiguous)
-
-
-def _leaves_no_room(match: Standing) -> bool:
-    """False where a better page may yet turn up: after a doubt, or if the page may be a logo or inset of another."""
-    seen = match.candidate.comparison
-    return bool(seen and seen.beyond_doubt and cv2.contourArea(np.array(seen.corners, np.float32)) < INSET)
-
-
-def _well_read(inquiry: Inquiry) -> bool:
-    return any(
-        each.weight > WELL_READ and each.comparison and each.comparison.share > ALIGNED_SHARE
-        for each in inquiry.leaders()
-    )
+    return decision

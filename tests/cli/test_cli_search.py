@@ -43,13 +43,13 @@ def test_no_match_is_exit_code_1(search, files, name, words):
     assert words in refused.out
 
 
-def test_a_page_stored_twice_is_ambiguous(run, files, tmp_path):
+def test_a_page_stored_twice_is_found_in_both_files(run, files, tmp_path):
     for name in ("a.png", "b.png"):
         shutil.copy(files / "notes/orchard.png", tmp_path / name)
     run("index", "a.png", "b.png")
     told = run("search", files / "close-up.jpg")
-    assert all(words in told.out for words in ("Ambiguous", "a.png", "b.png"))
-    assert "Found" not in told.out
+    assert all(words in told.out for words in ("Found", "a.png", "b.png"))
+    assert "Ambiguous" not in told.out
 
 
 def test_an_unreadable_picture_fails_alone(search, files):

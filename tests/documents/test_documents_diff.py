@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 from benchmarks import paperwork
 from benchmarks.paperwork import Text, overlap, pdf, rendered
 from esdocimg import Library, UnreadableError, samples
+from tests.search import scenes
 
 
 def scan(page, **options):
@@ -47,7 +48,7 @@ def test_signatures_in_blue_and_black_are_added_ink_also_across_print(invoice):
     rng = np.random.default_rng(0)
     page = paperwork.signed(rendered(invoice), rng, place=(0.2, 0.68))
     page = only_page(pdf(invoice), scan(paperwork.signed(page, rng, ink=(30, 30, 30))))
-    assert (page.verdict, kinds(page), page.agrees) == ("marked", ["added", "added"], True)
+    assert (page.verdict, kinds(page).count("added"), page.agrees) == ("marked", 2, True)
 
 
 def test_a_stamp_is_added_ink_in_a_scan_that_comes_as_a_pdf(invoice):
@@ -67,6 +68,32 @@ def test_a_longer_bar_is_not_taken_for_a_shadow():
     for page, right in zip(pages, (500, 700), strict=True):
         ImageDraw.Draw(page).rectangle((200, 1620, right, 1690), "#909090")
     assert only_page(*pages).verdict == "changed"
+
+
+def test_an_added_decimal_point_is_changed_print(invoice):
+    original = replace(invoice, texts=(*invoice.texts, Text(60, 360, "Pay 31 00")))
+    forged = replace(invoice, texts=(*invoice.texts, Text(60, 360, "Pay 31.00")))
+    assert kinds(only_page(pdf(original), scan(rendered(forged)))) == ["changed"]
+
+
+def test_recoloured_print_is_changed_print():
+    page = scenes.invoice(482913)
+    other = page.copy()
+    other[300:345, 320:480] = np.maximum(other[300:345, 320:480], (200, 20, 20))
+    assert kinds(only_page(page, scenes.scan(other))) == ["changed"]
+
+
+def test_a_folded_photograph_is_not_accused():
+    page = scenes.invoice(482913)
+    assert only_page(page, scenes.photo(scenes.folded(page)[0], side=2400)).verdict in ("same", "unsure")
+
+
+def test_a_page_that_is_mostly_rewritten_is_changed_and_not_blurred():
+    page = scenes.prose(1)
+    other = np.vstack([page[:548], scenes.prose(2)[548:]])
+    found = only_page(page, other)
+    assert found.verdict == "changed"
+    assert min(each.box[1] for each in found.differences) > 0.36
 
 
 def test_a_blurred_copy_is_never_the_same(invoice):

@@ -42,6 +42,19 @@ def test_rescans_join_their_own_invoice_and_not_one_with_another_amount(invoice,
     assert loose.groups[1].pages[1].verdict == "marked"
 
 
+def test_a_scan_with_a_feeders_line_is_marked_for_diff_and_for_duplicates(invoice, tmp_path):
+    (files := tmp_path / "files").mkdir()
+    page = rendered(invoice)
+    page[:, 900:903] = 60
+    (files / "sent.pdf").write_bytes(pdf(invoice))
+    (files / "scan.jpg").write_bytes(paperwork.scanned(page, np.random.default_rng(0)))
+    assert [each.verdict for each in Library.diff(files / "sent.pdf", files / "scan.jpg")] == ["marked"]
+    with Library(tmp_path / "store") as library:
+        library.index(files, workers=1)
+        [group] = library.duplicates(loose=True, workers=1).groups
+    assert [twin.verdict for twin in group.pages] == [None, "marked"]
+
+
 @pytest.mark.parametrize("location", ["embedded", "opensearch"], indirect=True)
 def test_copies_of_a_file_make_one_group_and_blank_pages_none(location, index_name, tmp_path):
     (files := tmp_path / "files").mkdir()

@@ -1,11 +1,18 @@
-"""Pages of many kinds, and pictures of them, all made from seeds."""
+"""Pages of many kinds, pictures of them and stores of them, all made from seeds."""
 
 import random
 import re
+from contextlib import closing
 
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+
+from esdocimg.features.page import describe
+from esdocimg.features.record import PAGE_PIXELS
+from esdocimg.reading import read_page
+from esdocimg.stores import open_store
+from esdocimg.stores.protocol import FileRecord
 
 SYLLABLES = re.findall(
     r"\w+", "an bel cor di en fro gu hil is jo ka lum mer no pry qua ros st ti ul ve wha y ze the ing ph"
@@ -135,6 +142,48 @@ def curved(page, depth=0.035):
     return (bent * (1 - 0.45 * sink**2)[..., None]).astype(np.uint8)
 
 
+def _bent(page, across, down):
+    y, x = np.indices(page.shape[:2], np.float32)
+    seen = np.dstack([x + across(x, y), y + down(x, y)]).astype(np.float32)
+    return cv2.remap(page, seen, None, cv2.INTER_LINEAR, borderValue=(255,) * 3), seen
+
+
+def wavy(page):
+    """The page on wavy paper, and the place on the page that each pixel shows."""
+    return _bent(page, lambda x, y: 9 * np.sin(y / 130), lambda x, y: 7 * np.cos(x / 110))
+
+
+def folded(page):
+    """The same for a letter that was folded in three and in half: kinks, with a dark crease and a shaded side."""
+    height, width = page.shape[:2]
+
+    def thirds(y):
+        return np.abs(y - height / 3) - np.abs(y - 2 * height / 3)
+
+    picture, seen = _bent(
+        page,
+        lambda x, y: 0.05 * thirds(y) * (x / width - 0.3),
+        lambda x, y: 0.05 * np.abs(x - width / 2) + 0.03 * thirds(y) - 10,
+    )
+    x, y = seen[..., 0] - width / 2, seen[..., 1] - height / 3
+    light = (1 - 0.15 * (x > 0)) * (1 - 0.2 * (y < 0)) * (1 - 0.3 * np.exp(-(x**2) / 3) - 0.3 * np.exp(-(y**2) / 3))
+    return (picture.T * light.T).T.astype(np.uint8), seen
+
+
+def signed(page):
+    """With a stamp, a signature and a pen line across the print."""
+    page = page.copy()
+    stamp = np.full_like(page, 255)
+    cv2.putText(stamp, "RECEIVED", (560, 300), cv2.FONT_HERSHEY_SIMPLEX, 1.8, (200, 40, 40), 4)
+    cv2.rectangle(stamp, (540, 235), (880, 325), (200, 40, 40), 4)
+    stamp = cv2.warpAffine(stamp, cv2.getRotationMatrix2D((700, 280), 14, 1), (1100, 1450), borderValue=(255,) * 3)
+    t = np.linspace(0, 40, 600)
+    loops = np.column_stack([600 + 8 * t + 22 * np.sin(1.9 * t), 880 + 30 * np.cos(1.3 * t) * np.sin(t / 5 + 1)])
+    cv2.polylines(page, [loops.astype(np.int32)], False, (20, 30, 140), 2, cv2.LINE_AA)
+    cv2.line(page, (80, 1090), (600, 1030), (20, 30, 140), 2, cv2.LINE_AA)
+    return np.minimum(page, stamp)
+
+
 def shot(scene, blur=0.8, seed=0):
     """Through a lens: uneven light, a lifted black, blur and noise."""
     rng = np.random.default_rng(seed)
@@ -155,3 +204,17 @@ def scan(page, degrees=1.5):
     height, width = page.shape[:2]
     motion = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 0.96)
     return shot(cv2.warpAffine(page, motion * 1.3, (int(width * 1.3), int(height * 1.3)), borderValue=(255,) * 3))
+
+
+def small(picture, side):
+    factor = side / max(picture.shape)
+    return cv2.resize(picture, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
+
+
+def stored(folder, pages):
+    store = open_store(folder, create=True)
+    with store.writer() as writer:
+        for name, page in pages.items():
+            file = FileRecord("test", f"/{name}", "stamp", name, 1, tags=(name.split()[0],))
+            writer.put(file, [describe(read_page(np.ascontiguousarray(page), 1, PAGE_PIXELS))])
+    return closing(store)

@@ -1,20 +1,15 @@
 """Finding pages, and refusing to, from pictures of many kinds."""
 
-from contextlib import closing
-
 import cv2
 import numpy as np
 import pytest
 
 from esdocimg.features.page import describe
-from esdocimg.features.record import PAGE_PIXELS
-from esdocimg.reading import read_page
 from esdocimg.registration.sliding import slid_anchors
 from esdocimg.search.search import search
-from esdocimg.stores import open_store
-from esdocimg.stores.protocol import FileRecord, Scope
+from esdocimg.stores.protocol import Scope
 from tests.search import scenes
-from tests.search.scenes import artwork, columns, desk, invoice, laid, photo, prose, scan, shot, slide
+from tests.search.scenes import artwork, columns, desk, invoice, laid, photo, prose, scan, shot, slide, small, stored
 
 NUMBERS = [482913, 482967, 507124, 731650, 118204, 960377, 245581]
 PAGES = {
@@ -41,15 +36,6 @@ PAGES = {
 }
 
 
-def stored(folder, pages):
-    store = open_store(folder, create=True)
-    with store.writer() as writer:
-        for name, page in pages.items():
-            file = FileRecord("test", f"/{name}", "stamp", name, 1, tags=(name.split()[0],))
-            writer.put(file, [describe(read_page(np.ascontiguousarray(page), 1, PAGE_PIXELS))])
-    return closing(store)
-
-
 @pytest.fixture(scope="module")
 def library(tmp_path_factory):
     with stored(tmp_path_factory.mktemp("matching") / "store", PAGES) as store:
@@ -59,11 +45,6 @@ def library(tmp_path_factory):
 def first(store, picture, **options):
     hit = search(store, np.ascontiguousarray(picture), **options).hits[0]
     return hit.path[1:], hit.verdict
-
-
-def small(picture, side):
-    factor = side / max(picture.shape)
-    return cv2.resize(picture, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
 
 
 def turned(page, degrees):
@@ -85,19 +66,6 @@ def projected():
 def in_a_video():
     frame = laid(PAGES["slide"], [(0.03, 0.1), (0.7, 0.1), (0.7, 0.77), (0.03, 0.77)], small(artwork(5)[:788], 640))
     return cv2.imdecode(cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, 45])[1], cv2.IMREAD_COLOR)
-
-
-def signed():
-    page = PAGES["invoice 507124"].copy()
-    stamp = np.full_like(page, 255)
-    cv2.putText(stamp, "RECEIVED", (560, 300), cv2.FONT_HERSHEY_SIMPLEX, 1.8, (200, 40, 40), 4)
-    cv2.rectangle(stamp, (540, 235), (880, 325), (200, 40, 40), 4)
-    stamp = cv2.warpAffine(stamp, cv2.getRotationMatrix2D((700, 280), 14, 1), (1100, 1450), borderValue=(255,) * 3)
-    t = np.linspace(0, 40, 600)
-    loops = np.column_stack([600 + 8 * t + 22 * np.sin(1.9 * t), 880 + 30 * np.cos(1.3 * t) * np.sin(t / 5 + 1)])
-    cv2.polylines(page, [loops.astype(np.int32)], False, (20, 30, 140), 2, cv2.LINE_AA)
-    cv2.line(page, (80, 1090), (600, 1030), (20, 30, 140), 2, cv2.LINE_AA)
-    return scan(np.minimum(page, stamp))
 
 
 FOUND = {
@@ -123,7 +91,8 @@ FOUND = {
     "stored sideways and skewed": ("stored sideways", lambda: photo(prose(9))),
     "stored as a photo": ("stored photo", lambda: scan(prose(10))[500:1100, 200:1100]),
     "one invoice of a series": ("invoice 482967", lambda: photo(PAGES["invoice 482967"])),
-    "stamped and signed": ("invoice 507124", signed),
+    "stamped and signed": ("invoice 507124", lambda: scan(scenes.signed(PAGES["invoice 507124"]))),
+    "folded": ("invoice 118204", lambda: photo(scenes.folded(PAGES["invoice 118204"])[0])),
 }
 
 
@@ -214,16 +183,16 @@ def test_a_strip_is_slid_to_its_place_and_to_no_other_page(negative):
     assert slid_anchors(other, strip) is None
 
 
-def test_what_many_pages_share_is_ambiguous_and_not_claimed(library):
+def test_what_different_pages_share_is_ambiguous(library):
     finding = search(library, shot(PAGES["invoice 482913"][990:1290, 60:900]))
     assert finding.ambiguous
     assert finding.hits[0].path.startswith("/invoice")
-    assert finding.hits[0].verdict == "similar"
+    assert finding.hits[0].verdict != "similar"
 
 
 def test_a_page_stored_twice_matches_both(library):
     finding = search(library, photo(PAGES["copied"]))
-    assert finding.ambiguous
+    assert not finding.ambiguous
     assert {(hit.path, hit.verdict) for hit in finding.hits[:2]} == {("/copied", "match"), ("/its copy", "match")}
 
 

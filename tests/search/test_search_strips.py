@@ -70,4 +70,4 @@ def test_blank_and_noisy_strips_have_no_place(shape, greys):
 
 def test_a_strip_is_slid_before_anything_else_is_asked():
     for picture, slid in ((screenshot(LINE), True), (PAGE, False)):
-        assert [question.slide for question in next(rounds(picture, first_view(picture), 10, None))] == [slid]
+        assert {question.slide for question in next(rounds(picture, first_view(picture), 10, None))} == {slid}

@@ -1,4 +1,4 @@
-"""The stages, each against a known answer."""
+"""Keypoints, visual words and previews, each against a known answer."""
 
 import cv2
 import numpy as np
@@ -11,9 +11,6 @@ from esdocimg.features.preview import decode_preview, encode_preview, encode_thu
 from esdocimg.features.record import KEYPOINT_BYTES, Description
 from esdocimg.features.scalespace import ScaleSpace
 from esdocimg.features.sizes import at_area
-from esdocimg.registration.correspondences import Matcher, grow, homography, transform
-from esdocimg.registration.overlay import THOROUGH, lay_over
-from esdocimg.verification.pixels import corners_of
 from tests.search import scenes
 
 PAGE = cv2.cvtColor(scenes.prose(1), cv2.COLOR_RGB2GRAY)
@@ -26,17 +23,6 @@ def words(page):
 def read(picture):
     detection = Detection(at_area(picture, PAGE_BASE), 1200)
     return detection.keypoints(detection.turn_towards(np.zeros(1)))
-
-
-def placed(picture):
-    return grow(*Matcher(read(picture)).propose(unpack(pack(read(PAGE)))))
-
-
-def bent():
-    """The page on wavy paper, and the place on the page that each pixel shows."""
-    y, x = np.indices(PAGE.shape, np.float32)
-    seen = np.dstack([x + 9 * np.sin(y / 130), y + 7 * np.cos(x / 110)])
-    return cv2.remap(PAGE, seen, None, cv2.INTER_LINEAR, borderValue=255), seen
 
 
 @pytest.mark.parametrize("sigma", [2.5, 4.0, 9.0])
@@ -102,40 +88,9 @@ def test_a_preview_looks_like_its_page(page):
     assert page_picture(preview, encode_thumbnail(page)).shape == (*decode_preview(preview).shape, 3)
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_a_homography_is_recovered(seed):
-    rng = np.random.default_rng(seed)
-    matrix = np.eye(3) + rng.normal(0, 1, (3, 3)) * [[0.2, 0.2, 50], [0.2, 0.2, 50], [2e-4, 2e-4, 0]]
-    source = rng.uniform(0, 600, (200, 2))
-    target = transform(source, matrix)
-    assert np.abs(transform(source, homography(source, target)) - target).max() < 0.3
-
-
-def test_a_mirrored_page_does_not_fit():
-    assert placed(PAGE).weight > 500
-    mirrored = placed(PAGE[:, ::-1])
-    assert mirrored is None or mirrored.weight < 10
-
-
-def test_a_fit_tells_bent_paper_from_tilted():
-    tilt = np.array([[0.95, 0.05, 10], [-0.03, 0.97, 30], [4e-5, 6e-5, 1]])
-    tilted = cv2.warpPerspective(PAGE, tilt, PAGE.shape[::-1], borderValue=255)
-    assert len(placed(tilted).on_plane()) > 0.8 * len(placed(tilted))
-    assert placed(bent()[0]).on_plane() is None
-
-
-def test_the_overlay_follows_bent_paper():
-    picture, seen = bent()
-    overlay = lay_over(PAGE, picture, *placed(picture).anchors(), THOROUGH)
-    found = cv2.remap(seen, overlay.picture_xy.astype(np.float32), None, cv2.INTER_LINEAR)
-    inked = cv2.resize(overlay.page, overlay.visible.shape[::-1], interpolation=cv2.INTER_AREA) < 220
-    errors = np.linalg.norm(found - (overlay.page_xy * PAGE.shape[::-1] - 0.5), axis=2)[inked & overlay.visible]
-    assert np.percentile(errors, 95) < 1
-
-
-def test_corners_stay_in_order_when_the_picture_shows_the_horizon():
-    picture_xy = np.random.default_rng(0).uniform((0, 600), (1000, 1000), (100, 2))
-    page_xy = transform(picture_xy, np.array([[1e-3, 0, -0.5], [0, 2e-3, -1.2], [0, 2e-3, -0.4]]))
-    corners = np.array(corners_of(picture_xy, page_xy, (1000, 1000)), np.float32)
-    assert cv2.isContourConvex(corners)
-    assert cv2.contourArea(corners, oriented=True) > 0
+@pytest.mark.parametrize(("ink", "ground"), [(0, 50), (255, 205), (215, 245), (90, 130), (255, 0)])
+def test_a_preview_keeps_print_on_any_ground(ink, ground):
+    page = PAGE.copy()
+    page[600:700] = ground + (ink - ground) * (1 - page[600:700] / 255)
+    kept = decode_preview(encode_preview(page))
+    assert np.corrcoef(kept[610:690].ravel(), page[610:690].ravel())[0, 1] > 0.9

@@ -1,4 +1,4 @@
-"""A quick look at two stored previews, which spares most pairs of pages the full comparison."""
+"""A quick look at two stored previews, which spares most pairs of pages the full comparison. It gives no verdict."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from esdocimg.arrays import Array, Grey
-from esdocimg.documents.alignment import Anchors, warp
 from esdocimg.features.preview import decode_preview
-from esdocimg.features.sizes import at_area
-from esdocimg.registration.overlay import QUICK, lay_over
+from esdocimg.features.sizes import at_area, resized
+from esdocimg.registration.correspondences import Fit
+from esdocimg.registration.pair import QUICK, align
 
 PIXELS = 400_000
 TILE = 6
@@ -19,7 +19,8 @@ LEAST_INK = 25.0
 """The power of detail, in squared grey levels, from which a tile counts as printed."""
 UNLIKE = 0.45
 MOST_UNLIKE = 14
-"""Pages differ if more tiles than this, printed on both, correlate by less than UNLIKE."""
+"""Pages differ if more tiles than this, printed on both, share less than UNLIKE of the fainter one's print.
+So ink that was added on top, such as a feeder's line, does not part them."""
 LEAST_SHARED = 0.2
 """Pages were drawn by one program from one form if this share of their printed tiles is exactly equal."""
 NEARLY_ALL = 0.8
@@ -61,7 +62,7 @@ def reprinted(first: Miniature, second: Miniature, loose: bool) -> bool:
     return all(steps) if loose else any(steps)
 
 
-class Glance:
+class Screen:
     """A page laid on another, which can then be held against all that were drawn from the other's form."""
 
     def __init__(self, form: Miniature, page: Grey, visible: Array) -> None:
@@ -71,9 +72,11 @@ class Glance:
         self._visible = _tile_mean(visible.astype(np.float32)) > 0.99
 
     @staticmethod
-    def aligned(form: Miniature, page: Grey, anchors: Anchors) -> Glance | None:
-        overlay = lay_over(form.page, page, anchors.original, anchors.copy, QUICK)
-        return Glance(form, *warp(page, overlay, page.shape, form.page.shape)) if overlay else None
+    def aligned(form: Miniature, page: Grey, fit: Fit) -> Screen | None:
+        pair = align(form.page, page, (fit.on_plane() or fit).anchors(), QUICK)
+        if pair is None:
+            return None
+        return Screen(form, *(resized(each, *form.page.shape[::-1]) for each in (pair.picture, pair.visible)))
 
     def serves(self, other: Miniature) -> bool:
         return shared(self._form, other) >= LEAST_SHARED
@@ -87,8 +90,9 @@ class Glance:
             return None
         gain = float(np.median(self._power[printed] / power[printed])) + 1e-3
         ours = self._power / gain
-        correlation = _tile_mean(detail * self._detail) / np.sqrt(gain * (power + 1) * (ours + 1))
-        unlike = (correlation < UNLIKE) & (np.minimum(power, ours) > 3 * LEAST_INK) & self._visible
+        common, fainter = _tile_mean(detail * self._detail) / np.sqrt(gain), np.minimum(power, ours)
+        correlation = common / np.sqrt((power + 1) * (ours + 1))
+        unlike = (common < UNLIKE * fainter) & (fainter > 3 * LEAST_INK) & self._visible
         if unlike.sum() > MOST_UNLIKE + 0.01 * printed.sum():
             return None
         inked = np.maximum(power, ours) * self._visible

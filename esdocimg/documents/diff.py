@@ -10,17 +10,17 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from esdocimg.arrays import Rgb
-from esdocimg.documents.alignment import Anchors, anchor, grey, readings, words_of
-from esdocimg.documents.extent import shows_more
+from esdocimg.documents.drawings import draw_comparison, draw_strangers
 from esdocimg.documents.pages import FULL_PIXELS, compare_pages
+from esdocimg.documents.placing import fitted, grey, readings, words_of
 from esdocimg.documents.records import PageDiff
-from esdocimg.documents.sheets import draw_comparison, draw_strangers
 from esdocimg.errors import UnreadableError
 from esdocimg.features.blank import is_blank
 from esdocimg.features.keypoints import Keypoints, pack, unpack
 from esdocimg.features.record import PAGE_PIXELS
 from esdocimg.reading import Picture, read_page
 from esdocimg.reading.guarded import open_guarded
+from esdocimg.registration.correspondences import Fit
 
 RIVALS = 3
 """How many of the original's pages a page of the copy is tried on, besides the one in its own place."""
@@ -57,7 +57,7 @@ class _Pages:
 
 @dataclass
 class _Pairing:
-    partners: dict[int, tuple[int, Anchors | None]]
+    partners: dict[int, tuple[int, Fit | None]]
     """For a page of the original, its page in the copy."""
     blank_pages: set[int]
     blank_copy_pages: set[int]
@@ -71,29 +71,26 @@ def diff(original: Picture, copy: Picture, password: str | None, draw: bool) -> 
         in_order = _longest_rising([pairing.partners[number][0] for number in sorted(pairing.partners)])
         for number in first.numbers:
             blank = number in pairing.blank_pages
-            partner, anchors = pairing.partners.get(number, (None, None))
+            partner, fit = pairing.partners.get(number, (None, None))
             if partner is None:
                 yield PageDiff(number, None, "missing", blank=blank)
             elif blank and partner in pairing.blank_copy_pages:
                 yield PageDiff(number, partner, "same", blank=True)
             else:
                 pages = first.read(number, FULL_PIXELS), second.read(partner, FULL_PIXELS)
-                yield _compared(number, partner, *pages, anchors, partner not in in_order, draw)
+                yield _compared(number, partner, *pages, fit, partner not in in_order, draw)
         for number in sorted(set(second.numbers) - {partner for partner, _ in pairing.partners.values()}):
             yield PageDiff(None, number, "extra", blank=number in pairing.blank_copy_pages)
 
 
 def _compared(
-    number: int, partner: int, original: Rgb, copy: Rgb, anchors: Anchors | None, moved: bool, draw: bool
+    number: int, partner: int, original: Rgb, copy: Rgb, fit: Fit | None, moved: bool, draw: bool
 ) -> PageDiff:
-    found = compare_pages(original, copy, anchors) if anchors else None
+    found = compare_pages(original, copy, fit) if fit else None
     if found is None:
         return PageDiff(number, partner, "different", drawing=draw_strangers(original, copy) if draw else None)
-    verdict, reason = found.verdict, found.reason
-    if verdict in ("same", "marked") and shows_more(copy, found.pair):
-        verdict, reason = "unsure", "the copy has print beyond the edges of the original"
-    drawing = draw_comparison(found.pair, verdict, found.differences) if draw else None
-    return PageDiff(number, partner, verdict, found.differences, reason, moved, drawing=drawing)
+    drawing = draw_comparison(found) if draw else None
+    return PageDiff(number, partner, found.verdict, found.differences, found.reason, moved, drawing=drawing)
 
 
 def _paired(first: _Pages, second: _Pages) -> _Pairing:
@@ -117,15 +114,15 @@ def _paired(first: _Pages, second: _Pages) -> _Pairing:
         own_places = {number, number + len(first.numbers) - len(second.numbers)}
         for spots in readings(page):
             tried = {*own_places, *_likeliest(spots, holders)} & packed.keys()
-            found = {each: anchors for each in tried if (anchors := anchor(unpack(packed[each]), spots))}
-            for each, anchors in found.items():
-                offers.append((anchors.weight * (IN_PLACE if each in own_places else 1), each, number, anchors))
-            if any(anchors.weight >= SURE_WEIGHT for anchors in found.values()):
+            found = {each: fit for each in tried if (fit := fitted(unpack(packed[each]), spots))}
+            for each, fit in found.items():
+                offers.append((fit.weight * (IN_PLACE if each in own_places else 1), each, number, fit))
+            if any(fit.weight >= SURE_WEIGHT for fit in found.values()):
                 break
     free = set(second.numbers)
-    for _, number, partner, anchors in sorted(offers, key=lambda offer: -offer[0]):
+    for _, number, partner, fit in sorted(offers, key=lambda offer: -offer[0]):
         if number not in pairing.partners and partner in free:
-            pairing.partners[number] = partner, anchors
+            pairing.partners[number] = partner, fit
             free.remove(partner)
     before = 0  # A page that is left over is set against a left-over page in the same place.
     for number in first.numbers:

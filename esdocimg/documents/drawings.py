@@ -2,39 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from esdocimg.arrays import Rgb
-from esdocimg.documents.alignment import Pair
-from esdocimg.documents.records import HEADLINES, Difference, DiffVerdict
+from esdocimg.documents.pages import Comparison
+from esdocimg.documents.records import HEADLINES, DiffVerdict
+from esdocimg.drawing import BACKGROUND, BOX_COLORS, INK, draw_box, draw_legend
+from esdocimg.verification.records import Difference
 
 PANEL, MARGIN, HEADER, LABEL = 1000, 28, 84, 44
 CLOSE_UP = 130
 """The height of a row of enlargements."""
 MOST_CLOSE_UPS = 8
-BACKGROUND, INK = "#e9ecef", "#212529"
-RED, BLUE, AMBER, GREEN = "#d1242f", "#1565d8", "#b76e00", "#12914b"
-KINDS = {"changed": (RED, "changed print"), "added": (BLUE, "added ink"), "unclear": (AMBER, "cannot be checked")}
-VERDICTS = {"same": GREEN, "marked": BLUE, "unsure": AMBER}
+VERDICTS = {"same": "#12914b", "marked": BOX_COLORS["added"], "unsure": BOX_COLORS["unclear"]}
 
 
-def draw_comparison(pair: Pair, verdict: DiffVerdict, differences: Sequence[Difference]) -> Image.Image:
+def draw_comparison(found: Comparison) -> Image.Image:
     """The boxes are numbered in the order of `differences`."""
-    pages = [Image.fromarray(page) for page in (pair.original, np.where(pair.visible[..., None], pair.copy, 205))]
+    pages, differences = [Image.fromarray(page) for page in (found.original, found.copy)], found.differences
     changes = [(number, each) for number, each in enumerate(differences, 1) if each.kind == "changed"][:MOST_CLOSE_UPS]
     panels = [_panel(page) for page in pages]
     for panel in panels:
         for number, difference in enumerate(differences, 1):
-            _mark(panel, number, difference)
-    sheet = _sheet(panels, verdict, LABEL + len(changes) * (CLOSE_UP + MARGIN // 2))
-    draw, top, left = ImageDraw.Draw(sheet), HEADER + LABEL + panels[0].height + MARGIN, MARGIN
-    for color, meaning in KINDS.values():
-        draw.rectangle((left, top - 9, left + 18, top + 9), outline=color, width=3)
-        draw.text((left + 28, top), meaning, INK, ImageFont.load_default(22), anchor="lm")
-        left += 230
+            draw_box(panel, number, difference)
+    sheet = _sheet(panels, found.verdict, LABEL + len(changes) * (CLOSE_UP + MARGIN // 2))
+    top = HEADER + LABEL + panels[0].height + MARGIN
+    draw_legend(sheet, MARGIN, top)
     for row, (number, difference) in enumerate(changes):
         for column, page in enumerate(pages):
             close_up = _close_up(page, number, difference, panels[0].width)
@@ -58,22 +52,13 @@ def _sheet(panels: list[Image.Image], verdict: DiffVerdict, room_below: int) -> 
     height = HEADER + LABEL + max(panel.height for panel in panels) + MARGIN + room_below
     sheet = Image.new("RGB", (width, height), BACKGROUND)
     draw, left = ImageDraw.Draw(sheet), MARGIN
-    draw.rectangle((0, 0, width, HEADER), VERDICTS.get(verdict, RED))
+    draw.rectangle((0, 0, width, HEADER), VERDICTS.get(verdict, BOX_COLORS["changed"]))
     draw.text((MARGIN, HEADER / 2), HEADLINES[verdict], "white", ImageFont.load_default(32), anchor="lm")
     for panel, label in zip(panels, ("Original", "Copy"), strict=True):
         draw.text((left, HEADER + LABEL / 2), label, INK, ImageFont.load_default(22), anchor="lm")
         sheet.paste(panel, (left, HEADER + LABEL))
         left += panel.width + MARGIN
     return sheet
-
-
-def _mark(panel: Image.Image, number: int, difference: Difference) -> None:
-    left, top, right, bottom = (np.array(difference.box) * np.tile(panel.size, 2) + (-5, -5, 5, 5)).tolist()
-    color, draw = KINDS[difference.kind][0], ImageDraw.Draw(panel)
-    draw.rounded_rectangle((left, top, right, bottom), 4, outline=color, width=2)
-    place = max(left - 8, 12), max(top - 8, 12)
-    draw.circle(place, 11, color)
-    draw.text(place, str(number), "white", ImageFont.load_default(15), anchor="mm")
 
 
 def _close_up(page: Image.Image, number: int, difference: Difference, width: int) -> Image.Image:
@@ -86,5 +71,5 @@ def _close_up(page: Image.Image, number: int, difference: Difference, width: int
         (width, CLOSE_UP), Image.Transform.EXTENT, window, Image.Resampling.BICUBIC, fillcolor="white"
     )
     inside = ((box - corner) * zoom + ((-8,), (8,))) / close_up.size
-    _mark(close_up, number, Difference("changed", tuple(inside.ravel().tolist())))
+    draw_box(close_up, number, Difference("changed", tuple(inside.ravel().tolist())))
     return close_up

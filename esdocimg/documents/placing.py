@@ -1,0 +1,40 @@
+"""Find one whole page on another by their keypoints, with no store between them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import cv2
+
+from esdocimg.arrays import Grey, Rgb
+from esdocimg.features.keypoints import PAGE_BASE, PAGE_KEYPOINTS, Detection, Keypoints
+from esdocimg.features.record import KEYPOINT_BYTES, WORD_BYTES
+from esdocimg.features.sizes import at_area
+from esdocimg.registration.correspondences import Fit, Matcher, grow
+
+LEAST_WEIGHT = 4.0
+FINE_BASE, FINE_KEYPOINTS = 1_000_000, 3000
+
+
+def grey(page: Rgb | Grey) -> Grey:
+    return page if page.ndim == 2 else cv2.cvtColor(page, cv2.COLOR_RGB2GRAY)
+
+
+def readings(page: Rgb | Grey) -> Iterator[Keypoints]:
+    """A page's keypoints: as they are stored, then the other ways up, then finer, for a page that is far away."""
+    for area, count in ((PAGE_BASE, PAGE_KEYPOINTS), (FINE_BASE, FINE_KEYPOINTS)):
+        detection = Detection(at_area(grey(page), area), count)
+        if not len(detection.blobs):
+            return
+        yield from map(detection.keypoints, detection.turns())
+
+
+def words_of(packed: bytes) -> list[str]:
+    """The distinct visual words of packed keypoints, the most prominent first."""
+    starts = range(0, len(packed) - KEYPOINT_BYTES + 1, KEYPOINT_BYTES)
+    return list(dict.fromkeys(packed[start : start + WORD_BYTES].hex() for start in starts))
+
+
+def fitted(original: Keypoints, copy: Keypoints) -> Fit | None:
+    fit = grow(*Matcher(copy).propose(original))
+    return fit if fit and fit.weight >= LEAST_WEIGHT else None

@@ -1,0 +1,181 @@
+"""Which page is it? A conditional logit model over the verified pages and "none of these".
+
+Each page gets log odds that are a weighted sum of its features; `python -m training.decision` fits the weights. Pages
+that show the same print count as one hypothesis, and compete with those in the same part of the picture:
+
+    P(h) = exp(s_h) / (1 + sum of exp(s_k) over the hypotheses k in its place)
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from esdocimg import weights
+from esdocimg.arrays import Array
+from esdocimg.search.candidates import Placement
+from esdocimg.search.cascade import View
+from esdocimg.search.examination import SIBLING, Examined
+from esdocimg.search.records import Verdict
+from esdocimg.search.relations import Relation
+from esdocimg.search.surroundings import print_beyond, seamless
+from esdocimg.verification.records import AKIN
+from esdocimg.verification.verify import GLYPH
+
+THRESHOLD = 0.6
+"""The probability from which a page is a match."""
+PASSAGE = 60
+"""The agreeing cells, about a line of print, that a page with changed print needs to be similar."""
+
+
+class Features(NamedTuple):
+    bias: float
+    agreeing: float
+    """The logarithm of the amount of print that agrees."""
+    disagreeing: float
+    unchecked: float
+    inliers: float
+    changed: float
+    more_changed: float
+    """The logarithm of how much more has changed than on the best page in its place, which has the same folds."""
+    added: float
+    covered: float
+    residual: float
+    worse: float
+    """The logarithm of how many times the least residual in its place this page has."""
+    beyond: float
+    """Print around the page on the same sheet, which makes the page a logo or an inset of another."""
+    slight: float
+    """The same, where the page itself has little print."""
+    series: float
+    """Unchecked print on a page that has near copies in the library, and so may have more outside it."""
+    rivals: float = 0.0
+    sharing: float = 0.0
+    """The logarithms of how many different pages fit: differing within the picture, and only beyond it."""
+
+
+@dataclass
+class Hypothesis:
+    """The pages that have the same print within the picture, the likeliest first."""
+
+    pages: list[Examined]
+    features: list[Features]
+    different: int = 1
+    """How many of them differ beyond the picture."""
+    competitors: list[Hypothesis] = field(default_factory=list, repr=False)
+    """Those in the same part of the picture, itself among them."""
+
+    @property
+    def odds(self) -> float:
+        return float(np.exp(max(map(log_odds, self.features))))
+
+
+class Judged(NamedTuple):
+    page: Examined
+    score: float
+    verdict: Verdict
+
+
+class Decision(NamedTuple):
+    pages: list[Judged]
+    """Best first."""
+    ambiguous: bool
+    hypotheses: list[Hypothesis]
+
+
+@cache
+def _weights() -> Array:
+    fitted = json.loads(weights.read("decision.json"))
+    return np.array([fitted[name] for name in Features._fields])
+
+
+def log_odds(features: Features) -> float:
+    return float(_weights() @ features)
+
+
+def decide(
+    examined: Sequence[Examined],
+    placed: Sequence[Placement],
+    view: View,
+    relation: Callable[[Examined, Examined], Relation],
+) -> Decision:
+    described = [(page, _features(page, examined, placed, view)) for page in examined]
+    hypotheses = _grouped(sorted(described, key=lambda each: -log_odds(each[1])), relation)
+    for each in hypotheses:
+        each.competitors = [other for other in hypotheses if _overlap(each.pages[0], other.pages[0])]
+        rivals = np.log(max(sum(other.pages[0].fits for other in each.competitors), 1))
+        each.features = [one._replace(rivals=rivals, sharing=np.log(each.different)) for one in each.features]
+    judged = []
+    for each in hypotheses:
+        probability = each.odds / (1 + sum(other.odds for other in each.competitors))
+        judged += [(_judged(page, probability), each) for page in each.pages]
+    judged.sort(key=lambda pair: -pair[0].score)
+    return Decision([page for page, _ in judged], bool(judged) and _is_ambiguous(*judged[0]), hypotheses)
+
+
+def _features(page: Examined, examined: Sequence[Examined], placed: Sequence[Placement], view: View) -> Features:
+    evidence, to_page, weight = page.verification.evidence, page.verification.pair.to_page, page.placement.weight
+    agreeing = evidence.printed * evidence.agreement
+    beside = [other.verification.evidence for other in examined if _overlap(page, other)]
+    least = min(other.residual for other in beside)
+    beyond = print_beyond(view, to_page) * seamless(view, to_page)
+    copies = {other.placement.id for other in examined if other.preview == page.preview}
+    siblings = sum(other.weight > SIBLING * weight and other.id not in copies for other in placed)
+    return Features(
+        bias=1,
+        agreeing=np.log1p(min(agreeing, 2000)),
+        disagreeing=1 - evidence.agreement,
+        unchecked=1 - evidence.checked,
+        inliers=np.log(min(weight, 100)),
+        changed=np.log1p(evidence.changed) * (1 if evidence.shows("changed") else 0.25),
+        more_changed=np.log1p((evidence.changed - min(other.changed for other in beside)) / GLYPH),
+        added=evidence.added / (evidence.added + agreeing + 1),
+        covered=evidence.covered / (evidence.covered + agreeing + 1),
+        residual=evidence.residual,
+        worse=min(np.log((evidence.residual + 0.01) / (least + 0.01)), 1),
+        beyond=beyond,
+        slight=beyond / (1 + agreeing / 300),
+        series=np.log1p(siblings) * (1 - evidence.checked) ** 0.5,
+    )
+
+
+def _grouped(
+    described: list[tuple[Examined, Features]], relation: Callable[[Examined, Examined], Relation]
+) -> list[Hypothesis]:
+    hypotheses: list[Hypothesis] = []
+    for page, features in described:
+        for each in hypotheses:
+            leader = each.pages[0]
+            if page.fits and leader.fits and _overlap(page, leader) and (kind := relation(page, leader)) != "rival":
+                each.different += kind == "shared" and all(page.preview != other.preview for other in each.pages)
+                each.pages.append(page)
+                each.features.append(features)
+                break
+        else:
+            hypotheses.append(Hypothesis([page], [features]))
+    return hypotheses
+
+
+def _overlap(first: Examined, second: Examined) -> bool:
+    return first is second or first.holds(second.placement) or second.holds(first.placement)
+
+
+def _judged(page: Examined, probability: float) -> Judged:
+    """The score is the probability, or for an unlikely page half the share of its print that agrees."""
+    evidence = page.verification.evidence
+    agreeing = evidence.printed * evidence.agreement
+    likeness = agreeing / (evidence.printed + evidence.changed + PASSAGE) * (1 - evidence.residual / 4) / 2
+    if evidence.shows("changed"):
+        akin = agreeing > PASSAGE and evidence.agreement > AKIN
+        return Judged(page, max(min(probability, 0.5), likeness), "similar" if akin else "unconfirmed")
+    return Judged(page, max(probability, likeness), "match" if probability > THRESHOLD else "unconfirmed")
+
+
+def _is_ambiguous(first: Judged, hypothesis: Hypothesis) -> bool:
+    contested = first.verdict != "match" and sum(other.pages[0].fits for other in hypothesis.competitors) > 1
+    return first.page.fits and (hypothesis.different > 1 or contested)

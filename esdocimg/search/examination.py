@@ -1,0 +1,173 @@
+"""Which of the placed pages to verify, and in what order. Verification is the dearest step of a search."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from esdocimg.arrays import Array, Grey
+from esdocimg.features.preview import decode_preview
+from esdocimg.features.sizes import resized
+from esdocimg.registration.correspondences import homography, to_fractions, transform
+from esdocimg.registration.pair import HOPELESS, QUICK, align, register
+from esdocimg.search.candidates import Placement
+from esdocimg.stores.protocol import Store
+from esdocimg.verification import tones
+from esdocimg.verification.verify import Verification, differing_cells, verify, verify_sibling
+
+MOST_VERIFIED = 12
+"""In one round, not counting exact copies."""
+MOST_MISSES, MOST_AFTER_FIT = 4, 2
+"""A round ends after so many pages that the picture does not fit; and after so many once it has fitted one."""
+RIVAL = 0.45
+"""A page with less than this share of the weight of another in its place is not verified..."""
+COPY, SPREAD = 0.1, 0.85
+"""...unless it has this share, and its inliers reach this much of the other's, as those of a copy do."""
+SIBLING = 0.85
+"""A page with this share of the weight may be another of the same series."""
+BETTER = 1.4
+"""A page is verified again when a later round fits it so many times better."""
+PROBE, SLACK, MOST_PROBES = (40, 24), 10, 8
+AGREEING = 0.5
+
+
+@dataclass(frozen=True)
+class Examined:
+    placement: Placement
+    preview: bytes
+    verification: Verification
+
+    @property
+    def fits(self) -> bool:
+        """Whether most of the print agrees and none was seen to differ."""
+        evidence = self.verification.evidence
+        return evidence.agreement > AGREEING and not evidence.shows("changed")
+
+    @cached_property
+    def page(self) -> Grey:
+        return decode_preview(self.preview)
+
+    def holds(self, other: Placement) -> bool:
+        return _within(other, self.verification.pair.to_page)
+
+
+class Examination:
+    def __init__(self, store: Store, picture: Grey) -> None:
+        self._store, self._picture = store, picture
+        self._tried: dict[str, float] = {}
+        self.examined: dict[str, Examined] = {}
+
+    def run(self, placements: list[Placement]) -> None:
+        """Verify pages, the best fit first, for as long as one of them may be the answer or a copy of it."""
+        queue, verified, misses, sorted_series = placements[::-1], 0, 0, False
+        while queue and verified < MOST_VERIFIED and misses < MOST_MISSES:
+            placement = queue.pop()
+            if not self._is_worth_it(placement, placements):
+                continue
+            self._tried[placement.id] = placement.weight
+            earlier = list(self.examined.values())
+            examined = self._examine(placement)
+            verified += not (examined and any(each.verification is examined.verification for each in earlier))
+            if examined:
+                self.examined[placement.id] = examined
+            if examined and examined.fits:
+                misses = MOST_MISSES - MOST_AFTER_FIT
+            else:
+                misses += 1
+            if examined and not (sorted_series or any(each.fits for each in self.examined.values())):
+                sorted_series = True
+                ratings = self._rate_series(examined, queue)
+                queue.sort(key=lambda each: ratings.get(each.id, -np.inf))
+
+    def _is_worth_it(self, placement: Placement, placements: list[Placement]) -> bool:
+        known = self.examined.get(placement.id)
+        if (known and known.fits) or placement.weight < BETTER * self._tried.get(placement.id, 0):
+            return False
+        fitting = [each.placement for each in self.examined.values() if each.fits and each.holds(placement)]
+        if fitting:
+            best = max(fitting, key=lambda each: each.weight)
+            return placement.weight >= COPY * best.weight and _spread(placement, best) >= SPREAD
+        stronger = (each for each in placements if RIVAL * each.weight > placement.weight)
+        return placement.weight >= COPY * placements[0].weight and not any(
+            _within(placement, homography(*each.anchors[::-1])) for each in stronger
+        )
+
+    def _examine(self, placement: Placement) -> Examined | None:
+        for stored in self._store.fetch([placement.id], ["preview"]):
+            if verification := self._verify(stored.preview, placement):
+                return Examined(placement, stored.preview, verification)
+        return None
+
+    def _verify(self, preview: bytes, placement: Placement) -> Verification | None:
+        """Pages of one form share a registration, where the picture lies on them in the same place."""
+        beside = [each for each in self.examined.values() if _same_place(each, placement)]
+        if twin := next((each for each in beside if each.preview == preview), None):
+            return twin.verification
+        page = decode_preview(preview)
+        for known in beside[:1]:
+            laid = known.verification.pair.page
+            if page.shape == known.page.shape:
+                sibling = page if laid.shape == page.shape else resized(page, *laid.shape[::-1])
+                if (differing := differing_cells(laid, sibling)) is not None:
+                    return verify_sibling(known.verification, sibling, differing)
+        if placement.fit:
+            pair = register(page, self._picture, placement.fit)
+        else:
+            pair = align(page, self._picture, placement.anchors, QUICK)
+        return verify(pair) if pair and pair.agreement > HOPELESS else None
+
+    def _rate_series(self, known: Examined, others: list[Placement]) -> dict[str, float]:
+        """In a series the keypoints hardly differ, so the pixels must say which page to try next.
+
+        Each is rated by how it agrees with the picture where the known page does not, and by its tones.
+        """
+        series = {each.id: each for each in others if each.weight > SIBLING * known.placement.weight}
+        if len(series) < MOST_MISSES:
+            return {}
+        pair, changes = known.verification.pair, known.verification.evidence.differences
+        centres = [
+            np.reshape(each.box, (2, 2)).mean(axis=0) * pair.page.shape[::-1]
+            for each in changes
+            if each.kind == "changed"
+        ]
+        probes = [centre.tolist() for centre in centres[:: len(centres) // MOST_PROBES + 1]]
+        to_picture = homography(*known.placement.anchors) @ to_fractions(pair.page.shape[::-1])
+        ratings = {}
+        for stored in self._store.fetch(list(series), ["preview"]):
+            page = decode_preview(stored.preview)
+            to_page = np.linalg.inv(to_fractions(page.shape[::-1])) @ homography(*series[stored.id].anchors[::-1])
+            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            laid = cv2.warpPerspective(page, to_page @ to_picture, pair.page.shape[::-1], flags=flags, borderValue=255)
+            agreement = [_correlation(laid, pair.picture, centre) for centre in probes]
+            ratings[stored.id] = sum(agreement) / max(len(probes), 1) - tones.residual(laid, pair.picture, pair.visible)
+        return ratings
+
+
+def _correlation(page: Grey, picture: Grey, centre: list[float]) -> float:
+    around = cv2.GaussianBlur(cv2.getRectSubPix(page, [side + 2 * SLACK for side in PROBE], centre), (0, 0), 1)
+    return float(cv2.matchTemplate(around, cv2.getRectSubPix(picture, PROBE, centre), cv2.TM_CCOEFF_NORMED).max())
+
+
+def _within(placement: Placement, to_page: Array) -> bool:
+    """Whether most of a placement's inliers lie in the part of the picture that a page takes up."""
+    places = transform(placement.anchors.picture_xy, to_page)
+    return bool(((places > 0) & (places < 1)).all(axis=1).mean() > 0.5)
+
+
+def _same_place(known: Examined, placement: Placement) -> bool:
+    """Whether another page has the picture where a known one has it, and by no better a fit."""
+    page_xy, picture_xy = placement.anchors
+    off = np.hypot(*(transform(picture_xy, known.verification.pair.to_page) - page_xy).T)
+    return bool(np.median(off) < 0.015) and placement.weight < BETTER * known.placement.weight
+
+
+def _spread(placement: Placement, best: Placement) -> float:
+    """The share of the best placement's inliers that have one of this one's near, by this one's own spacing."""
+    if placement.fit is None or best.fit is None:
+        return 1.0
+    ours, theirs = (each.anchors.picture_xy.astype(np.float32).view(np.complex64)[:, 0] for each in (placement, best))
+    spacing = np.median(np.partition(np.abs(ours[::3, None] - ours), 3, axis=1)[:, 3])
+    return float((np.abs(theirs[::3, None] - ours).min(axis=1) < 2 * spacing).mean())

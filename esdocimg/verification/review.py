@@ -1,0 +1,74 @@
+"""A second look at the places that may have changed, by test-time augmentation.
+
+One look at every cell of a page finds a few that seem changed by chance. Mirrored, shifted and magnified, they no
+longer do, while other print still does.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from esdocimg.arrays import Array
+from esdocimg.registration.pair import Pair
+from esdocimg.verification.channels import channels
+from esdocimg.verification.detector import CELL, CHANGED, against_rest, scores
+
+
+class Look(NamedTuple):
+    zoom: float
+    mirrored: tuple[int, ...]
+    """The axes."""
+    centre: tuple[int, int]
+    """Where in the crop the place is put: in the middle of a cell, on an edge or on a corner."""
+
+
+LOOKS = (
+    Look(1, (-1,), (48, 40)),
+    Look(1, (-2,), (48, 36)),
+    Look(1.4, (), (44, 36)),
+    Look(1.4, (-1,), (48, 40)),
+    Look(0.75, (-1, -2), (44, 40)),
+)
+CROP = 96, 80
+DOUBTFUL = 0.0, 8.0
+"""Between these log odds, a second look can matter."""
+MOST_PLACES = 20
+AROUND = np.ones((3, 5), np.uint8)
+
+
+def reviewed(pair: Pair, odds: Array, cells: Array) -> Array:
+    """The log odds, with those of a change averaged over several looks around its highest peaks among these cells."""
+    changed = np.where(cells, against_rest(odds)[CHANGED], -np.inf).astype(np.float32)
+    peaks = np.argwhere((changed == cv2.dilate(changed, AROUND)) & (changed > DOUBTFUL[0]) & (changed < DOUBTFUL[1]))
+    peaks = peaks[np.argsort(-changed[tuple(peaks.T)], kind="stable")[:MOST_PLACES]]
+    if not len(peaks):
+        return odds
+    seen = scores(np.stack([_crop(pair, (peak[::-1] + 0.5) * CELL, look) for peak in peaks for look in LOOKS]))
+    labels, revised = cv2.connectedComponents((changed > DOUBTFUL[0]).view(np.uint8))[1], changed.copy()
+    for (row, column), views in zip(peaks, np.split(seen, len(peaks)), strict=True):
+        first = changed[row, column]
+        below = (labels == labels[row, column]) & (changed <= first)  # Lower peaks come later, and take their part.
+        mean = np.mean([first, *map(_peak, views, LOOKS)])
+        revised[below] = np.minimum(changed[below], mean)
+        revised[row, column] = mean
+    odds = odds.copy()
+    odds[CHANGED][cells] += revised[cells] - changed[cells]
+    return odds
+
+
+def _crop(pair: Pair, place: Array, look: Look) -> Array:
+    to_page = np.column_stack([np.eye(2) / look.zoom, place - np.divide(look.centre, look.zoom)])
+    page, picture, visible = (
+        cv2.warpAffine(image, to_page, CROP, flags=flag | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REPLICATE)
+        for image, flag in ((pair.page, cv2.INTER_CUBIC), (pair.picture, cv2.INTER_CUBIC), (pair.visible, 0))
+    )
+    return np.flip(channels(page, picture, visible), look.mirrored)
+
+
+def _peak(view: Array, look: Look) -> float:
+    x, y = look.centre
+    near = np.s_[(y - 12) // CELL : (y + 11) // CELL + 1, (x - 12) // CELL : (x + 11) // CELL + 1]
+    return float(against_rest(np.flip(view, look.mirrored))[CHANGED][near].max())

@@ -1,0 +1,63 @@
+"""Correspondences, and the warp that follows bends and folds, each against a known answer."""
+
+import cv2
+import numpy as np
+import pytest
+
+from esdocimg.features.keypoints import PAGE_BASE, Detection
+from esdocimg.features.sizes import at_area
+from esdocimg.registration.correspondences import Matcher, grow, homography, transform
+from esdocimg.registration.pair import RIGID, register
+from tests.search import scenes
+
+PAGE = scenes.prose(1)[..., 0].copy()
+
+
+def read(picture):
+    detection = Detection(at_area(picture, PAGE_BASE), 1200)
+    return detection.keypoints(detection.turn_towards(np.zeros(1)))
+
+
+def placed(picture):
+    return grow(*Matcher(read(picture)).propose(read(PAGE)))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_homography_is_recovered(seed):
+    rng = np.random.default_rng(seed)
+    matrix = np.eye(3) + rng.normal(0, 1, (3, 3)) * [[0.2, 0.2, 50], [0.2, 0.2, 50], [2e-4, 2e-4, 0]]
+    source = rng.uniform(0, 600, (200, 2))
+    target = transform(source, matrix)
+    assert np.abs(transform(source, homography(source, target)) - target).max() < 0.3
+
+
+def test_a_mirrored_page_does_not_fit():
+    assert placed(PAGE).weight > 500
+    mirrored = placed(PAGE[:, ::-1])
+    assert mirrored is None or mirrored.weight < 10
+
+
+def test_a_fit_tells_bent_paper_from_tilted():
+    tilt = np.array([[0.95, 0.05, 10], [-0.03, 0.97, 30], [4e-5, 6e-5, 1]])
+    tilted = cv2.warpPerspective(PAGE, tilt, PAGE.shape[::-1], borderValue=255)
+    assert len(placed(tilted).on_plane()) > 0.8 * len(placed(tilted))
+    assert placed(scenes.wavy(PAGE)[0]).on_plane() is None
+
+
+@pytest.mark.parametrize("bend", [scenes.wavy, scenes.folded])
+def test_the_warp_follows_the_paper_to_a_pixel(bend):
+    picture, seen = bend(PAGE)
+    pair = register(PAGE, picture, placed(picture))
+    found = cv2.remap(seen, pair.warp.picture_points().astype(np.float32), None, cv2.INTER_LINEAR)
+    inked = cv2.remap(cv2.blur(PAGE, (16, 16)), pair.warp.grid, None, cv2.INTER_LINEAR) < 220
+    errors = np.linalg.norm(found - pair.warp.grid, axis=2)[inked & pair.warp.visible()]
+    assert np.percentile(errors, 95) < 1
+    assert pair.strain > RIGID
+
+
+def test_a_negative_close_up_is_laid_where_it_belongs():
+    picture = 255 - cv2.resize(PAGE[300:700, 200:900], None, fx=1.3, fy=1.3)
+    pair = register(PAGE, picture, placed(picture))
+    assert cv2.boundingRect(pair.visible) == pytest.approx((200, 300, 700, 400), abs=4)
+    assert np.corrcoef(pair.picture[310:690, 210:890].ravel(), PAGE[310:690, 210:890].ravel())[0, 1] > 0.95
+    assert pair.strain < RIGID

@@ -1,0 +1,81 @@
+"""Fit the decision's weights by maximum likelihood, or show how well its probabilities hold on other searches.
+
+python -m training.decision fit WORK/searches.jsonl
+python -m training.decision calibration HELD_BACK/searches.jsonl
+"""
+
+import argparse
+import json
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from esdocimg.search.decision import THRESHOLD, Features
+from training.fitting import WEIGHTS
+
+SPREAD = 8.0
+"""Of the Gaussian prior on each weight."""
+FOR, EITHER = ("agreeing", "inliers"), ("bias",)
+"""Every other feature can only count against a page."""
+BINS = (0, 0.01, 0.1, 0.3, THRESHOLD, 0.9, 0.99, 1.0001)
+
+
+class Searches:
+    def __init__(self, paths: list[Path]) -> None:
+        searches = [json.loads(line) for path in paths for line in path.read_text().splitlines()]
+        self.hypotheses = [each for search in searches for each in search]
+        starts = np.cumsum([0, *map(len, searches)])
+        pairs = [
+            (start + row, start + other)
+            for start, search in zip(starts, searches, strict=False)
+            for row, each in enumerate(search)
+            for other in each["competitors"]
+        ]
+        self._own, self._other = torch.tensor(pairs).T
+        self._features = torch.tensor([row for each in self.hypotheses for row in each["features"]], dtype=torch.double)
+        self._owners = torch.tensor([number for number, each in enumerate(self.hypotheses) for _ in each["features"]])
+        self.right = torch.tensor([each["right"] for each in self.hypotheses], dtype=torch.double)
+
+    def probabilities(self, weights: torch.Tensor) -> torch.Tensor:
+        """As esdocimg.search.decision works them out."""
+        odds = torch.zeros_like(self.right).scatter_reduce(0, self._owners, (self._features @ weights).exp(), "amax")
+        return odds / torch.ones_like(odds).index_add(0, self._own, odds[self._other])
+
+
+def fit(searches: Searches) -> torch.Tensor:
+    signs = torch.tensor([0 if name in EITHER else 1 if name in FOR else -1 for name in Features._fields])
+    weights = torch.zeros(len(signs), dtype=torch.double, requires_grad=True)
+    optimiser = torch.optim.Adam([weights], 0.05)
+    for _ in range(4000):
+        misfit = torch.nn.functional.binary_cross_entropy(
+            searches.probabilities(weights), searches.right, reduction="sum"
+        )
+        optimiser.zero_grad()
+        (misfit + (weights**2).sum() / (2 * SPREAD**2)).backward()
+        optimiser.step()
+        weights.data[weights.data * signs < 0] = 0
+    return weights.detach()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["fit", "calibration"])
+    parser.add_argument("searches", type=Path, nargs="+")
+    options = parser.parse_args()
+    searches, path = Searches(options.searches), WEIGHTS / "decision.json"
+    if options.action == "fit":
+        fitted = dict(zip(Features._fields, fit(searches).round(decimals=2).tolist(), strict=True))
+        path.write_text(json.dumps(fitted, indent=2) + "\n")
+    fitted = json.loads(path.read_text())
+    given = searches.probabilities(torch.tensor([fitted[name] for name in Features._fields], dtype=torch.double))
+    print("| Probability | Pages | Mean probability | Right |\n| --- | ---: | ---: | ---: |")
+    for low, high in pairwise(BINS):
+        if (rows := (given >= low) & (given < high)).any():
+            mean, right = given[rows].mean(), searches.right[rows].mean()
+            print(f"| {low:g} to {high:.2g} | {rows.sum()} | {mean:.3f} | {right:.3f} |")
+
+
+if __name__ == "__main__":
+    main()
