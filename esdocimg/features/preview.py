@@ -10,7 +10,7 @@ from PIL import Image
 
 from esdocimg.arrays import Grey, Rgb
 from esdocimg.features import strips
-from esdocimg.features.sizes import at_area, resized
+from esdocimg.features.sizes import at_area, resized, scaled
 
 THUMBNAIL_PIXELS = 14_000
 MOST_TINT = 2.0
@@ -64,9 +64,11 @@ def _share(image: Grey, low: int, high: int) -> float:
     return np.count_nonzero((image >= low) & (image <= high)) / image.size
 
 
-def page_picture(preview: bytes, thumbnail: bytes) -> Rgb:
-    """A stored page for people to look at: the preview, tinted with the thumbnail's colours."""
+def page_picture(preview: bytes, thumbnail: bytes, side: int | None = None) -> Rgb:
+    """A stored page for people to look at: the preview, tinted with the thumbnail's colours. `side` shrinks it."""
     grey = decode_preview(preview)
+    if side and side < max(grey.shape):
+        grey = scaled(grey, side / max(grey.shape))
     small = np.asarray(Image.open(io.BytesIO(thumbnail)).convert("RGB"))
     light, *tints = cv2.split(resized(cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb), grey.shape[1], grey.shape[0]))
     # Colour belongs to the ink: where the preview is lighter than the blurred thumbnail, it is bare paper.

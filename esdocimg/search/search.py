@@ -17,6 +17,7 @@ from esdocimg.search.examination import Examination, Examined
 from esdocimg.search.records import Finding, Hit, Signal
 from esdocimg.search.relations import Relation, relation
 from esdocimg.stores.protocol import Scope, Store
+from esdocimg.timing import stage
 
 LEAST_SIDE = 20
 SURE = 0.99
@@ -34,7 +35,8 @@ def search(store: Store, picture: Rgb, *, top: int = 5, scope: Scope = EVERYWHER
     if min(picture.shape[:2]) < LEAST_SIDE:
         return Finding((), reason="the picture is too small")
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-    first = first_view(grey)
+    with stage("features"):
+        first = first_view(grey)
     if len(first.detection.blobs) < LEAST_KEYPOINTS:
         return BLANK
     candidates = Candidates(store, grey, scope)
@@ -74,9 +76,11 @@ def run_cascade(store: Store, picture: Grey, first: View, candidates: Candidates
         return relations[pair]
 
     for number, questions in enumerate(rounds(picture, first, store.ngram, by), 1):
-        candidates.ask(questions, patient=number > 1 and not examination.examined)
+        with stage("candidates"):
+            candidates.ask(questions, patient=number > 1 and not examination.examined)
         placements = candidates.placements()
-        examination.run(placements)
+        with stage("verification"):
+            examination.run(placements)
         decision = decide(list(examination.examined.values()), placements, first, related)
         best = decision.pages[0].score if decision.pages else 0
         if best > (SURE if number < TURNING_ROUNDS else WELL_READ):

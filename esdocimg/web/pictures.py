@@ -13,13 +13,18 @@ import numpy as np
 from PIL import Image
 
 from esdocimg.arrays import Rgb
-from esdocimg.features.preview import page_picture
-from esdocimg.features.sizes import scaled
+from esdocimg.errors import UsageError
+from esdocimg.features.preview import decode_preview, page_picture
+from esdocimg.registration.correspondences import Anchors, to_fractions, transform
+from esdocimg.registration.pair import HOPELESS, THOROUGH, align
 from esdocimg.stores.protocol import StoredPage
 
 QUALITY = 85
 MOST_TILES = 500
-UNSEEN = 205, 205, 205
+UNSEEN = 205
+"""The grey of what a picture does not show."""
+
+_UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
 
 
 def jpeg(picture: Rgb | Image.Image) -> bytes:
@@ -33,17 +38,23 @@ def inline(picture: Rgb | Image.Image) -> str:
 
 
 def drawn(page: StoredPage, side: int | None = None) -> Rgb:
-    """From the page's preview and thumbnail, with no side longer than `side`."""
-    picture = page_picture(page.preview, page.thumbnail)
-    return scaled(picture, min(side / max(picture.shape), 1)) if side else picture
+    return page_picture(page.preview, page.thumbnail, side)
 
 
 def straightened(picture: Rgb, page: StoredPage, corners: list[float]) -> Rgb:
-    """The picture in the frame of the page on which it has these corners."""
-    size = np.array(drawn(page).shape[1::-1])
-    frame = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * picture.shape[1::-1]
-    matrix = cv2.getPerspectiveTransform(frame.astype(np.float32), (np.reshape(corners, (4, 2)) * size).astype("f4"))
-    return cv2.warpPerspective(picture, matrix, size.tolist(), flags=cv2.INTER_CUBIC, borderValue=UNSEEN)
+    """The picture in the frame of the page on which it has these corners, with the bends of its paper taken out."""
+    preview, grey = decode_preview(page.preview), cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    to_page = cv2.getPerspectiveTransform(_UNIT_SQUARE, np.array(corners, np.float32).reshape(4, 2))
+    in_picture = np.mgrid[0:1:20j, 0:1:20j].reshape(2, -1).T
+    if abs(np.linalg.det(to_page)) < 1e-9:
+        raise UsageError("corners must span an area.")
+    on_page = transform(in_picture, to_page)
+    seen = ((on_page >= 0) & (on_page <= 1)).all(axis=1)
+    pair = align(preview, grey, Anchors(on_page[seen], in_picture[seen]), THOROUGH) if seen.sum() > 8 else None
+    if pair and pair.agreement > HOPELESS:
+        return np.where(pair.visible[..., None], pair.laid(picture), UNSEEN)
+    matrix = np.linalg.inv(to_fractions(preview.shape[::-1])) @ to_page @ to_fractions(grey.shape[::-1])
+    return cv2.warpPerspective(picture, matrix, preview.shape[::-1], flags=cv2.INTER_CUBIC, borderValue=[UNSEEN] * 3)
 
 
 class Tiles:

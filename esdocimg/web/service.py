@@ -67,12 +67,13 @@ class Service:
         submitted = time.perf_counter()
 
         def timed() -> Value:
-            seconds: dict[str, float] = defaultdict(float, queue=time.perf_counter() - submitted)
+            start, seconds = time.perf_counter(), defaultdict[str, float](float)
             timing.listener.set(lambda stage, more: seconds.update({stage: seconds[stage] + more}))
             try:
                 return work()
             finally:
-                if len(seconds) > 1:  # Other work than a search has no stages.
+                if seconds:  # Other work than a search has no stages.
+                    seconds.update(queue=start - submitted, other=time.perf_counter() - start - sum(seconds.values()))
                     for stage, total in seconds.items():
                         self.metrics.stages.labels(stage).observe(total)
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from esdocimg import samples
 from tests.web.browsing import BOTH, CROSSED, button, choose, hand_over, link, settled
-from tests.web.conftest import jpeg, locked_pdf, saved
+from tests.web.conftest import altered, jpeg, locked_pdf, saved
 
 
 @pytest.mark.parametrize(*BOTH, indirect=True)
@@ -77,6 +77,17 @@ def test_a_whole_page_is_shown_large_and_can_be_zoomed_and_overlaid(page, site, 
     page.get_by_role("slider").press("End")
     expect(page.locator(".over")).to_have_css("opacity", "1")
     assert "show=over" in page.url
+
+
+@pytest.mark.parametrize("page", ["desktop", "phone"], indirect=True)
+def test_changed_print_is_boxed_and_enlarged_beside_the_stored_print(page, site, archive):
+    page.goto(site)
+    hand_over(page, {"photo.jpg": jpeg(samples.photograph(altered(archive.sheets[0])))})
+    expect(page.locator(".verdict")).to_contain_text(re.compile("The print differs.*Changed print.*clear enough"))
+    box, plane = (page.locator(name).first.bounding_box() for name in (".plane .box.changed", ".plane"))
+    assert (box["y"] + box["height"] / 2 - plane["y"]) / plane["height"] == pytest.approx(280 / 1754, abs=0.02)
+    expect(page.locator(".close-up.changed").first.locator(".crop")).to_have_text(["Stored", "Yours"])
+    settled(page)
 
 
 def test_other_outcomes_are_told_in_words(page, site, archive):

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import httpx
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -41,6 +42,17 @@ def test_clients_at_once_get_their_own_answers(api, archive):
     with ThreadPoolExecutor(4) as clients:
         paths = list(clients.map(ask, [archive.close_up, archive.of_markup] * 2))
     assert paths == [str(archive.report), str(archive.markup)] * 2
+
+
+def test_a_photograph_is_straightened_onto_its_page(api, archive):
+    files = {"picture": archive.of_markup}
+    [hit] = api.post("search?top=1", files=files).json()["hits"]
+    route, corners = f"pages/{hit['id']}", ",".join(str(each) for corner in hit["corners"] for each in corner)
+    replies = api.post(f"{route}/straightened?corners={corners}", files=files), api.get(f"{route}/picture")
+    laid, page = (np.array(Image.open(io.BytesIO(each.content)).convert("L").resize((500, 700))) for each in replies)
+    assert np.corrcoef(laid[50:-50, 50:-50].ravel(), page[50:-50, 50:-50].ravel())[0, 1] > 0.85
+    for corners, status in {"1,2": 400, "0,0,0,0,0,0,0,0": 400, "5,5,6,5,6,6,5,6": 200, "0,0,1,1,1,0,0,1": 200}.items():
+        assert api.post(f"{route}/straightened?corners={corners}", files=files).status_code == status
 
 
 def test_bad_requests_are_explained(api):

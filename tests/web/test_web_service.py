@@ -85,6 +85,7 @@ def test_searches_and_failures_are_counted_and_logged_without_secrets(client, li
     values = {(each.name, *each.labels.values()): each.value for family in families for each in family.samples}
     assert [values["esdocimg_searches_total", each] for each in ("match", "unconfirmed", "unreadable")] == [1, 1, 1]
     assert values["esdocimg_stage_seconds_count", "read"] == values["esdocimg_store_errors_total",] == 2
+    assert all(values["esdocimg_stage_seconds_sum", each] > 0 for each in ("queue", "candidates", "verification"))
 
     lines = [(record.levelname, record.message) for record in caplog.records if record.name.endswith("monitoring")]
     assert len(lines) == 8

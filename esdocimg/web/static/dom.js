@@ -39,6 +39,8 @@ const ICONS = {
 
 export const icon = (name) => svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
 
+export const whenLoaded = (image, use) => (image.naturalWidth ? use() : image.addEventListener("load", use));
+
 /** What tells a control from the others, even after it has been made anew. */
 export const keyOf = (element) => element?.dataset.key ?? element?.getAttribute("href");
 

@@ -33,6 +33,7 @@ export const nameOf = (path) => splitPath(path).name || path;
 export const SEARCHED = {
   match: { tone: "good", sign: "tick", title: "Found it", word: "Found", meaning: "Your picture shows this page, and no print was seen to differ." },
   similar: { tone: "bad", sign: "waves", title: "The print differs", word: "Differs", meaning: "It is the same form or passage as this page, but with other print." },
+  rewrapped: { tone: "doubt", sign: "waves", title: "The same passage, set anew", meaning: "Its lines break elsewhere on this page, so the print was not compared." },
   ambiguous: {
     tone: "doubt",
     sign: "waves",

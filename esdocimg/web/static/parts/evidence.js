@@ -1,6 +1,6 @@
 // What was seen to differ, each place enlarged, and how much could be checked at all.
 
-import { button, html, refill } from "../dom.js";
+import { button, html, refill, whenLoaded } from "../dom.js";
 import { KINDS, counted, percent } from "../words.js";
 import { placed } from "./selection.js";
 import { clamp } from "./zoom.js";
@@ -22,19 +22,32 @@ export function tally(differences) {
   return differences.length > 0 && html("ul", { class: "tally" }, counts.map(entry));
 }
 
-function closeUp({ image, label, short = label }, box) {
-  const size = [image.naturalWidth, image.naturalHeight];
-  const [left, top, right, bottom] = box.map((edge, at) => edge * size[at % 2]);
-  const across = Math.max(LEAST_SPAN * size[0], SURROUNDINGS * (right - left), (SURROUNDINGS * (bottom - top) * WIDTH) / HEIGHT);
-  const extent = [across, (across * HEIGHT) / WIDTH];
-  const corner = [left + right, top + bottom].map((sum, axis) => (sum - extent[axis]) / 2);
-  const canvas = html("canvas", { width: WIDTH, height: HEIGHT });
-  Object.assign(canvas.getContext("2d"), { imageSmoothingQuality: "high" }).drawImage(image, ...corner, ...extent, 0, 0, WIDTH, HEIGHT);
-  const within = [left, top, right, bottom].map((edge, at) => clamp((edge - corner[at % 2]) / extent[at % 2], 0, 1));
-  return html("span", { class: "crop" }, short, html("span", { class: "cut" }, canvas, html("span", { class: "box", style: placed(within) })));
+/** The part of the page to show for a box, as its corner and its extent in fractions of the page. */
+function surroundings([left, top, right, bottom], { naturalWidth, naturalHeight }) {
+  const flatness = ((HEIGHT / WIDTH) * naturalWidth) / naturalHeight;
+  const across = Math.max(LEAST_SPAN, SURROUNDINGS * (right - left), (SURROUNDINGS * (bottom - top)) / flatness);
+  return [(left + right - across) / 2, (top + bottom - across * flatness) / 2, across, across * flatness];
 }
 
-/** Changed print comes first. Each close-up leads to its place on the stage. */
+/** A part of an image, given as its corner and its extent in fractions. */
+export function cutOut(image, part, width, height) {
+  const canvas = html("canvas", { width, height });
+  whenLoaded(image, () => {
+    const source = part.map((share, at) => share * (at % 2 ? image.naturalHeight : image.naturalWidth));
+    Object.assign(canvas.getContext("2d"), { imageSmoothingQuality: "high" }).drawImage(image, ...source, 0, 0, width, height);
+  });
+  return canvas;
+}
+
+function crops(pictures, box) {
+  const part = surroundings(box, pictures[0].image);
+  const within = box.map((edge, at) => clamp((edge - part[at % 2]) / part[2 + (at % 2)], 0, 1));
+  return pictures.map(({ image, label, short = label }) =>
+    html("span", { class: "crop" }, short, html("span", { class: "cut" }, cutOut(image, part, WIDTH, HEIGHT), html("span", { class: "box", style: placed(within) }))),
+  );
+}
+
+/** Changed print comes first, and what was not checked only on request. Each close-up leads to its place on the stage. */
 export function closeUps(differences, pictures, { element, zoom }) {
   if (!differences.length) return null;
   const order = Object.keys(KINDS);
@@ -45,14 +58,16 @@ export function closeUps(differences, pictures, { element, zoom }) {
       element.scrollIntoView({ block: "nearest" });
     };
     const title = html("span", { class: "kind" }, html("b", {}, String(at + 1)), KINDS[kind]);
-    return html("li", {}, button({ class: `close-up ${kind}`, "data-key": `place ${at}`, click }, title, pictures.map((each) => closeUp(each, box))));
+    return html("li", {}, button({ class: `close-up ${kind}`, "data-key": `place ${at}`, click }, title, crops(pictures, box)));
   };
-  const list = html("ul", {}, ranked.slice(0, AT_FIRST).map(card));
-  const rest = ranked.length > AT_FIRST && button({ class: "button more" }, `Show all ${ranked.length} places`);
+  const first = ranked.filter(([, { kind }]) => kind !== "unclear").slice(0, AT_FIRST);
+  const list = html("ul", {}, first.map(card));
+  const others = counted(ranked.length - first.length, first.length ? "more place" : "place");
+  const rest = ranked.length > first.length && button({ class: "button more" }, `Enlarge ${others}`);
   if (rest) {
     rest.addEventListener("click", () => {
       refill(list, ranked.map(card));
-      list.children[AT_FIRST].firstChild.focus();
+      list.children[first.length].firstChild.focus();
       rest.remove();
     });
   }

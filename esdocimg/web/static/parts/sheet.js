@@ -1,8 +1,8 @@
 // A page on its stage, with what is known of it at the side.
 
 import { Address, go } from "../address.js";
-import { call, loadImage, pageUrl } from "../api.js";
-import { html, link } from "../dom.js";
+import { call, loadImage, pageUrl, request } from "../api.js";
+import { html, link, toast } from "../dom.js";
 import { given, number, splitPath, withCommand } from "../words.js";
 import { closeUps } from "./evidence.js";
 import { stage } from "./stage.js";
@@ -25,6 +25,17 @@ export async function storedPage(id, signal) {
   const [page, image] = await Promise.allSettled([call(pageUrl(id), { signal }), loadImage(pageUrl(id, "picture"))]);
   if (page.reason ?? image.reason) throw page.reason ?? image.reason;
   return { ...page.value, image: image.value };
+}
+
+/** An image that shows a job's picture as it lies on a page, once the server has laid it there. */
+export function straightened(job, picture, place, signal) {
+  const image = html("img", { alt: "", draggable: "false", src: place.straightened });
+  async function load() {
+    const reply = await request(pageUrl(place.id, "straightened", { corners: place.corners.join() }), { form: { picture: picture.blob }, signal });
+    image.src = place.straightened = job.hold(await reply.blob()).url;
+  }
+  if (!place.straightened) load().catch((error) => signal.aborted || error.status < 500 || toast(error.message));
+  return image;
 }
 
 export const findElsewhere = (address, page) => (box) =>

@@ -1,7 +1,7 @@
 // A page, large, with the evidence on it, and a second picture beside it or over it.
 
 import { here, note } from "../address.js";
-import { button, html, icon, svg } from "../dom.js";
+import { button, html, icon, svg, whenLoaded } from "../dom.js";
 import { KINDS } from "../words.js";
 import { placed, selection } from "./selection.js";
 import { Zoom, clamp } from "./zoom.js";
@@ -36,16 +36,17 @@ const boxes = (differences) =>
 
 /**
  * `first` and `second` are each an `image` and its `label`. If they are `aligned`, they share one frame, in which the
- * `differences` lie. `select` gets a box that the user marks on the first.
+ * `differences` lie, and the second may still be loading. `select` gets a box that the user marks on the first.
  */
 export function stage({ first, second, aligned, corners, differences = [], select }) {
   const zoom = new Zoom();
-  const over = aligned && second && Object.assign(second.image.cloneNode(), { className: "over" });
+  const over = aligned && second && html("img", { class: "over", alt: "", draggable: "false" });
+  if (over) whenLoaded(second.image, () => (over.src = second.image.src));
 
   function pane({ image, label }, ...layers) {
     const plane = html("div", { class: "plane" }, image, layers, boxes(differences));
     const frame = html("div", { class: "frame", tabindex: 0, role: "img", "aria-label": `${label}. Plus and minus zoom, and the arrows move.` }, plane);
-    zoom.add(frame, plane, image);
+    zoom.add(frame, plane, aligned ? first.image : image);
     return { frame, plane, element: html("figure", { class: "pane" }, second && html("figcaption", { class: "label" }, label), frame) };
   }
 

@@ -1,14 +1,14 @@
 // Searching with the files kept as `run`. Each of their pages is an `item`, and `hit` is the one of its hits that is shown.
 
 import { go, here, withQuery } from "../address.js";
-import { loadImage, pageUrl, request } from "../api.js";
+import { loadImage } from "../api.js";
 import { byId, html, link } from "../dom.js";
 import { checkSize, jobFor, keep, kept } from "../jobs.js";
 import { overview } from "../overview.js";
 import { intro, message, passwordForm, verdict } from "../parts/cards.js";
 import { checkedShare, tally } from "../parts/evidence.js";
 import { awaited, restart, status } from "../parts/progress.js";
-import { particulars, sheet, storedPage, title } from "../parts/sheet.js";
+import { particulars, sheet, storedPage, straightened, title } from "../parts/sheet.js";
 import { grid, pageTile, strip } from "../parts/tiles.js";
 import { chooser } from "../parts/uploads.js";
 import { SEARCHED, counted, sentence } from "../words.js";
@@ -116,17 +116,12 @@ function unreadable(job, { query, query_page: page, error, locked, upload }) {
   return message({ ...SEARCHED.locked, meaning }, {}, passwordForm(unlock));
 }
 
-async function straightened(job, line, hit, signal) {
-  const url = pageUrl(hit.id, "straightened", { corners: hit.corners.join() });
-  hit.straightened ??= job.hold(await (await request(url, { form: { picture: line.picture.blob }, signal })).blob()).url;
-  return loadImage(hit.straightened);
-}
-
 async function evidence(address, job, line, hit, signal) {
-  const aligned = Boolean(hit.corners);
-  const [page, image] = await Promise.all([storedPage(hit.id, signal), aligned ? straightened(job, line, hit, signal) : loadImage(line.picture.url)]);
+  const rewrapped = hit.verdict === "similar" && !hit.differences.length;
+  const aligned = Boolean(hit.corners) && !rewrapped;
+  const [page, image] = await Promise.all([storedPage(hit.id, signal), aligned ? straightened(job, line.picture, hit, signal) : loadImage(line.picture.url)]);
   const checked = hit.verdict !== "unconfirmed";
-  const differences = (checked && hit.differences) || [];
+  const differences = checked ? hit.differences : [];
   const shown = {
     first: { image: page.image, label: "Stored page", short: "Stored" },
     second: { image, label: aligned ? "Your picture, straightened" : "Your picture", short: "Yours" },
@@ -134,14 +129,14 @@ async function evidence(address, job, line, hit, signal) {
     corners: hit.corners,
     differences,
   };
-  const kind = line.ambiguous && hit.verdict !== "similar" ? "ambiguous" : hit.verdict;
+  const kind = rewrapped ? "rewrapped" : line.ambiguous && hit.verdict !== "similar" ? "ambiguous" : hit.verdict;
   const actions = [
     page.pages > 1 && link(address.with({ page: page.id }), { class: "button" }, "Read the file"),
     line.kibana && link(line.kibana, { class: "button", target: "_blank", rel: "noreferrer" }, "Open in Discover"),
   ];
   return sheet(
     shown,
-    [verdict(SEARCHED[kind], tally(differences), checked && hit.checked != null && checkedShare(hit.checked)), title(page)],
+    [verdict(SEARCHED[kind], tally(differences), checked && aligned && checkedShare(hit.checked)), title(page)],
     particulars(address, page, actions),
     html("figure", { class: "yours" }, html("figcaption", { class: "label" }, "Your picture"), html("div", { class: "query" }, html("img", { src: line.picture.url, alt: "Your picture" }))),
   );
