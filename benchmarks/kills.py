@@ -132,6 +132,8 @@ def measure(location: str, index: str, folder: Folder, kills: int, how: str, rng
         folder.change()
         took, reported = stop_once(command, how, rng, seconds)
         with closing(open_store(location, index=index)) as store:
+            if store.shared:
+                time.sleep(2)  # A server finishes the last request, and shows it with its next refresh.
             check_stopped(store, before, folder.expected, reported)
             failed = [outcome for outcome in index_paths(store, folder.path, source=SOURCE) if outcome.error]
             assert not failed, failed

@@ -63,7 +63,9 @@ def synchronise(
                     yield Outcome(entry.path, "skipped", error=entry.detail)
                 elif entry.kind == "file":
                     ledger.mark_found(entry.path)
-                    if (stored := ledger.stored(entry.path)) and size_in(stored.stamp) == size_in(entry.detail):
+                    if (stored := ledger.stored(entry.path)) and not stored.pages:
+                        ledger.mark_returned(stored)
+                    elif stored and size_in(stored.stamp) == size_in(entry.detail):
                         places.note_found(stored)
                     if (choice := choose(entry)) == "wait":
                         unsettled_sizes.add(size_in(entry.detail))

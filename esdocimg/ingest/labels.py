@@ -38,6 +38,8 @@ class Labels:
         return tuple(tag for tag in tags if tag not in self.untag), typed({**fields, **self.fields}, kinds)
 
     def change(self, file: FileRecord, kinds: Kinds) -> bool:
+        if not (self.tags or self.untag or self.fields or self.whole):
+            return False
         try:
             return self.after([file], kinds) != (file.tags, file.fields)
         except FieldError:

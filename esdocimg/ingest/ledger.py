@@ -23,9 +23,9 @@ PRAGMA cache_size = -16000;
 CREATE TABLE stored (
     name BLOB PRIMARY KEY, backwards BLOB, digest TEXT, current INTEGER, origin TEXT, gone INTEGER, record BLOB
 );
-CREATE INDEX twins ON stored (digest) WHERE current;
-CREATE INDEX by_name ON stored (digest, gone, name);
-CREATE INDEX by_ending ON stored (digest, gone, backwards);
+CREATE INDEX by_digest ON stored (digest, current, gone);
+CREATE INDEX by_name ON stored (digest, gone, name) WHERE gone IS NOT NULL;
+CREATE INDEX by_ending ON stored (digest, gone, backwards) WHERE gone IS NOT NULL;
 CREATE INDEX by_origin ON stored (origin) WHERE origin IS NOT NULL;
 CREATE TABLE found (name BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE queue (entry BLOB);
@@ -63,11 +63,11 @@ class Ledger:
 
     def twin(self, digest: str) -> FileRecord | None:
         """A file with all the pages of this content, in the current format."""
-        return next(self._records("digest = ? AND current LIMIT 1", digest), None)
+        return next(self._records("digest = ? AND current = 1 LIMIT 1", digest), None)
 
     def origin(self, file: FileRecord, is_gone: Callable[[FileRecord], bool]) -> FileRecord | None:
         """The gone file that this one was, or else its trace. Of several, the one with the most of its path."""
-        for other in list(self._records("digest = ? AND gone IS NULL", file.digest)):
+        for other in list(self._records("digest = ? AND current IN (0, 1) AND gone IS NULL", file.digest)):
             gone = not self.is_found(other.path) and is_gone(other)
             self._database.execute("UPDATE stored SET gone = ? WHERE name = ?", (gone, path_order(other.path)))
         name, parts = path_order(file.path), set(PurePath(file.path).parts)
@@ -88,7 +88,10 @@ class Ledger:
 
     def mark_found(self, name: str) -> None:
         self._database.execute("REPLACE INTO found VALUES (?)", (path_order(name),))
-        self._database.execute("UPDATE stored SET gone = 0 WHERE name = ? AND gone = 2", (path_order(name),))
+
+    def mark_returned(self, trace: FileRecord) -> None:
+        """Its path has a file again, which has the first claim to it."""
+        self._database.execute("UPDATE stored SET gone = 0 WHERE name = ?", (path_order(trace.path),))
 
     def is_found(self, name: str) -> bool:
         return bool(self._database.execute("SELECT 1 FROM found WHERE name = ?", (path_order(name),)).fetchall())

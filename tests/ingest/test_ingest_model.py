@@ -8,7 +8,7 @@ import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
@@ -173,7 +173,8 @@ class World:
         command = [sys.executable, "-m", "tests.ingest.quick", self.location, self.index_name, self.root]
         command += [str(self.chance.randrange(8)), *self.mounted]
         assert subprocess.run(command, cwd=Path(__file__).parents[2]).returncode in (0, 9)
-        stored = {Path(file.path): file for file in self.store.files("here")}
+        with self.store.writer() if self.store.shared else nullcontext():  # It makes the server show the last write.
+            stored = {Path(file.path): file for file in self.store.files("here")}
         assert before.keys() & self.files.keys() <= stored.keys()
         for path, file in stored.items():
             versions = [pages_of(each[path].content) for each in (before, self.files) if path in each]

@@ -4,7 +4,7 @@ import random
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 import pytest
@@ -39,7 +39,8 @@ def test_kills_lose_and_double_nothing(store, location, index_name):
             time.sleep(chance.uniform(0, 0.1))
             feeder.kill()
         with closing(open_store(location, index=index_name)) as reopened:
-            files = list(reopened.files())
+            with reopened.writer() if reopened.shared else nullcontext():  # It makes the server show the last write.
+                files = list(reopened.files())
             assert len(files) == 3
             for file in files:
                 if file.complete:

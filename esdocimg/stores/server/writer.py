@@ -65,7 +65,9 @@ class Version:
 
 @contextmanager
 def writing(client: Client, index: str, read: Reader) -> Iterator[ServerWriter]:
-    with closing(ServerWriter(client, PinnedIndex(client, index), read)) as writer:
+    pinned = PinnedIndex(client, index)
+    client.refresh(pinned.name)  # The last writes of a run that was killed may not show yet.
+    with closing(ServerWriter(client, pinned, read)) as writer:
         client.patient = True
         try:
             try:
