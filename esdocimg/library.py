@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,8 @@ from esdocimg.stores.protocol import ColorFilter
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from esdocimg.documents.records import Duplicates, PageDiff
+    from esdocimg.documents.records import Duplicates, PageDiff, SortedDocument
+    from esdocimg.documents.stack import Stack
     from esdocimg.ingest import NewDocument, Outcome, Progress
     from esdocimg.ingest.adding import Content
     from esdocimg.kibana import Installed
@@ -374,6 +375,45 @@ class Library:
 
         return diff(original, copy, password, draw)
 
+    def sort(
+        self,
+        stack: Stack,
+        *,
+        draw: bool = False,
+        password: str | None = None,
+        workers: int | None = None,
+        on_progress: Callable[[int, int], None] | None = None,
+        **filters: Unpack[Filters],
+    ) -> Generator[SortedDocument, None, None]:
+        """The stored documents in a picture or several, each once it is checked, and then the pages of none.
+
+        `on_progress` gets the steps done and their total so far. What it raises ends the work, as closing does.
+        """
+        from esdocimg.documents.sorting import Sorting, sort
+
+        return sort(self.store, Sorting(self._opener, scope_of(**filters), draw, password), stack, workers, on_progress)
+
+    @staticmethod
+    def split(
+        stack: Stack, documents: Sequence[SortedDocument], folder: AnyPath, *, password: str | None = None
+    ) -> dict[Path, list[int]]:
+        """Write a PDF for each document that `sort` gave, and one for the rest. Gives the stack's pages in each."""
+        from esdocimg.documents.splitting import split
+        from esdocimg.outputs import make_folder, save_anew
+
+        make_folder(Path(folder))
+        with closing(split(stack, documents, password)) as parts:
+            return {save_anew(part.content, Path(folder), part.name): part.stack_pages for part in parts}
+
+    @staticmethod
+    def write_csv(documents: Iterable[SortedDocument], path: AnyPath) -> None:
+        """Write what `sort` gave, with a row for each page. It replaces only an earlier output."""
+        from esdocimg.documents.spreadsheet import HEADER, to_csv
+        from esdocimg.outputs import open_output
+
+        with open_output(Path(path), HEADER) as file:
+            file.write(to_csv(documents))
+
     def duplicates(
         self,
         *,
@@ -389,8 +429,8 @@ class Library:
         search = Search(self._opener, scope_of(**filters), loose, password)
         return find_duplicates(self.store, search, workers, on_progress)
 
-    def write_report(self, found: Duplicates, path: AnyPath) -> None:
-        """Write the groups to an HTML file, with their pages side by side. It replaces only an earlier output."""
+    def write_report(self, found: Duplicates | Sequence[SortedDocument], path: AnyPath) -> None:
+        """Write what `duplicates` or `sort` gave to an HTML file. It replaces only an earlier output."""
         from esdocimg.documents.report import write_report
 
         write_report(self.store, found, path)

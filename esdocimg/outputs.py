@@ -6,6 +6,8 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -21,8 +23,8 @@ MARK_BYTES = 1024
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 
 
-def check_output(path: Path, inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
-    """Refuse a path that holds an input, or anything but an earlier output."""
+def check_output(path: Path, inputs: Iterable[str | os.PathLike[str]] = (), mark: str = MARK) -> None:
+    """Refuse a path that holds an input, or anything but an earlier output, which is known by its `mark`."""
     with _writing(path):
         if not path.parent.is_dir():
             raise UsageError(f"Cannot write {path}: there is no folder {path.parent}.")
@@ -30,14 +32,14 @@ def check_output(path: Path, inputs: Iterable[str | os.PathLike[str]] = ()) -> N
             return
         if any(Path(given).exists() and path.samefile(given) for given in inputs):
             raise UsageError(f"{path} is an input, and will not be overwritten. Choose another name.")
-        if not (path.is_file() and _is_ours(path)):
+        if not (path.is_file() and _is_ours(path, mark)):
             raise UsageError(f"{path} is already there and was not made by esdocimg. Choose another name.")
 
 
 @contextmanager
-def open_output(path: Path) -> Iterator[BinaryIO]:
+def open_output(path: Path, mark: str = MARK) -> Iterator[BinaryIO]:
     """A new file that only its owner can read. It takes the name once it is whole, so a failure leaves the old one."""
-    check_output(path)
+    check_output(path, mark=mark)
     with _writing(path):
         target = path.resolve()
         descriptor, draft = tempfile.mkstemp(prefix=".esdocimg-", dir=target.parent)
@@ -47,6 +49,26 @@ def open_output(path: Path) -> Iterator[BinaryIO]:
             Path(draft).replace(target)
         finally:
             Path(draft).unlink(missing_ok=True)
+
+
+def save_anew(content: bytes, folder: Path, name: str) -> Path:
+    """Write a file that only its owner can read. If the name is taken, it gets a number."""
+    stem, suffix = Path(name).stem, Path(name).suffix
+    paths = (folder / (f"{stem} ({number}){suffix}" if number > 1 else name) for number in count(1))
+    path = next(each for each in paths if not os.path.lexists(each))
+    with _writing(path), open(path, "xb", opener=partial(os.open, mode=0o600)) as file:
+        try:
+            file.write(content)
+            file.flush()
+        except BaseException:
+            path.unlink()
+            raise
+    return path
+
+
+def make_folder(folder: Path) -> None:
+    with _writing(folder):
+        folder.mkdir(0o700, parents=True, exist_ok=True)
 
 
 def check_drawing(path: Path, inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
@@ -65,10 +87,10 @@ def save_drawing(drawing: Image.Image, path: Path) -> None:
         drawing.save(file, FORMATS[path.suffix.lower()], pnginfo=notes, comment=MARK, quality=90)
 
 
-def _is_ours(path: Path) -> bool:
+def _is_ours(path: Path, mark: str) -> bool:
     with path.open("rb") as file:
         head = file.read(MARK_BYTES)
-    return not head or MARK.encode() in head
+    return not head or mark.encode() in head
 
 
 @contextmanager

@@ -24,6 +24,7 @@ COMMANDS = (
     "inspect",
     "duplicates",
     "diff",
+    "sort",
     "status",
     "check",
     "remove",

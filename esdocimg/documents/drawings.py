@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
@@ -38,6 +40,11 @@ def draw_comparison(found: Comparison) -> Image.Image:
 
 def draw_strangers(original: Rgb, copy: Rgb) -> Image.Image:
     return _sheet([_panel(Image.fromarray(page)) for page in (original, copy)], "different", 0)
+
+
+def jpeg(picture: Image.Image) -> bytes:
+    picture.save(content := io.BytesIO(), "JPEG", quality=60, optimize=True)
+    return content.getvalue()
 
 
 def _panel(page: Image.Image) -> Image.Image:

@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
-import os
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError
-from esdocimg.ingest.stamps import digest_of, stamp_of
+from esdocimg.ingest.stamps import digest_of
 from esdocimg.reading.documents import Document
 from esdocimg.reading.formats import explained, open_file
-from esdocimg.stores.protocol import Store, StoredPage
+from esdocimg.stores import keys
+from esdocimg.stores.protocol import FileRecord, Store, StoredPage
+
+KEPT_OPEN = 4
+"""The next pages are mostly from the same files, and opening one may take a run of LibreOffice."""
+
+
+def record_of(store: Store, page: StoredPage) -> FileRecord | None:
+    """The file that a page is from, unless it has been replaced since or was not written whole."""
+    records = store.files(page.source, page.path) if page.document is None else [store.document(page.document)]
+    content = keys.content_of(page.id)
+    return next((each for each in records if each and each.complete and keys.content_key(each) == content), None)
 
 
 class Originals:
@@ -18,24 +28,27 @@ class Originals:
 
     def __init__(self, store: Store, password: str | None) -> None:
         self._store, self._password = store, password
-        self._digests: dict[tuple[str, str], str] = {}
-
-    def stored_digest(self, page: StoredPage) -> str | None:
-        records = self._store.files(page.source, page.path)
-        return next((each.digest for each in records if each.path == page.path and each.complete), None)
+        self._opened: dict[str, tuple[ExitStack, Document | None]] = {}
 
     def read(self, page: StoredPage, pixels: int) -> Rgb | None:
         """None if the file is gone, changed, locked or on another machine."""
-        digest = self.stored_digest(page)
+        content = keys.content_of(page.id)
+        self._opened[content] = self._opened.pop(content) if content in self._opened else self._open(page)
+        document = self._opened[content][1]
+        if len(self._opened) > KEPT_OPEN:
+            self._opened.pop(next(iter(self._opened)))[0].close()
         try:
-            with explained(), open_file(page.path) as file:
-                version = page.path, stamp_of(os.fstat(file.fileno()))
-                if version not in self._digests:
-                    self._digests[version] = digest_of(file)
-                    file.seek(0)
-                if self._digests[version] != digest:
-                    return None
-                with closing(Document(file, page.path, self._password)) as document:
-                    return document.read(page.page, pixels)
+            return document.read(page.page, pixels) if document else None
         except UnreadableError:
             return None
+
+    def _open(self, page: StoredPage) -> tuple[ExitStack, Document | None]:
+        stack, record = ExitStack(), record_of(self._store, page)
+        try:
+            with explained():
+                file = stack.enter_context(open_file(page.path))
+                if record and digest_of(file) == record.digest:
+                    return stack, stack.enter_context(closing(Document(file, page.path, self._password)))
+        except UnreadableError:
+            pass
+        return stack, None

@@ -39,8 +39,11 @@ class Comparison:
     """Both in the original's frame. What the copy does not show is grey."""
 
 
-def compare_pages(original: Rgb, copy: Rgb, fit: Fit, coloured: bool = True) -> Comparison | None:
-    """None if they are not the same page. A stored preview has no colours to go by, and is not `coloured`."""
+def compare_pages(original: Rgb, copy: Rgb, fit: Fit, coloured: bool = True, alone: bool = True) -> Comparison | None:
+    """None if they are not the same page. A stored preview has no colours to go by, and is not `coloured`.
+
+    Where the page is not `alone` in the copy, what lies beside it does not count.
+    """
     page = grey(original)
     page = at_area(page, max(AMPLE_PIXELS, min(legible_area(page, AMPLE_LETTER), copy[..., 0].size)), most=1)
     pair = register(page, grey(copy), fit)
@@ -54,7 +57,7 @@ def compare_pages(original: Rgb, copy: Rgb, fit: Fit, coloured: bool = True) -> 
     reason = None
     if unseen:
         reason = PARTIAL
-    elif shows_more(grey(copy), pair):
+    elif alone and shows_more(grey(copy), pair):
         reason = LARGER
     elif any(each.kind == "unclear" and not _under_ink(each, evidence.differences) for each in evidence.differences):
         reason = BLURRED

@@ -13,6 +13,8 @@ from esdocimg.features.sizes import at_area
 from esdocimg.registration.correspondences import Fit, Matcher, grow
 
 LEAST_WEIGHT = 4.0
+SURE_WEIGHT = 50.0
+"""With a fit of this weight, a page is read in no further way."""
 FINE_BASE, FINE_KEYPOINTS = 1_000_000, 3000
 
 
@@ -38,3 +40,14 @@ def words_of(packed: bytes) -> list[str]:
 def fitted(original: Keypoints, copy: Keypoints) -> Fit | None:
     fit = grow(*Matcher(copy).propose(original))
     return fit if fit and fit.weight >= LEAST_WEIGHT else None
+
+
+def located(original: Keypoints, copy: Rgb | Grey) -> Fit | None:
+    """The best fit of any reading of the copy."""
+    best = None
+    for reading in readings(copy):
+        if (fit := fitted(original, reading)) and (best is None or fit.weight > best.weight):
+            best = fit
+        if best and best.weight >= SURE_WEIGHT:
+            break
+    return best

@@ -14,7 +14,7 @@ import numpy as np
 
 from esdocimg.arrays import Rgb
 from esdocimg.documents.candidates import RUN, Candidates
-from esdocimg.documents.originals import Originals
+from esdocimg.documents.originals import Originals, record_of
 from esdocimg.documents.pages import FULL_PIXELS, LARGER, PARTIAL, compare_pages
 from esdocimg.documents.placing import fitted
 from esdocimg.documents.records import Basis, DiffVerdict
@@ -77,7 +77,7 @@ class Seeker:
         pages = self._store.fetch([sharper_id, page_id], ["spots", "preview", "thumbnail"])
         if len(pages) < 2:
             return "missing", "preview"
-        digests = [self._originals.stored_digest(each) for each in pages]
+        digests = [record and record.digest for record in (record_of(self._store, each) for each in pages)]
         if digests[0] and digests[0] == digests[1] and pages[0].page == pages[1].page:
             return "same", "content"
         originals = [self._originals.read(each, FULL_PIXELS) for each in pages]

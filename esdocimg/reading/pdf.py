@@ -49,6 +49,10 @@ class PdfDecoder:
     def member(self, index: int) -> bytes:
         return bytes(self._pdf.get_attachment(index).get_data())
 
+    def copy_pages(self, target: pdfium.PdfDocument, indices: list[int]) -> None:
+        """Append pages to another PDF, with their streams as they are."""
+        target.import_pages(self._pdf, indices)
+
     def render(self, index: int, pixels: int) -> Rgb:
         """The page as a viewer shows it: cropped, rotated, with annotations and form fields."""
         if self._rendered == PAGES_PER_OPENING:

@@ -1,0 +1,64 @@
+"""Where pages lie in a picture, and things on a page: quadrilaterals in fractions of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from esdocimg.arrays import Array
+from esdocimg.registration.correspondences import transform
+
+Corners = tuple[tuple[float, float], ...]
+
+ALONE = 0.55
+"""A page that takes up more of a picture leaves no room for another beside it."""
+SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
+_FAR = 20
+
+
+class Place(NamedTuple):
+    """Where a page holds what a picture shows."""
+
+    corners: Array
+    """Clockwise from the picture's top left, as fractions of the page."""
+    score: float
+    """The share of the picture's print that is there."""
+    rewrapped: bool = False
+
+
+def as_corners(outline: Array) -> Corners:
+    return tuple((round(x, 4), round(y, 4)) for x, y in outline.tolist())
+
+
+def outline_of(to_page: Array) -> Array:
+    """The page's corners, clockwise from its top left."""
+    return transform(SQUARE, np.linalg.inv(to_page)).clip(-_FAR, _FAR)
+
+
+def outline_from(corners: Corners) -> Array:
+    """The same, from where the picture's corners fall on the page."""
+    return outline_of(cv2.getPerspectiveTransform(SQUARE, np.array(corners, np.float32)))
+
+
+def picture_share(outline: Array) -> float:
+    return _common_area(outline, SQUARE)
+
+
+def common_share(first: Array, second: Array) -> float:
+    """The share of the smaller one that lies within the other."""
+    return _common_area(first, second) / (min(cv2.contourArea(first), cv2.contourArea(second)) + 1e-9)
+
+
+def _common_area(first: Array, second: Array) -> float:
+    return float(cv2.intersectConvexConvex(cv2.convexHull(first), cv2.convexHull(second))[0])
+
+
+def covered(outlines: Iterable[Array], shape: tuple[int, ...]) -> Array:
+    """For a picture of this shape, 1 on the pixels within any of the outlines, else 0."""
+    mask = np.zeros(shape[:2], np.uint8)
+    for outline in outlines:
+        cv2.fillPoly(mask, [np.rint(outline * shape[1::-1]).astype(np.int32)], (1,))
+    return mask
