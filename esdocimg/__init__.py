@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from esdocimg.documents.records import Duplicates as Duplicates
     from esdocimg.documents.records import Group as Group
     from esdocimg.documents.records import PageDiff as PageDiff
+    from esdocimg.documents.records import FileGroup as FileGroup
     from esdocimg.documents.records import SortedDocument as SortedDocument
     from esdocimg.documents.records import SortedPage as SortedPage
+    from esdocimg.documents.records import RelatedFile as RelatedFile
     from esdocimg.documents.records import Twin as Twin
     from esdocimg.errors import DamagedError as DamagedError
     from esdocimg.errors import EsdocimgError as EsdocimgError
@@ -38,7 +40,17 @@ if TYPE_CHECKING:
     from esdocimg.verification.records import Difference as Difference
 
 _EXPORTS = {
-    "documents.records": ("Duplicates", "Group", "PageDiff", "SortedDocument", "SortedPage", "Twin"),
+    "containment.records": ("Occurrence", "Occurrences"),
+    "documents.records": (
+        "Duplicates",
+        "FileGroup",
+        "Group",
+        "PageDiff",
+        "RelatedFile",
+        "SortedDocument",
+        "SortedPage",
+        "Twin",
+    ),
     "errors": (
         "DamagedError",
         "EsdocimgError",

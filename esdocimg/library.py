@@ -423,10 +423,13 @@ class Library:
         on_progress: Callable[[int, int], None] | None = None,
         **filters: Unpack[Filters],
     ) -> Duplicates:
-        """Group the pages that are the same sheet, on all cores. `on_progress` gets the pages done and their total."""
+        """Group the pages that are the same sheet, on all cores. With `files`, group whole files too.
+
+        `on_progress` gets the steps done and their total.
+        """
         from esdocimg.documents.grouping import Search, find_duplicates
 
-        search = Search(self._opener, scope_of(**filters), loose, password)
+        search = Search(self._opener, scope_of(**filters), loose, files, password)
         return find_duplicates(self.store, search, workers, on_progress)
 
     def write_report(self, found: Duplicates | Sequence[SortedDocument], path: AnyPath) -> None:
@@ -467,6 +470,7 @@ class Library:
     def holds(self, **filters: Unpack[Filters]) -> bool:
         """Whether there is any page to search."""
         return bool(self.store.browse(scope_of(**filters), None, 1))
+        files: bool = False,
 
     def setup(self, layout: Layout | None = None, *, alias: str | None = None) -> list[str]:
         """Make the index if it is missing, and point `alias` at it. Gives a sentence for each step."""

@@ -5,7 +5,7 @@ import typer
 
 from esdocimg.cli import options
 from esdocimg.cli.options import option
-from esdocimg.cli.output import SOME_FAILED, counted, note, report_failure, say_json, say_table
+from esdocimg.cli.output import SOME_FAILED, counted, note, report_failure, say, say_json, say_table, with_id
 from esdocimg.cli.progress import Bar
 from esdocimg.filters import Filters
 
@@ -19,7 +19,12 @@ if TYPE_CHECKING:
 def duplicates(
     library: "Library",
     filters: Filters,
-    html: Annotated[Path | None, option("--html", "Write a report with the pages side by side.", "FILE")] = None,
+    files: Annotated[
+        bool, option("--files", "Group whole files: copies, signed copies, versions and parts of each other.")
+    ] = False,
+    html: Annotated[
+        Path | None, option("--html", "Write a report with the files and pages side by side.", "FILE")
+    ] = None,
     loose: Annotated[
         bool, option("--loose", "Also join copies with added ink, and those too blurry to show a changed digit.")
     ] = False,
@@ -33,6 +38,7 @@ def duplicates(
 
     \b
     Example:
+      esdocimg duplicates --files
       esdocimg duplicates --under ~/Invoices --html duplicates.html
     """
     from esdocimg.outputs import check_output
@@ -41,25 +47,28 @@ def duplicates(
         check_output(html)
     with Bar("Comparing") as bar:
         found = library.duplicates(
+            files=files or bool(html),
             loose=loose,
             password=options.pdf_password(password_file),
             workers=workers,
-            on_progress=lambda done, total: bar.update(done, total, f"{done:,} of {counted(total, 'page')}"),
+            on_progress=lambda done, total: bar.update(done, total, f"{done / total:.0%}"),
             **filters,
         )
     if as_json:
-        for group in found.groups:
+        for group in (found.file_groups or ()) if files else found.groups:
             say_json(group.to_json())
+    elif files:
+        _say_files(found)
     elif found.groups:
         _say_groups(found)
     for path, cause in found.failures:
         report_failure(path, cause)
-    note(found.summary)
+    note(found.file_summary if files else found.summary)
     if previews := sum(twin.checked == "preview" for group in found.groups for twin in group.pages):
         note(
             f"{previews:,} had an original that is gone, changed or locked. A stored preview may hide a changed digit."
         )
-    if found.near:
+    if found.near and not files:
         note(f"--loose would also join {counted(found.near, 'page')} with added ink or too much blur to be sure.")
     if html:
         library.write_report(found, html)
@@ -75,3 +84,11 @@ def _say_groups(found: "Duplicates") -> None:
         for place, twin in enumerate(group.pages)
     ]
     say_table(("Group", "Checked", "Page", "File"), rows, (5, -max(len(row[1][0]) for row in rows), 5))
+
+
+def _say_files(found: "Duplicates") -> None:
+    for group in found.file_groups or ():
+        for file in group.files:
+            of = f", of {file.of}" if file.of not in (None, group.files[0].path) else ""
+            relation = (f"  {file.relation:<9}", "dim") if file.of else (f"{file.relation:<11}", "bold")
+            say(relation, with_id(file.path, file.document), of, f" ({file.remarks})" if file.remarks else "")

@@ -12,7 +12,7 @@ from esdocimg.documents import screening
 from esdocimg.documents.placing import fitted, words_of
 from esdocimg.documents.screening import Miniature, Screen
 from esdocimg.features.keypoints import unpack
-from esdocimg.stores.protocol import MAX_TERMS, Ask, Scope, Store, StoredPage
+from esdocimg.stores.protocol import MAX_RANKED, MAX_TERMS, Ask, Scope, Store, StoredPage
 
 LISTED, RUN = 16, 400
 """How many pages a query lists; and how many where the page is one of a run of nearly equal ones."""
@@ -38,8 +38,16 @@ class _View:
 
 class Candidates:
     def __init__(
-        self, store: Store, scope: Scope, page: StoredPage, miniature: Callable[[str], Miniature | None], loose: bool
+        self,
+        store: Store,
+        scope: Scope,
+        page: StoredPage,
+        copies: set[str],
+        miniature: Callable[[str], Miniature | None],
+        loose: bool,
     ) -> None:
+        """`copies` are the page and its like in equal files, which would only crowd the lists."""
+        self._copies = copies
         self._store, self._scope, self._page, self._miniature, self._loose = store, scope, page, miniature, loose
         self._words = words_of(page.spots)
         self._seen, self._has_run = {page.id}, False
@@ -85,8 +93,9 @@ class Candidates:
         return own is not None and all(screening.shared(own, other) < screening.LEAST_SHARED for other in others)
 
     def _ranked(self, words: list[str], top: int, least: float) -> dict[str, float]:
-        hits = self._store.rank([Ask("words", words[:MAX_TERMS])], top + 1, self._scope)[0] if words else []
-        return {hit.id: hit.score for hit in hits if hit.id != self._page.id and hit.score >= least * hits[0].score}
+        top = min(top + len(self._copies), MAX_RANKED)
+        hits = self._store.rank([Ask("words", words[:MAX_TERMS])], top, self._scope)[0] if words else []
+        return {hit.id: hit.score for hit in hits if hit.id not in self._copies and hit.score >= least * hits[0].score}
 
     def _sift(self, listed: Iterable[tuple[str, float]]) -> None:
         aligned, best = Counter[bool](), 0.0

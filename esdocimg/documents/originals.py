@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
 from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError
@@ -32,23 +32,29 @@ class Originals:
 
     def read(self, page: StoredPage, pixels: int) -> Rgb | None:
         """None if the file is gone, changed, locked or on another machine."""
+        with suppress(UnreadableError):
+            if document := self._document(page):
+                return document.read(page.page, pixels)
+        return None
+
+    def text(self, page: StoredPage, number: int) -> str:
+        """The text layer of any page of this page's file, or nothing."""
+        with suppress(UnreadableError):
+            if document := self._document(page):
+                return document.text(number)
+        return ""
+
+    def _document(self, page: StoredPage) -> Document | None:
         content = keys.content_of(page.id)
         self._opened[content] = self._opened.pop(content) if content in self._opened else self._open(page)
-        document = self._opened[content][1]
         if len(self._opened) > KEPT_OPEN:
             self._opened.pop(next(iter(self._opened)))[0].close()
-        try:
-            return document.read(page.page, pixels) if document else None
-        except UnreadableError:
-            return None
+        return self._opened[content][1]
 
     def _open(self, page: StoredPage) -> tuple[ExitStack, Document | None]:
         stack, record = ExitStack(), record_of(self._store, page)
-        try:
-            with explained():
-                file = stack.enter_context(open_file(page.path))
-                if record and digest_of(file) == record.digest:
-                    return stack, stack.enter_context(closing(Document(file, page.path, self._password)))
-        except UnreadableError:
-            pass
+        with suppress(UnreadableError), explained():
+            file = stack.enter_context(open_file(page.path))
+            if record and digest_of(file) == record.digest:
+                return stack, stack.enter_context(closing(Document(file, page.path, self._password)))
         return stack, None

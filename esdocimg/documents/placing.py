@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import cv2
 
 from esdocimg.arrays import Grey, Rgb
-from esdocimg.features.keypoints import PAGE_BASE, PAGE_KEYPOINTS, Detection, Keypoints
+from esdocimg.features.keypoints import PAGE_BASE, PAGE_KEYPOINTS, Detection, Keypoints, pack
 from esdocimg.features.record import KEYPOINT_BYTES, WORD_BYTES
 from esdocimg.features.sizes import at_area
 from esdocimg.registration.correspondences import Fit, Matcher, grow
@@ -29,6 +29,15 @@ def readings(page: Rgb | Grey) -> Iterator[Keypoints]:
         if not len(detection.blobs):
             return
         yield from map(detection.keypoints, detection.turns())
+
+
+def turned(page: Grey, stored: Keypoints) -> bytes:
+    """A page's packed keypoints at the likeliest quarter turn other than the one that it was stored at."""
+    detection = Detection(at_area(page, PAGE_BASE), PAGE_KEYPOINTS)
+    if not len(detection.blobs):
+        return b""
+    known = detection.turn_towards(stored.angle)
+    return pack(detection.keypoints(next(turn for turn in detection.turns() if turn != known)))
 
 
 def words_of(packed: bytes) -> list[str]:

@@ -7,21 +7,21 @@ of n pages takes n - 1 comparisons, and a blurry page cannot tie two sharper one
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
 
 from esdocimg.arrays import Rgb
 from esdocimg.documents.candidates import RUN, Candidates
-from esdocimg.documents.originals import Originals, record_of
+from esdocimg.documents.originals import Originals
 from esdocimg.documents.pages import FULL_PIXELS, LARGER, PARTIAL, compare_pages
-from esdocimg.documents.placing import fitted
+from esdocimg.documents.placing import fitted, located, turned
 from esdocimg.documents.records import Basis, DiffVerdict
 from esdocimg.documents.screening import Miniature
 from esdocimg.features.keypoints import Keypoints, unpack
 from esdocimg.features.preview import page_picture
-from esdocimg.stores.protocol import Scope, Store
+from esdocimg.stores.protocol import Scope, Store, StoredPage
 
 MOST_COMPARED = 5
 MOST_OF_A_RUN = 3
@@ -39,6 +39,9 @@ class Link:
     checked: Basis | None = None
     unlike: list[str] = field(default_factory=list)
     """Pages that proved to have other print."""
+    swapped: bool = False
+    """Whether the verdict is on the twin as a copy of this page, so that any marks are the twin's."""
+    sharpness: float = 0.0
 
 
 class Seeker:
@@ -47,15 +50,21 @@ class Seeker:
         self._originals = Originals(store, password)
         self._miniature = lru_cache(MINIATURES)(self._fetch_miniature)
 
-    def link(self, page_id: str) -> Iterator[Link]:
-        """The link as it stands after each comparison. The last one counts."""
-        link = Link()
+    def link(self, copies: list[str]) -> Iterator[Link]:
+        """The link of the first of these pages of equal files, as it stands after each comparison; none if blank."""
+        page_id = copies[0]
         pages = self._store.fetch([page_id], ["spots"])
-        if not (pages and pages[0].spots):
+        if not (pages and pages[0].spots and (own := self._miniature(page_id))):
             return
-        candidates = Candidates(self._store, self._scope, pages[0], self._miniature, self._loose)
+        yield (link := Link(sharpness=own.sharpness))
+        yield from self._sought(link, pages[0], copies)
+        if not link.twin:  # Which way is up was guessed, and may have been guessed otherwise for the twin.
+            yield from self._sought(link, replace(pages[0], spots=turned(own.page, unpack(pages[0].spots))), copies)
+
+    def _sought(self, link: Link, page: StoredPage, copies: list[str]) -> Iterator[Link]:
+        candidates = Candidates(self._store, self._scope, page, {*copies}, self._miniature, self._loose)
         candidates.add_nearest()
-        tried: list[str] = []
+        tried = list(link.unlike)
         while link.verdict != "same" and len(tried) < MOST_COMPARED:
             if link.unlike:
                 candidates.add_run()
@@ -63,9 +72,9 @@ class Seeker:
             if other_id is None:
                 return
             tried.append(other_id)
-            verdict, checked = self._compare(page_id, other_id)
+            verdict, checked, swapped = self._compare(page.id, other_id)
             if verdict == "same" or (verdict in ("marked", "unsure") and not link.twin):
-                link.twin, link.verdict, link.checked = other_id, verdict, checked
+                link.twin, link.verdict, link.checked, link.swapped = other_id, verdict, checked, swapped
             elif verdict == "changed":
                 link.unlike.append(other_id)
             yield link
@@ -73,13 +82,10 @@ class Seeker:
     def _fetch_miniature(self, page_id: str) -> Miniature | None:
         return next((Miniature.of(page.preview) for page in self._store.fetch([page_id], ["preview"])), None)
 
-    def _compare(self, page_id: str, sharper_id: str) -> tuple[DiffVerdict, Basis]:
+    def _compare(self, page_id: str, sharper_id: str) -> tuple[DiffVerdict, Basis, bool]:
         pages = self._store.fetch([sharper_id, page_id], ["spots", "preview", "thumbnail"])
         if len(pages) < 2:
-            return "missing", "preview"
-        digests = [record and record.digest for record in (record_of(self._store, each) for each in pages)]
-        if digests[0] and digests[0] == digests[1] and pages[0].page == pages[1].page:
-            return "same", "content"
+            return "missing", "preview", False
         originals = [self._originals.read(each, FULL_PIXELS) for each in pages]
         checked: Basis = "preview" if any(each is None for each in originals) else "original"
         first, second = (
@@ -87,16 +93,18 @@ class Seeker:
             for each, original in zip(pages, originals, strict=True)
         )
         if np.array_equal(first, second):
-            return "same", checked
+            return "same", checked, False
         sharper, other = (first, unpack(pages[0].spots)), (second, unpack(pages[1].spots))
         verdict = _verdict(sharper, other, coloured=checked == "original")
         if verdict in ("changed", "different"):  # The sharper one may be that with the marks, or with a desk around it.
-            verdict = min(verdict, _verdict(other, sharper, coloured=checked == "original"), key=_NEAREST_FIRST.index)
-        return verdict, checked
+            swapped = _verdict(other, sharper, coloured=checked == "original")
+            if _NEAREST_FIRST.index(swapped) < _NEAREST_FIRST.index(verdict):
+                return swapped, checked, True
+        return verdict, checked, False
 
 
 def _verdict(original: tuple[Rgb, Keypoints], copy: tuple[Rgb, Keypoints], coloured: bool) -> DiffVerdict:
     """As `diff` would say, but "different" for part of a page."""
-    fit = fitted(original[1], copy[1])
+    fit = fitted(original[1], copy[1]) or located(original[1], copy[0])
     found = compare_pages(original[0], copy[0], fit, coloured) if fit else None
     return "different" if found is None or found.reason in (PARTIAL, LARGER) else found.verdict

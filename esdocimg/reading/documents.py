@@ -72,6 +72,11 @@ class Document:
         with explained(self._kind if self.pages == 1 else f"{self._kind} at page {number}"):
             return self._decoder.render(number - 1, pixels)
 
+    def text(self, number: int) -> str:
+        """The text layer of a PDF's page. Other formats have none."""
+        with explained(self._kind):
+            return self._decoder.text(number - 1) if hasattr(self._decoder, "text") else ""
+
     def close(self) -> None:
         self._decoder.close()
 

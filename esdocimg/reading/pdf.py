@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import re
+from contextlib import closing
 from typing import BinaryIO
 
 import pypdfium2 as pdfium
@@ -48,6 +49,10 @@ class PdfDecoder:
 
     def member(self, index: int) -> bytes:
         return bytes(self._pdf.get_attachment(index).get_data())
+
+    def text(self, index: int) -> str:
+        with closing(self._pdf[index]) as page:
+            return page.get_textpage().get_text_bounded()
 
     def copy_pages(self, target: pdfium.PdfDocument, indices: list[int]) -> None:
         """Append pages to another PDF, with their streams as they are."""

@@ -19,6 +19,8 @@ PARTS: tuple[Part, ...] = ("spots", "preview", "thumbnail")
 
 MAX_TERMS = 1000
 """The most terms in one Ask: every server accepts that many, with the filters."""
+MAX_RANKED = 10_000
+"""The most pages in one ranking: a server's `index.max_result_window`."""
 
 
 class Place(NamedTuple):

@@ -41,7 +41,11 @@ def test_duplicates_prints_groups_and_writes_a_report_in_which_names_stay_text(r
     shown = run("duplicates", "--html", "report.html", "--workers", 1)
     assert (shown.code, "identical file" in shown.out, "1 duplicate in 1 group" in shown.err) == (0, True, True)
     report = Path("report.html").read_text("utf-8")
-    assert (report.count("<img"), "&lt;img src=x" in report) == (2, True)
+    assert (report.count("<img"), "&lt;img src=x" in report) == (1, True)
+    assert all(words in report for words in ("Searched", "Left out", "Failed", "2 related files in 1 group"))
+    [line] = run("duplicates", "--files", "--json", "--workers", 1).lines
+    assert [(file["relation"], file["pages_differing"]) for file in line["files"]] == [("original", []), ("copy", [])]
+    assert run("duplicates", "--files", "--workers", 1).out.split()[0] == "original"
     [line] = run("duplicates", "--json", "--html", "report.html", "--workers", 1).lines
     assert {(Path(page["path"]).name, page["page"]) for page in line["pages"]} == {("plain.png", 1), (HOSTILE, 1)}
     assert run("duplicates", "--html", "files/plain.png").code == 2
