@@ -61,11 +61,12 @@ def prominent(space: ScaleSpace, count: int) -> Blobs:
 class Detection:
     """A picture's spots, which can be read any of the four ways up."""
 
-    def __init__(self, base: Grey, count: int) -> None:
+    def __init__(self, base: Grey, count: int, skew: float = 0.0) -> None:
+        """With a `skew`, in radians, they are read as on a page whose lines run so far off the picture's own."""
         space = ScaleSpace(base)
         self.frame = (base.shape[1], base.shape[0])
         self.blobs = prominent(space, count)
-        self._angles = patches.directions(space, self.blobs.xy)
+        self._angles = patches.directions(space, self.blobs.xy) + np.float32(skew)
         self._patches = patches.cut(space, self.blobs, self._angles)
         self.repeatability = -np.logaddexp(0, -self._read("repeatability", self._patches, 0)[:, 0])
         """For each spot, the log chance that a page full of print keeps it and would give it nearly the same word."""
@@ -101,11 +102,11 @@ class Detection:
         return network.run([(weight, bias), *rest], rows)
 
 
-def page_keypoints(page: Grey) -> bytes:
-    """A page's spots, read upright and packed; nothing for a blank page."""
+def page_keypoints(page: Grey, times: float = 1) -> bytes:
+    """A page's spots, read upright and packed; nothing for a blank page. A large one has so many `times` more."""
     if is_blank(page):
         return b""
-    detection = Detection(at_area(page, PAGE_BASE), PAGE_KEYPOINTS)
+    detection = Detection(at_area(page, times * PAGE_BASE), round(times * PAGE_KEYPOINTS))
     return b"" if len(detection.blobs) < LEAST_KEYPOINTS else pack(detection.keypoints(detection.turns()[0]))
 
 

@@ -12,8 +12,8 @@ from esdocimg.features.record import Description
 from esdocimg.features.strings import page_strings
 
 
-def describe(page: Rgb) -> Description:
-    """Every feature of a page that was read at PAGE_PIXELS."""
+def describe(page: Rgb, times: float = 1) -> Description:
+    """Every feature of a page that was read at PAGE_PIXELS, or at so many `times` that area."""
     grey = cv2.cvtColor(page, cv2.COLOR_RGB2GRAY)
     strings = page_strings(grey)
     return Description(
@@ -21,7 +21,7 @@ def describe(page: Rgb) -> Description:
         rows=strings.rows,
         columns=strings.columns,
         color=color_key(page),
-        spots=page_keypoints(grey),
+        spots=page_keypoints(grey, times),
         preview=encode_preview(grey),
         thumbnail=encode_thumbnail(page),
     )

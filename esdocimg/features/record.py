@@ -9,6 +9,8 @@ FORMAT_VERSION = 2
 
 PAGE_PIXELS = 1_600_000
 """A page is read at this area for describing."""
+MOST_PAGE_PIXELS = 16 * PAGE_PIXELS
+"""And at up to this area if its print would be too small: A0 with as many pixels to the inch as A4."""
 
 QUERY_PIXELS = 2_500_000
 """A picture is read at no more than this area for searching."""

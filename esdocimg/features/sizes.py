@@ -30,8 +30,15 @@ def at_area(image: Array, pixels: float, most: float = 2.0) -> Array:
 
 def legible_area(page: Grey, letter: float) -> float:
     """The area at which the page's small letters are so many pixels high; 0 if it has too few to tell."""
-    bands = page[np.arange(len(page)) // 64 % 2 == 0]
-    ink = (cv2.subtract(cv2.blur(bands, (15, 15)), bands) > 25).view(np.uint8)
-    _, _, widths, heights, areas = cv2.connectedComponentsWithStats(ink)[2][1:].T
-    heights = heights[(heights > 2) & (widths > heights / 2) & (areas < 0.7 * widths * heights) & (areas > 7)]
+    _, heights = letters(page[np.arange(len(page)) // 64 % 2 == 0], 0.7)
     return page.size * (letter / float(np.percentile(heights, 25))) ** 2 if len(heights) >= 40 else 0
+
+
+def letters(page: Grey, fill: float) -> tuple[Array, Array]:
+    """The top and the height of each dark mark that is shaped like a letter, and has less `fill` than a dot."""
+    ink = (cv2.subtract(cv2.blur(page, (15, 15)), page) > 25).view(np.uint8)
+    inked = ink.max(axis=1) > 0
+    rows = np.flatnonzero(inked | np.r_[True, inked[:-1]])  # One bare row parts two lines as well as many.
+    _, tops, widths, heights, areas = cv2.connectedComponentsWithStats(ink[rows])[2][1:].T
+    kept = (heights > 2) & (widths > heights / 2) & (areas < fill * widths * heights) & (areas > 7)
+    return rows[tops[kept]], heights[kept]

@@ -7,10 +7,11 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import BinaryIO
 
 from esdocimg.errors import UnreadableError
-from esdocimg.features.record import PAGE_PIXELS, Description
+from esdocimg.features.record import Description
 from esdocimg.ingest.stamps import DIGEST, size_in, stamp_of
 from esdocimg.reading.documents import Document, open_content
 from esdocimg.reading.formats import LockedError, explained
@@ -74,15 +75,16 @@ def examine(path: str, password: str | None, known: str | None) -> Iterator[Exam
 
 
 def describe_pages(path: str, stamp: str, password: str | None, numbers: range) -> Iterator[tuple[int, Description]]:
+    from esdocimg.features.legibility import read_legibly
     from esdocimg.features.page import describe
 
     document = _last.document(path, stamp, password)
     for number in numbers:
         try:
-            page = document.read(number, PAGE_PIXELS)
+            page, times = read_legibly(partial(document.read, number))
         finally:
             _require_stamp(_last.file, stamp)
-        yield number, describe(page)
+        yield number, describe(page, times)
 
 
 def _require_stamp(file: BinaryIO, stamp: str) -> None:
