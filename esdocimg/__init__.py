@@ -7,13 +7,15 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from esdocimg.containment.records import Occurrence as Occurrence
+    from esdocimg.containment.records import Occurrences as Occurrences
     from esdocimg.documents.records import Duplicates as Duplicates
+    from esdocimg.documents.records import FileGroup as FileGroup
     from esdocimg.documents.records import Group as Group
     from esdocimg.documents.records import PageDiff as PageDiff
-    from esdocimg.documents.records import FileGroup as FileGroup
+    from esdocimg.documents.records import RelatedFile as RelatedFile
     from esdocimg.documents.records import SortedDocument as SortedDocument
     from esdocimg.documents.records import SortedPage as SortedPage
-    from esdocimg.documents.records import RelatedFile as RelatedFile
     from esdocimg.documents.records import Twin as Twin
     from esdocimg.errors import DamagedError as DamagedError
     from esdocimg.errors import EsdocimgError as EsdocimgError

@@ -21,6 +21,7 @@ from esdocimg.stores.protocol import ColorFilter
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from esdocimg.containment.records import Occurrences
     from esdocimg.documents.records import Duplicates, PageDiff, SortedDocument
     from esdocimg.documents.stack import Stack
     from esdocimg.ingest import NewDocument, Outcome, Progress
@@ -305,6 +306,29 @@ class Library:
         query = Query(top, scope_of(**filters), by, min_color, password)
         return search_all(self.store, self._opener, query, pictures, workers)
 
+    def containing(
+        self,
+        picture: Picture,
+        *,
+        every_page: bool = False,
+        page: int = 1,
+        password: str | None = None,
+        workers: int | None = None,
+        on_progress: Callable[[int], None] | None = None,
+        **filters: Unpack[Filters],
+    ) -> Occurrences:
+        """Every page that holds a stamp, logo, figure, blank form or passage, as it is found.
+
+        `on_progress` gets the number of pages looked at. What it raises ends the work, as closing does.
+        """
+        from esdocimg.containment.sweep import Sweep, containing
+        from esdocimg.documents.placing import grey
+        from esdocimg.features.record import QUERY_PIXELS
+        from esdocimg.reading import read_page
+
+        store, pixels = self.store, grey(read_page(picture, page, QUERY_PIXELS, password=password))
+        return containing(store, Sweep(self._opener, pixels, scope_of(**filters), every_page, workers), on_progress)
+
     def draw(self, picture: Picture, result: SearchResult, *, password: str | None = None) -> Image:
         """The picture beside the best page of its result, with its outline on the page."""
         from esdocimg.drawing import draw_result
@@ -417,6 +441,7 @@ class Library:
     def duplicates(
         self,
         *,
+        files: bool = False,
         loose: bool = False,
         password: str | None = None,
         workers: int | None = None,
@@ -470,7 +495,6 @@ class Library:
     def holds(self, **filters: Unpack[Filters]) -> bool:
         """Whether there is any page to search."""
         return bool(self.store.browse(scope_of(**filters), None, 1))
-        files: bool = False,
 
     def setup(self, layout: Layout | None = None, *, alias: str | None = None) -> list[str]:
         """Make the index if it is missing, and point `alias` at it. Gives a sentence for each step."""

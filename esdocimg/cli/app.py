@@ -20,6 +20,7 @@ COMMANDS = (
     "index",
     "add",
     "search",
+    "containing",
     "colors",
     "inspect",
     "duplicates",
