@@ -30,6 +30,8 @@ def headline(result: SearchResult) -> tuple[Piece, ...]:
     best = result.hits[0]
     if best.verdict == "similar":
         return ("Similar only: ", "yellow"), f"like {_page(best)}, but the print differs."
+    if places := _side_by_side(result):
+        return ("Found: ", "green"), f"{len(set(places.values()))} pages side by side."
     return ("Found: ", "green"), (_page(best), "bold"), f" ({place(best.corners)})" if best.corners else ""
 
 
@@ -50,19 +52,35 @@ def place(corners: Corners | None) -> str:
     return " ".join(words).replace("middle centre", "centre") or "whole page"
 
 
+def _side_by_side(result: SearchResult) -> dict[Hit, Corners]:
+    """Where in the picture each match lies, if they lie in several places."""
+    from esdocimg.registration.outlines import as_corners, common_share, outline_from
+
+    outlines = {hit: outline_from(hit.corners) for hit in result.hits if hit.verdict == "match" and hit.corners}
+    places = {
+        hit: as_corners(next(other for other in outlines.values() if other is own or common_share(own, other) > 0.5))
+        for hit, own in outlines.items()
+    }
+    return places if len(set(places.values())) > 1 else {}
+
+
 def say_result(result: SearchResult) -> None:
     say((name_of(result), "bold"))
     say("  ", *headline(result))
+    if places := _side_by_side(result):
+        columns = "Verdict", "Score", "Checked", "In the picture", "Page", "File"
+        say_table(columns, (_row(hit, places.get(hit)) for hit in result.hits), (-11, 5, 7, -14, 5))
+        return
     if result.hits and (best := result.hits[0]).verdict != "unconfirmed":
         say("  ", checked_in_words(best.checked))
         say_differences(best.differences)
     if len(result.hits) > (result.match is not None):
         columns = "Verdict", "Score", "Checked", "Where", "Page", "File"
-        say_table(columns, map(_row, result.hits), (-11, 5, 7, -13, 5))
+        say_table(columns, (_row(hit, hit.corners) for hit in result.hits), (-11, 5, 7, -13, 5))
 
 
-def _row(hit: Hit) -> tuple[Piece, ...]:
-    seen = ("", "") if hit.verdict == "unconfirmed" else (percent(hit.checked), place(hit.corners))
+def _row(hit: Hit, corners: Corners | None) -> tuple[Piece, ...]:
+    seen = ("", "") if hit.verdict == "unconfirmed" else (percent(hit.checked), place(corners))
     return (hit.verdict, COLORS[hit.verdict]), f"{hit.score:.2f}", *seen, str(hit.page), hit.path
 
 

@@ -59,9 +59,12 @@ class Candidates:
         self._store, self._picture, self._scope = store, picture, scope
         self._pages: dict[str, _Candidate] = defaultdict(_Candidate)
         self._placements: dict[str, Placement] = {}
+        self._elsewhere: set[str] = set()
         self._asked: list[Question] = []
         self._first_by_lines: list[str] = []
         """The best page each way up. Lines outlast a tilt that keypoints do not, so these are favourites too."""
+        self.line_leads: dict[str, float] = {}
+        """How many times the crowd's score the best pages had in a ranking by symbol strings."""
 
     def placements(self) -> list[Placement]:
         """The best fit first."""
@@ -75,13 +78,14 @@ class Candidates:
             names += [hit.id for hit in self._store.rank(self._asked[0].asks[:1], count, self._scope)[0]]
         return list(dict.fromkeys(names))
 
-    def ask(self, questions: list[Question], patient: bool) -> None:
-        """Rank pages for each question, and place the picture on the best of them."""
+    def ask(self, questions: list[Question], patient: bool, afresh: bool = False) -> None:
+        """Rank pages for each question, and place the picture on the best. `afresh` is for another part of it."""
         asks = [ask for question in questions for ask in question.asks]
         depth = SUMMED if len(asks) > len(questions) else LISTED
         answers = iter(self._store.rank(asks, depth, self._scope) if asks else ())
         favourites = sorted(self._pages, key=lambda name: -self._pages[name].votes)[:FAVOURITES]
         favourites += [name for name in self._first_by_lines if name not in favourites]
+        favourites, self._elsewhere = ([], set(self._placements)) if afresh else (favourites, self._elsewhere)
         self._asked += [question for question in questions if question.asks]
         for question in questions:
             scores: dict[str, float] = defaultdict(float)
@@ -93,6 +97,8 @@ class Candidates:
             crowd = scores[ranked[CROWD]] if len(ranked) > CROWD else CHANCE * best
             for name in ranked:
                 self._pages[name].votes += min(scores[name] / crowd, CLEAR_LEAD) ** 3 + scores[name] / best
+            if ranked and question.asks[0].field == "lines":
+                self.line_leads[ranked[0]] = max(best / crowd, self.line_leads.get(ranked[0], 0))
             if question.slide:
                 self._slide(ranked[:SLID])
                 continue
@@ -115,7 +121,7 @@ class Candidates:
                     fit = grow(alike, group) if group.weight >= LEAST_GROUP else None
                     if fit and fit.weight >= max(self._weight(name), LEAST_WEIGHT):
                         self._placements[name] = Placement(name, fit.weight, fit.anchors(), fit)
-            best = max(map(self._weight, self._placements), default=LEAST_WEIGHT)
+            best = max(map(self._weight, self._placements.keys() - self._elsewhere), default=LEAST_WEIGHT)
             if start + BATCH >= patience and max(map(self._weight, batch)) < max(RIVAL * best, LEAST_WEIGHT):
                 break
 

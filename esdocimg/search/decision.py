@@ -123,7 +123,8 @@ def _features(page: Examined, examined: Sequence[Examined], placed: Sequence[Pla
     agreeing = evidence.printed * evidence.agreement
     beside = [other.verification.evidence for other in examined if _overlap(page, other)]
     least = min(other.residual for other in beside)
-    beyond = print_beyond(view, to_page) * seamless(view, to_page)
+    others = [other.verification.pair.to_page for other in examined if other.fits and not _overlap(page, other)]
+    beyond = print_beyond(view, to_page, *others) * seamless(view, to_page)
     copies = {other.placement.id for other in examined if other.preview == page.preview}
     siblings = sum(other.weight > SIBLING * weight and other.id not in copies for other in placed)
     return Features(

@@ -16,6 +16,8 @@ from esdocimg.search.decision import Decision, Judged, decide
 from esdocimg.search.examination import Examination, Examined
 from esdocimg.search.records import Finding, Hit, Signal
 from esdocimg.search.relations import Relation, relation
+from esdocimg.search.remainder import search_beside
+from esdocimg.search.rewrapped import rewrapped
 from esdocimg.stores.protocol import Scope, Store
 from esdocimg.timing import stage
 
@@ -49,10 +51,13 @@ def search(store: Store, picture: Rgb, *, top: int = 5, scope: Scope = EVERYWHER
     scores = {name: max(each.score, scores[name]) for name, each in judged.items()} | {
         name: score for name, score in scores.items() if name not in judged
     }
+    passages = rewrapped(store, grey, candidates.line_leads, decision)
+    scores |= {name: each["score"] for name, each in passages.items()}
     key, hits = color_key(picture), []
     for page in store.fetch(sorted(scores, key=lambda name: -scores[name])[:top]):
         color = round(tanimoto(key, page.color), 4)
-        hits.append(Hit.of(page, score=round(scores[page.id], 4), color=color, **_seen(judged.get(page.id))))
+        seen = passages.get(page.id) or _seen(judged.get(page.id)) | {"score": round(scores[page.id], 4)}
+        hits.append(Hit.of(page, color=color, **seen))
     return Finding(tuple(hits), decision.ambiguous)
 
 
@@ -85,4 +90,6 @@ def run_cascade(store: Store, picture: Grey, first: View, candidates: Candidates
         best = decision.pages[0].score if decision.pages else 0
         if best > (SURE if number < TURNING_ROUNDS else WELL_READ):
             break
+    if by in (None, "spots") and search_beside(picture, first, candidates, examination):
+        return decide(list(examination.examined.values()), candidates.placements(), first, related)
     return decision

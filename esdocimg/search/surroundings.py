@@ -15,11 +15,12 @@ STEP = 0.1
 """A larger step in the logarithm of the brightness is an edge."""
 
 
-def print_beyond(view: View, to_page: Array) -> float:
-    """The share of the picture's keypoints that lie off the page, counted by how much they look like print."""
+def print_beyond(view: View, *to_pages: Array) -> float:
+    """The share of the picture's keypoints that lie off these pages, counted by how much they look like print."""
     detection = view.detection
-    places = transform(detection.blobs.xy, to_page @ to_fractions(detection.frame))
-    return float(np.average(((places < 0) | (places > 1)).any(axis=1), weights=np.exp(detection.repeatability)))
+    places = np.array([transform(detection.blobs.xy, each @ to_fractions(detection.frame)) for each in to_pages])
+    off = ((places < 0) | (places > 1)).any(axis=2).all(axis=0)
+    return float(np.average(off, weights=np.exp(detection.repeatability)))
 
 
 def seamless(view: View, to_page: Array) -> float:

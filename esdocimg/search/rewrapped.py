@@ -1,0 +1,30 @@
+"""The pages that have a picture's text in other lines."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from esdocimg.arrays import Grey
+from esdocimg.features.preview import decode_preview
+from esdocimg.registration.outlines import as_corners
+from esdocimg.registration.passages import Passage
+from esdocimg.search.decision import Decision
+from esdocimg.search.examination import AGREEING
+from esdocimg.stores.protocol import Store
+
+LEAST_LEAD, MOST_TRIED = 1.5, 2
+"""A page is tried if it leads the crowd by this factor in the ranking by symbol strings."""
+
+
+def rewrapped(store: Store, picture: Grey, leads: dict[str, float], decision: Decision) -> dict[str, dict[str, Any]]:
+    """What to say of each such page, unless the picture has been laid on some page as it is."""
+    names = [name for name in sorted(leads, key=lambda name: -leads[name])[:MOST_TRIED] if leads[name] >= LEAST_LEAD]
+    if not names or any(each.page.verification.evidence.agreement > AGREEING for each in decision.pages):
+        return {}
+    passage = Passage(picture)
+    pages = store.fetch(names, ["preview"]) if passage.is_text else []
+    return {
+        page.id: {"verdict": "similar", "score": round(place.score / 2, 4), "corners": as_corners(place.corners)}
+        for page in pages
+        if (place := passage.find(decode_preview(page.preview))) and place.rewrapped
+    }
