@@ -9,6 +9,7 @@ import numpy as np
 
 from esdocimg.arrays import Array, Rgb
 from esdocimg.documents.assignment import Label
+from esdocimg.documents.pages import MOST_RESIDUAL
 from esdocimg.documents.placing import grey
 from esdocimg.features.blank import is_blank
 from esdocimg.features.keypoints import LEAST_KEYPOINTS
@@ -20,7 +21,7 @@ from esdocimg.search.decision import Judged
 from esdocimg.search.search import LEAST_SIDE, run_cascade
 from esdocimg.stores import keys
 from esdocimg.stores.protocol import Scope, Store
-from esdocimg.verification.records import AKIN
+from esdocimg.verification.records import AKIN, Evidence
 
 UNEXPLAINED = 0.1
 """The cost of the logarithm of the print that was changed or added."""
@@ -80,14 +81,19 @@ def _may_be_it(judged: Judged) -> bool:
     """A small page in a large picture may be only a logo or an inset, and needs the search's word."""
     verification = judged.page.verification
     if picture_share(outline_of(verification.pair.to_page)) > ALONE or judged.verdict != "unconfirmed":
-        return verification.evidence.agreement >= AKIN
+        return _disagreement(verification.evidence) <= 1 - AKIN
     return False
+
+
+def _disagreement(evidence: Evidence) -> float:
+    """From 0 to 1. Where blur hides the glyphs, the words still agree, as they do for `compare_pages`."""
+    return min(1 - evidence.agreement, (1 - AKIN) * evidence.residual / MOST_RESIDUAL)
 
 
 def _sighting(label: Label, judged: Judged, best: float) -> Sighting:
     page, evidence = judged.page, judged.page.verification.evidence
     cost = UNEXPLAINED * float(np.log1p(evidence.changed + evidence.added))
-    cost += LESS_LIKELY * (1 - judged.score / best) if page.fits else DISAGREEING * (1 - evidence.agreement)
+    cost += LESS_LIKELY * (1 - judged.score / best) if page.fits else DISAGREEING * _disagreement(evidence)
     return Sighting(label, page.fits, cost, content_of(page.preview), page.verification.pair.to_page)
 
 

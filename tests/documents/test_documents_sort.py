@@ -107,8 +107,8 @@ def test_the_preview_stands_in_for_an_original_that_is_gone(office, location, in
     with Library(location, index=index_name) as library:
         library.index(tmp_path / "ann.pdf", workers=1)
         shutil.copy(office[1] / "sent/bob.pdf", tmp_path / "ann.pdf")
-        [document] = library.sort(pdf(ANN, TERMS), workers=1)
-    assert (document.status, [page.checked for page in document.pages]) == ("complete", ["preview", "preview"])
+        [document] = library.sort(pdf(ANN), workers=1)
+    assert [(page.verdict, page.checked) for page in document.pages] == [("same", "preview"), ("missing", None)]
 
 
 def test_a_page_that_no_search_lists_is_tried_because_its_neighbour_lacks_it(tmp_path):
