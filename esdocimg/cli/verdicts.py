@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from esdocimg.cli.output import Piece, say, say_table
+from esdocimg.cli.output import Piece, say, say_table, with_id
 from esdocimg.results import SearchResult
 from esdocimg.search.records import Hit
 from esdocimg.verification.records import KINDS, Corners, Difference, checked_in_words, percent
@@ -36,7 +36,7 @@ def headline(result: SearchResult) -> tuple[Piece, ...]:
 
 
 def _page(hit: Hit) -> str:
-    return f"{hit.path}, page {hit.page}"
+    return f"{with_id(hit.path, hit.document)}, page {hit.page}"
 
 
 def place(corners: Corners | None) -> str:
@@ -81,7 +81,7 @@ def say_result(result: SearchResult) -> None:
 
 def _row(hit: Hit, corners: Corners | None) -> tuple[Piece, ...]:
     seen = ("", "") if hit.verdict == "unconfirmed" else (percent(hit.checked), place(corners))
-    return (hit.verdict, COLORS[hit.verdict]), f"{hit.score:.2f}", *seen, str(hit.page), hit.path
+    return (hit.verdict, COLORS[hit.verdict]), f"{hit.score:.2f}", *seen, str(hit.page), with_id(hit.path, hit.document)
 
 
 def say_differences(differences: Sequence[Difference]) -> None:

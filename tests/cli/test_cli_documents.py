@@ -26,6 +26,7 @@ def test_add_filter_and_remove(run, files, tmp_path, monkeypatch):
         hits = run("search", files / "photo.jpg", *filters, "--json").lines[0]["hits"]
         assert {hit["document"] for hit in hits} == {"a"}
     assert (hits[0]["path"], hits[0]["tags"], hits[0]["fields"]) == ("Dues.pdf", [], {"total": 9, "paid": True})
+    assert "Found: Dues.pdf [id a], page 2" in run("search", files / "photo.jpg", "--id", "a").out
     assert run("search", files / "photo.jpg", "--filter", '{"match_all": {}}').code == 2
     assert "name that with --id" in run("remove", files / "reports").err
     assert (run("remove").code, run("remove", "--id", "a", "--id", "b").code) == (2, 0)
