@@ -16,7 +16,7 @@ Corners = tuple[tuple[float, float], ...]
 ALONE = 0.55
 """A page that takes up more of a picture leaves no room for another beside it."""
 SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
-_FAR = 20
+_FAR, _RASTER = 20, (100, 100)
 
 
 class Place(NamedTuple):
@@ -44,16 +44,19 @@ def outline_from(corners: Corners) -> Array:
 
 
 def picture_share(outline: Array) -> float:
-    return _common_area(outline, SQUARE)
+    return _share_within(SQUARE, outline)
 
 
 def common_share(first: Array, second: Array) -> float:
     """The share of the smaller one that lies within the other."""
-    return _common_area(first, second) / (min(cv2.contourArea(first), cv2.contourArea(second)) + 1e-9)
+    return _share_within(*sorted((first, second), key=cv2.contourArea))
 
 
-def _common_area(first: Array, second: Array) -> float:
-    return float(cv2.intersectConvexConvex(cv2.convexHull(first), cv2.convexHull(second))[0])
+def _share_within(own: Array, other: Array) -> float:
+    """By pixels. OpenCV's intersection of polygons takes two that touch along a side for one within the other."""
+    low, extent = own.min(axis=0), np.ptp(own, axis=0) + 1e-3
+    ours, theirs = (covered([(each - low) / extent], _RASTER) for each in (own, other))
+    return float(theirs[ours > 0].mean())
 
 
 def covered(outlines: Iterable[Array], shape: tuple[int, ...]) -> Array:

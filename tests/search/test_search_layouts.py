@@ -17,7 +17,7 @@ from esdocimg.features.legibility import read_legibly
 from esdocimg.features.record import MOST_PAGE_PIXELS, PAGE_PIXELS
 from esdocimg.reading import read_page
 from esdocimg.reading.documents import open_document
-from esdocimg.registration.outlines import outline_from
+from esdocimg.registration.outlines import SQUARE, common_share, outline_from
 from tests.search import scenes
 
 PAGES = [scenes.prose(seed, size=30, lines=lines) for seed, lines in enumerate((99, 99, 12, 4))]
@@ -44,6 +44,12 @@ def test_each_page_of_a_handout_is_a_match_in_its_own_place(folder, tmp_path, ca
     main(["search", str(tmp_path / "handout.jpg"), "--store", str(folder / "store"), "--index", "esdocimg"])
     out = capsys.readouterr().out
     assert ("4 pages side by side" in out, "bottom right" in out) == (True, True)
+
+
+def test_pages_that_touch_do_not_overlap():
+    upper = np.float32([(0.493, 0), (0.993, -0.004), (1.001, 0.497), (0.5, 0.5)])
+    lower = np.float32([(0.5, 0.5), (1.001, 0.496), (1.008, 0.997), (0.507, 1)])
+    assert (common_share(upper, lower) < 0.05, common_share(SQUARE, upper) > 0.95) == (True, True)
 
 
 def test_diff_and_sort_take_each_page_of_a_handout(folder):
