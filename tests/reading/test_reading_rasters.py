@@ -1,3 +1,4 @@
+import io
 import struct
 import tracemalloc
 import zlib
@@ -174,12 +175,12 @@ def test_tiff_pages_may_differ_in_size_and_mode():
     assert difference(read_page(tiff_of(*frames), 3, AREA), frames[2]) == 0
 
 
-def test_a_tiff_thumbnail_is_no_page(tmp_path):
-    with TiffImagePlugin.AppendingTiffWriter(tmp_path / "a.tif", new=True) as file:
+def test_a_tiff_thumbnail_is_no_page():
+    with TiffImagePlugin.AppendingTiffWriter(content := io.BytesIO()) as file:
         PAGE.resize((32, 40)).save(file, "TIFF", tiffinfo={254: 1})
         file.newFrame()
         PAGE.save(file, "TIFF")
-    assert difference(read(tmp_path / "a.tif"), PAGE) == 0
+    assert difference(read(content.getvalue()), PAGE) == 0
 
 
 @pytest.mark.parametrize("compression", ["raw", "tiff_lzw", "group4"])

@@ -114,6 +114,30 @@ def test_changes_and_failures_show_where_the_user_looks(page, library, boxes, pl
     expect(page.get_by_text("No longer in the library")).to_be_in_viewport()
     expect(page.locator("#toast")).to_be_hidden()
 
+    library.tear_down()
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator("#toast")).to_contain_text("There is no index")
+    library.setup()
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator("#totals")).to_have_text("0 pages in 0 files")
+    expect(page.locator("#toast")).to_be_hidden()
+
+
+@pytest.mark.parametrize("page", ["phone"], indirect=True)
+def test_two_fingers_zoom_a_page(page, site):
+    page.goto(f"{site}#/library?name=report")
+    link(page, "report.pdf").tap()
+    page.locator(".frame").scroll_into_view_if_needed()
+    whole, touch = page.locator(".plane").bounding_box(), page.context.new_cdp_session(page)
+    x, y = whole["x"] + whole["width"] / 2, whole["y"] + whole["height"] / 2
+    for apart in range(30, 100, 10):
+        fingers = [{"x": x + side * apart, "y": y} for side in (-1, 1)]
+        touch.send(
+            "Input.dispatchTouchEvent", {"type": "touchMove" if apart > 30 else "touchStart", "touchPoints": fingers}
+        )
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    assert page.locator(".plane").bounding_box()["width"] > 2 * whole["width"]
+
 
 def test_only_the_latest_address_is_shown_on_a_slow_link(page, site):
     held = []

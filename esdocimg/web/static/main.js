@@ -85,7 +85,10 @@ overview.addEventListener("change", ({ detail: before }) => {
   if (shown.address) showFilters(shown.address, shown.filters);
   if (before && shown.stale === "change" && !drawing) draw();
 });
-overview.addEventListener("current", () => shown.stale === "current" && !drawing && draw());
+overview.addEventListener("current", () => {
+  toast(null);
+  if (shown.stale === "current" && !drawing) draw();
+});
 
 server.addEventListener("lost", () => toast(UNREACHABLE));
 server.addEventListener("reached", () => byId("toast-text").textContent === UNREACHABLE && toast(null));

@@ -1,6 +1,7 @@
 // What the library holds. It is asked for again as long as the page is open, since others index and remove.
 
 import { call } from "./api.js";
+import { toast } from "./dom.js";
 
 const LEAST_PAUSE = 5000;
 // A large library is asked less often, so that counting takes no more than this share of the time.
@@ -23,7 +24,7 @@ class Overview extends EventTarget {
   }
 
   poll() {
-    if (!document.hidden) this.refresh().catch(() => {}); // The failure shows through the server's events.
+    if (!document.hidden) this.refresh().catch((error) => error.passing && toast(error.message));
   }
 
   async #ask() {

@@ -51,5 +51,5 @@ export function signIn() {
     fault,
     button({ type: "submit", class: "button primary" }, "Open the library"),
   );
-  return { title: "Sign in", content, signedOut: true };
+  return { title: "Sign in", content, signedOut: true, stale: "current" };
 }
