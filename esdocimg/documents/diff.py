@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Generator
 from contextlib import ExitStack
+from dataclasses import replace
 
 from esdocimg.documents.checking import check
 from esdocimg.documents.drawings import draw_comparison, draw_strangers
@@ -50,10 +51,9 @@ def diff(original: Picture, copy: Picture, password: str | None, draw: bool) -> 
                     number, partner.sheet, "different", drawing=draw_strangers(ours, theirs) if draw else None
                 )
                 continue
-            drawing, moved = draw_comparison(found) if draw else None, ranks[number] not in in_order
-            yield PageDiff(
-                number, partner.sheet, found.verdict, found.differences, found.reason, moved, drawing=drawing
-            )
+            moved = ranks[number] not in in_order
+            told = PageDiff(number, partner.sheet, found.verdict, found.differences, found.reason, moved)
+            yield replace(told, drawing=draw_comparison(found), aligned=(found.original, found.copy)) if draw else told
         for number in sorted(extra):
             yield PageDiff(None, number, "extra", blank=number in pairing.blank)
 

@@ -32,4 +32,4 @@ def named(name: str) -> Iterator[None]:
     try:
         yield
     except UnreadableError as error:
-        raise UnreadableError(f"{name}: {error}") from error
+        raise type(error)(f"{name}: {error}") from error

@@ -12,6 +12,8 @@ from esdocimg.verification.records import Corners, Difference
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from esdocimg.arrays import Rgb
+
 DiffVerdict = Literal["same", "marked", "changed", "unsure", "different", "missing", "extra"]
 StackStatus = Literal["complete", "incomplete", "changed", "unsure", "unknown", "blank"]
 Relation = Literal["original", "copy", "marked", "version", "part"]
@@ -43,6 +45,8 @@ class PageDiff:
     """The copy has it out of order."""
     blank: bool = False
     drawing: Image | None = field(default=None, repr=False, compare=False)
+    aligned: tuple[Rgb, Rgb] | None = field(default=None, repr=False, compare=False)
+    """With the drawing: the original and the copy in one frame, if they are the same page."""
 
     @property
     def agrees(self) -> bool:

@@ -2,49 +2,73 @@
 
 from __future__ import annotations
 
+import base64
+import math
 import os
 import sys
+import tempfile
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from esdocimg.errors import UnreadableError
+from esdocimg.arrays import Rgb
+from esdocimg.documents.files import Pages
+from esdocimg.documents.records import SortedPage
+from esdocimg.documents.sorting import UNREADABLE
+from esdocimg.documents.splitting import split
+from esdocimg.documents.spreadsheet import to_csv
+from esdocimg.documents.stack import Sheet, SheetReader, sheets_of
 from esdocimg.features.record import PAGE_PIXELS
 from esdocimg.filters import Filters
 from esdocimg.library import Library
-from esdocimg.reading.documents import Document
-from esdocimg.reading.guarded import RemoteDocument, open_guarded
-from esdocimg.web.pictures import inline
+from esdocimg.web.pictures import inline, inverse
 from esdocimg.web.replies import Line
+from esdocimg.workers.child import scratch_folder
 
 Job = Callable[..., None]
 """It takes a Report, the Library and its own arguments."""
 
 BEAT_SECONDS = 5.0
 """The progress is repeated this often, so that no proxy gives up."""
+LEAST_PAUSE = 0.1
 NICENESS = 10
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What every job may be told."""
+
+    password: str | None = field(default=None, repr=False)
+    filters: Filters = field(default_factory=lambda: Filters())
+    pictures: bool = False
 
 
 class Report:
     def __init__(self) -> None:
         self.lines: SimpleQueue[Line | None] = SimpleQueue()
         self.latest: Line = {"progress": {"done": 0, "total": None}}
+        self._told = -math.inf
 
     def line(self, line: Line) -> None:
         self.lines.put(line)
 
-    def progress(self, done: int, total: int | None) -> None:
+    def progress(self, done: int, total: int | None = None) -> None:
         self.latest = {"progress": {"done": done, "total": total}}
-        self.lines.put(self.latest)
+        if done == total or time.monotonic() - self._told > LEAST_PAUSE:
+            self._told = time.monotonic()
+            self.lines.put(self.latest)
 
 
 def perform(job: Job, library: Library, *arguments: Any) -> Iterator[Line]:
     if sys.platform != "win32":
         os.nice(NICENESS)
     report = Report()
-    with library, ThreadPoolExecutor(1) as thread:
+    with scratch_folder() as scratch, library, ThreadPoolExecutor(1) as thread:
+        tempfile.tempdir = str(scratch)  # Copies of uploads go with this folder, even if the job is killed.
         work = thread.submit(job, report, library, *arguments)
         work.add_done_callback(lambda _: report.lines.put(None))
         while True:
@@ -57,36 +81,61 @@ def perform(job: Job, library: Library, *arguments: Any) -> Iterator[Line]:
             yield line
 
 
-def diff(report: Report, library: Library, original: bytes, copy: bytes, password: str | None, pictures: bool) -> None:
-    with (
-        _opened(original, "the original", password) as first,
-        _opened(copy, "the copy", password) as second,
-        closing(library.diff(original, copy, draw=pictures, password=password)) as pages,
-    ):
-        report.progress(0, first.pages)
-        for page in pages:
+def diff(report: Report, library: Library, original: bytes, copy: bytes, wanted: Wanted) -> None:
+    with ExitStack() as opened:
+        first = Pages(original, "the original", wanted.password, opened)
+        second, total = Pages(copy, "the copy", wanted.password, opened), len(first.numbers)
+        pages = library.diff(original, copy, draw=wanted.pictures, password=wanted.password)
+        for page in opened.enter_context(closing(pages)):
             line = page.to_json()
-            if pictures:
+            if page.aligned:
+                line["pictures"] = {"original": inline(page.aligned[0]), "copy": inline(page.aligned[1])}
+            elif wanted.pictures:
                 places = {"original": (first, page.page), "copy": (second, page.copy_page)}
-                shown = {role: file.read(number, PAGE_PIXELS) for role, (file, number) in places.items() if number}
-                line["pictures"] = {role: inline(picture) for role, picture in shown.items()}
+                line["pictures"] = {role: inline(file.read(n, PAGE_PIXELS)) for role, (file, n) in places.items() if n}
             report.line(line)
-            report.progress(page.page or first.pages, first.pages)
+            report.progress(page.page or total, total)
 
 
-def duplicates(report: Report, library: Library, loose: bool, password: str | None, filters: Filters) -> None:
-    found = library.duplicates(loose=loose, password=password, on_progress=report.progress, **filters)
-    for group in found.groups:
+def sort(report: Report, library: Library, stack: list[bytes], downloads: bool, wanted: Wanted) -> None:
+    with sheets_of(stack, wanted.password) as sheets:
+        files, documents = list(dict.fromkeys(sheet.path for sheet in sheets)), []
+        reader = SheetReader(wanted.password)
+        for document in library.sort(files, password=wanted.password, on_progress=report.progress, **wanted.filters):
+            documents.append(document)
+            line = document.to_json()
+            for page, told in zip(document.pages, line["pages"], strict=True):
+                if wanted.pictures and page.stack_page:
+                    told |= _shown(page, reader, sheets[page.stack_page - 1])
+            report.line(line)
+        if downloads:
+            report.line({"download": "stack.csv", "content": base64.b64encode(to_csv(documents)).decode()})
+            for name, numbers, content in split(files, documents, wanted.password):
+                report.line({"download": name, "stack_pages": numbers, "content": base64.b64encode(content).decode()})
+
+
+def _shown(page: SortedPage, reader: SheetReader, sheet: Sheet) -> Line:
+    """The stack's page, and its corners on the stored page as a hit has them."""
+    if page.reason and page.reason.startswith(UNREADABLE):
+        return {}
+    return {"picture": inline(reader.read(sheet, PAGE_PIXELS)), "corners": page.outline and inverse(page.outline)}
+
+
+def containing(report: Report, library: Library, picture: bytes | Rgb, every_page: bool, wanted: Wanted) -> None:
+    found = library.containing(
+        picture, every_page=every_page, password=wanted.password, on_progress=report.progress, **wanted.filters
+    )
+    for occurrence in found:
+        report.line(occurrence.to_json())
+    if found.stopped_early:
+        report.line({"stopped_early": True, "examined": found.examined})
+
+
+def duplicates(report: Report, library: Library, files: bool, loose: bool, wanted: Wanted) -> None:
+    found = library.duplicates(
+        files=files, loose=loose, password=wanted.password, on_progress=report.progress, **wanted.filters
+    )
+    for group in (found.file_groups or ()) if files else found.groups:
         report.line(group.to_json())
     for path, cause in found.failures:
         report.line({"path": path, "failure": cause})
-
-
-@contextmanager
-def _opened(content: bytes, name: str, password: str | None) -> Iterator[Document | RemoteDocument]:
-    with ExitStack() as stack:
-        try:
-            document = stack.enter_context(open_guarded(content, password))
-        except UnreadableError as error:
-            raise type(error)(f"{name}: {error}") from error
-        yield document

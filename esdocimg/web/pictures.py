@@ -18,6 +18,7 @@ from esdocimg.features.preview import decode_preview, page_picture
 from esdocimg.registration.correspondences import Anchors, to_fractions, transform
 from esdocimg.registration.pair import HOPELESS, THOROUGH, align
 from esdocimg.stores.protocol import StoredPage
+from esdocimg.verification.records import Corners
 
 QUALITY = 85
 MOST_TILES = 500
@@ -55,6 +56,20 @@ def straightened(picture: Rgb, page: StoredPage, corners: list[float]) -> Rgb:
         return np.where(pair.visible[..., None], pair.laid(picture), UNSEEN)
     matrix = np.linalg.inv(to_fractions(preview.shape[::-1])) @ to_page @ to_fractions(grey.shape[::-1])
     return cv2.warpPerspective(picture, matrix, preview.shape[::-1], flags=cv2.INTER_CUBIC, borderValue=[UNSEEN] * 3)
+
+
+def inverse(outline: Corners) -> list[list[float]]:
+    """From a page's corners in a picture to the picture's corners on the page."""
+    to_page = cv2.getPerspectiveTransform(np.array(outline, np.float32), _UNIT_SQUARE)
+    return transform(_UNIT_SQUARE.astype(float), to_page).round(5).tolist()
+
+
+def part_of(page: StoredPage, box: list[float]) -> Rgb:
+    picture = drawn(page)
+    left, top, right, bottom = np.rint(np.clip(box, 0, 1) * np.tile(picture.shape[1::-1], 2)).astype(int)
+    if right <= left or bottom <= top:
+        raise UsageError("box must be left, top, right and bottom, and span an area.")
+    return np.ascontiguousarray(picture[top:bottom, left:right])
 
 
 class Tiles:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import Image, ImageCms, ImageOps, TiffImagePlugin
+from PIL import Image, ImageCms, ImageOps
 
 from esdocimg import Library
 from esdocimg.errors import UnreadableError
@@ -176,10 +176,9 @@ def test_tiff_pages_may_differ_in_size_and_mode():
 
 
 def test_a_tiff_thumbnail_is_no_page():
-    with TiffImagePlugin.AppendingTiffWriter(content := io.BytesIO()) as file:
-        PAGE.resize((32, 40)).save(file, "TIFF", tiffinfo={254: 1})
-        file.newFrame()
-        PAGE.save(file, "TIFF")
+    page = PAGE.copy()
+    page.encoderinfo = {"tiffinfo": {254: 0}}
+    PAGE.resize((32, 40)).save(content := io.BytesIO(), "TIFF", tiffinfo={254: 1}, save_all=True, append_images=[page])
     assert difference(read(content.getvalue()), PAGE) == 0
 
 

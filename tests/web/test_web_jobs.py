@@ -1,10 +1,11 @@
 """The answers that come a line at a time."""
 
 import json
+import tempfile
 
 from esdocimg import Library
 from esdocimg.web import service
-from tests.web.conftest import altered, jpeg, locked_pdf, saved
+from tests.web.conftest import altered, jpeg, locked_pdf, running, saved
 
 
 def lines_of(reply):
@@ -34,6 +35,34 @@ def test_duplicates_keep_to_the_filters(client, library, plant, start):
     plant(library, {"/a/1.jpg": {}, "/a/2.jpg": {}, "/b/3.jpg": {}})
     [group] = lines_of(client.post(f"{start(library)}api/duplicates?under=/a"))
     assert sorted(page["path"] for page in group["pages"]) == ["/a/1.jpg", "/a/2.jpg"]
+
+
+def test_sort_answers_as_the_library_does(client, site, archive):
+    stack = [archive.absent, jpeg(archive.sheets[1])]
+    lines = lines_of(client.post(f"{site}api/sort", files=[("stack", each) for each in stack]))
+    assert lines == [document.to_json() for document in archive.library.sort(stack, workers=1)]
+    assert [line["status"] for line in lines] == ["incomplete", "unknown"]
+
+
+def test_containing_takes_a_picture_or_a_part_of_a_stored_page(client, site, archive):
+    url, part = f"{site}api/containing", jpeg(archive.sheets[1].crop((100, 100, 800, 450)))
+    [found] = lines_of(client.post(url, files={"picture": part}))
+    assert (found["path"], found["page"]) == (str(archive.report), 2)
+    url += f"?of={found['id']}"
+    assert lines_of(client.post(f"{url}&box=0.1,0.05,0.6,0.25&under=/elsewhere")) == []
+    for rest in ("", "&box=0.5,0.5,0.1,0.1", "&box=0,0,0.05,0.05"):
+        assert client.post(url + rest).status_code == 400
+
+
+def test_a_cancelled_job_leaves_no_upload_behind(client, archive, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    files = [("stack", archive.of_markup)] * 20
+    with running(archive.library) as url, client.stream("POST", f"{url}api/sort?progress=true", files=files) as reply:
+        lines = reply.iter_lines()
+        next(line for line in lines if json.loads(line)["progress"]["done"])
+        assert any(file.is_file() for file in tmp_path.rglob("*"))
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_jobs_wait_their_turn_hold_up_no_search_and_end_with_their_request(client, archive, start, stuck, monkeypatch):

@@ -4,8 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, File, Query, Response, UploadFile
 
+from esdocimg.arrays import Rgb
+from esdocimg.errors import UsageError
 from esdocimg.web import jobs
-from esdocimg.web.parameters import FilteredForm, Password, Pictures, Progress, Upload, content
+from esdocimg.web.api.library import stored
+from esdocimg.web.parameters import FilteredForm, Password, Pictures, Progress, Upload, content, fractions
+from esdocimg.web.pictures import part_of
 from esdocimg.web.replies import gives
 from esdocimg.web.service import Served
 from esdocimg.web.streams import MEDIA_TYPE, Lines, in_child
@@ -23,18 +27,56 @@ def diff(
     pictures: Pictures = False,
 ) -> Response:
     """What differs between an original and its copy: a line for each page."""
-    return Lines(
-        service, in_child(service, jobs.diff, content(original), content(duplicate), password, pictures), progress
-    )
+    wanted = jobs.Wanted(password, pictures=pictures)
+    return Lines(service, in_child(service, jobs.diff, content(original), content(duplicate), wanted), progress)
+
+
+@router.post("/sort", **gives(MEDIA_TYPE))
+def sort(
+    service: Served,
+    stack: Annotated[list[UploadFile], File(description="Scans or photographs, in order.")],
+    filters: FilteredForm,
+    downloads: Annotated[bool, Query(description="End on lines with the CSV and the split PDFs, in Base64.")] = False,
+    password: Password = None,
+    progress: Progress = False,
+    pictures: Pictures = False,
+) -> Response:
+    """Which stored documents a stack holds: a line for each."""
+    wanted = jobs.Wanted(password, filters, pictures)
+    return Lines(service, in_child(service, jobs.sort, list(map(content, stack)), downloads, wanted), progress)
+
+
+@router.post("/containing", **gives(MEDIA_TYPE))
+def containing(
+    service: Served,
+    filters: FilteredForm,
+    picture: Annotated[UploadFile | None, File(description="A stamp, a logo, a figure, a form or a passage.")] = None,
+    of: Annotated[str | None, Query(description="In place of a picture, the id of a stored page.")] = None,
+    box: Annotated[str | None, Query(description="The part of that page: left,top,right,bottom.")] = None,
+    every_page: Annotated[bool, Query(description="Go on to the last page, however many hold nothing.")] = False,
+    password: Password = None,
+    progress: Progress = False,
+) -> Response:
+    """Every page that holds what the picture shows: a line for each."""
+    sought: bytes | Rgb
+    if picture and not (of or box):
+        sought = content(picture)
+    elif of and box and not picture:
+        sought = part_of(stored(service, of, "preview", "thumbnail"), fractions(box, 4, "box"))
+    else:
+        raise UsageError("Give either the form field picture, or the parameters of and box.")
+    wanted = jobs.Wanted(password, filters)
+    return Lines(service, in_child(service, jobs.containing, sought, every_page, wanted), progress)
 
 
 @router.post("/duplicates", **gives(MEDIA_TYPE))
 def duplicates(
     service: Served,
     filters: FilteredForm,
+    files: Annotated[bool, Query(description="Group whole files: copies, signed copies, versions, parts.")] = False,
     loose: Annotated[bool, Query(description="Also join pages with added ink, or too blurry to be sure.")] = False,
     password: Password = None,
     progress: Progress = False,
 ) -> Response:
     """The sheets that are stored more than once: a line for each group."""
-    return Lines(service, in_child(service, jobs.duplicates, loose, password, filters), progress)
+    return Lines(service, in_child(service, jobs.duplicates, files, loose, jobs.Wanted(password, filters)), progress)

@@ -26,6 +26,8 @@ export function withQuery(path, parameters) {
   return pairs.length ? `${path}?${pairs.join("&")}` : path;
 }
 
+export const packed = (fractions) => fractions.flat().map((each) => Number(each.toFixed(4))).join();
+
 export class Address {
   #values;
 
@@ -59,6 +61,17 @@ export class Address {
 
   get filtered() {
     return FILTERS.some((name) => this.get(name));
+  }
+
+  /** The screen from which the page that is being viewed was opened. */
+  get closed() {
+    return this.with({ page: null, beside: null, corners: null });
+  }
+
+  /** A list of `count` fractions, as `packed` wrote it. */
+  fractions(name, count) {
+    const numbers = this.get(name)?.split(",").map(Number);
+    return numbers?.length === count && numbers.every(Number.isFinite) ? numbers : undefined;
   }
 
   with(changes) {

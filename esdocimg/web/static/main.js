@@ -10,11 +10,13 @@ import { listenForFiles } from "./parts/uploads.js";
 import { remember, restore } from "./places.js";
 import { colors } from "./screens/colors.js";
 import { compare } from "./screens/compare.js";
+import { containing } from "./screens/containing.js";
 import { duplicates } from "./screens/duplicates.js";
 import { failure } from "./screens/failure.js";
 import { library } from "./screens/library.js";
 import { search, searchWith } from "./screens/search.js";
 import { signIn, signOut, useLinkedToken } from "./screens/signin.js";
+import { sort } from "./screens/sort.js";
 import { viewer } from "./screens/viewer.js";
 import { counted } from "./words.js";
 
@@ -24,8 +26,10 @@ import { counted } from "./words.js";
  *   take     what to do with dropped or pasted files, if not to search with them
  *   stale    "change" or "current": the overview's event at which to draw it again
  */
-const SCREENS = { search, library, colors, compare, duplicates };
-const TABS = { colors: "library" };
+const SCREENS = { search, library, colors, containing, compare, sort, duplicates };
+const TABS = { colors: "library", containing: "library" };
+// Work on these is quick, or starts again from the address, so leaving it needs no warning.
+const RESTARTED = ["search", "containing"];
 
 const tabs = [...document.querySelectorAll("nav a[data-view]")];
 const lastOfTab = {};
@@ -67,14 +71,15 @@ async function draw() {
 function showTabs() {
   const { address } = shown;
   const current = TABS[address.view] ?? address.view;
-  if (address.view === current) lastOfTab[current] = address.with({ page: null, beside: null });
+  const working = (view) => runningViews().includes(view);
+  if (address.view === current && (address.get("run") || !working(current))) lastOfTab[current] = address.closed;
   for (const tab of tabs) {
     const { view } = tab.dataset;
-    const last = view !== current && lastOfTab[view];
+    const last = (view !== current || working(view)) && lastOfTab[view];
     const carried = { tag: address.all("tag"), where: address.all("where") };
     tab.href = last && last.get("run") ? last : (last || new Address(view)).with(carried);
     tab.ariaCurrent = view === current ? "page" : null;
-    tab.classList.toggle("working", runningViews().includes(view));
+    tab.classList.toggle("working", working(view));
   }
 }
 
@@ -109,7 +114,7 @@ addEventListener("hashchange", () => {
   redraw();
 });
 addEventListener("pagehide", () => shown.address && remember(shown.address));
-addEventListener("beforeunload", (event) => runningViews().some((view) => view !== "search") && event.preventDefault());
+addEventListener("beforeunload", (event) => runningViews().some((view) => !RESTARTED.includes(view)) && event.preventDefault());
 
 // Turning pages does not pile up in the history, so that Back leads out.
 byId("screen").addEventListener("click", (event) => {

@@ -6,6 +6,16 @@ export const number = (value) => value.toLocaleString("en");
 
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** As in "pages 1–3, 7". */
+export function pageList(numbers) {
+  const sorted = [...new Set(numbers)].sort((a, b) => a - b);
+  const starts = sorted.filter((each, at) => sorted[at - 1] !== each - 1);
+  const ends = sorted.filter((each, at) => sorted[at + 1] !== each + 1);
+  return `page${sorted.length > 1 ? "s" : ""} ${starts.map((start, at) => (start === ends[at] ? start : `${start}–${ends[at]}`)).join(", ")}`;
+}
+
+export const naturally = new Intl.Collator("en", { numeric: true }).compare;
+
 export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}${/[.?!]$/.test(text) ? "" : "."}`;
 
 /** Rounded down, so that 100% means all. */
@@ -47,7 +57,7 @@ export const SEARCHED = {
   locked: { tone: "doubt", sign: "alert", title: "This PDF is locked", word: "Locked" },
 };
 
-export const COMPARED = {
+const COMPARED = {
   same: { tone: "good", sign: "tick", title: "The same", word: "Same", meaning: "No print differs, and nothing was added." },
   marked: { tone: "ink", sign: "tick", title: "The same print, with added ink", word: "Ink added", meaning: "Something was written or stamped on the copy. No print differs." },
   changed: { tone: "bad", sign: "waves", title: "The print differs", word: "Differs", meaning: "The copy has other print than the original." },
@@ -55,6 +65,29 @@ export const COMPARED = {
   different: { tone: "bad", sign: "cross", title: "Not the same page", word: "Another page", meaning: "The copy has another page in this place." },
   missing: { tone: "bad", sign: "minus", title: "Not in the copy", word: "Missing", meaning: "The copy lacks this page." },
   extra: { tone: "bad", sign: "plus", title: "Not in the original", word: "Extra", meaning: "Only the copy has this page." },
+};
+
+/** The outcome for a page of a comparison or of a stack. */
+export function compared({ verdict, blank, reason, moved, repeated }) {
+  if (blank) return { tone: "plain", sign: "dash", title: "Blank", word: "Blank", meaning: "Blank pages do not count." };
+  const { tone, word, meaning, ...rest } = COMPARED[verdict];
+  const remarks = [reason && sentence(reason), moved && "The page is out of order.", repeated && "The page is there twice."];
+  return {
+    ...rest,
+    tone: moved && tone !== "bad" ? "doubt" : tone,
+    word: word + (moved ? ", moved" : repeated ? ", twice" : ""),
+    meaning: [meaning, ...remarks].filter(Boolean).join(" "),
+  };
+}
+
+/** What needs a look comes first. */
+export const SORTED = {
+  changed: { tone: "bad", word: "Changed" },
+  incomplete: { tone: "bad", word: "Incomplete" },
+  unsure: { tone: "doubt", word: "Not sure" },
+  unknown: { tone: "doubt", word: "Unknown" },
+  complete: { tone: "good", word: "Complete" },
+  blank: { tone: "plain", word: "Blank" },
 };
 
 export const KINDS = { changed: "Changed print", added: "Added ink", unclear: "Not checked" };

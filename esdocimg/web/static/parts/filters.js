@@ -3,14 +3,13 @@
 import { go, here } from "../address.js";
 import { button, byId, html, icon, refill } from "../dom.js";
 import { overview } from "../overview.js";
-import { counted, given, nameOf, number } from "../words.js";
+import { counted, given, nameOf, naturally, number } from "../words.js";
 
 const AT_HAND = 6;
 const MOST_LISTED = 300;
 const TYPING_PAUSE = 250;
 const EXAMPLES = { text: "text", number: "a number", boolean: "true or false", date: "2024-05-31, 2024-05 or 2024" };
 
-const naturally = new Intl.Collator("en", { numeric: true }).compare;
 const [panel, condition, nameInput] = ["every-filter", "condition", "name"].map(byId);
 let current = null;
 let typing = null;

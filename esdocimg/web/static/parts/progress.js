@@ -2,7 +2,7 @@
 
 import { redraw } from "../address.js";
 import { button, html, refill } from "../dom.js";
-import { SEARCHED, number, sentence } from "../words.js";
+import { SEARCHED, counted, percent, sentence } from "../words.js";
 import { message, passwordForm } from "./cards.js";
 
 export function restart(job) {
@@ -17,7 +17,8 @@ export function status(job, signal, doing, input = {}) {
   job.watch(signal, () => {
     if (!job.running) return refill(element, job.error && ending(job, input));
     const { done, total, waiting } = job.progress;
-    text.textContent = waiting ? "Waiting for other jobs to finish…" : total > 1 ? `${doing}: ${number(done)} of ${number(total)}` : `${doing}…`;
+    const far = total > 1 ? `: ${percent(done / total)}` : done > 1 ? `: ${counted(done, "page")}` : "…";
+    text.textContent = waiting ? "Waiting for other jobs to finish…" : doing + far;
     if (total > 1) Object.assign(bar, { max: total, value: done });
     else bar.removeAttribute("value");
   });

@@ -1,6 +1,6 @@
 // A page on its stage, with what is known of it at the side.
 
-import { Address, go } from "../address.js";
+import { Address, go, packed } from "../address.js";
 import { call, loadImage, pageUrl, request } from "../api.js";
 import { html, link, toast } from "../dom.js";
 import { given, number, splitPath, withCommand } from "../words.js";
@@ -39,7 +39,7 @@ export function straightened(job, picture, place, signal) {
 }
 
 export const findElsewhere = (address, page) => (box) =>
-  go(address.to("containing", { under: null, from: page.id, box: box.map((edge) => edge.toFixed(4)).join() }));
+  go(address.to("containing", { under: null, from: page.id, box: packed(box) }));
 
 export function title(page, level = "h2") {
   const { folder, name } = splitPath(page.path);

@@ -4,7 +4,7 @@ import { here, note } from "../address.js";
 import { button, html, icon, svg, whenLoaded } from "../dom.js";
 import { KINDS } from "../words.js";
 import { placed, selection } from "./selection.js";
-import { Zoom, clamp } from "./zoom.js";
+import { Zoom } from "./zoom.js";
 
 // A picture that takes in more of the page than this gets no outline.
 const WHOLE = 0.85;
@@ -18,11 +18,6 @@ function coverage(corners) {
   const inside = (x, y) => new Set(sides.map(([a, b]) => (b[0] - a[0]) * (y - a[1]) > (b[1] - a[1]) * (x - a[0]))).size === 1;
   const steps = Array.from({ length: SAMPLES }, (_, at) => (at + 0.5) / SAMPLES);
   return steps.flatMap((x) => steps.filter((y) => inside(x, y))).length / SAMPLES ** 2;
-}
-
-export function bounds(corners) {
-  const [xs, ys] = [0, 1].map((axis) => corners.map((corner) => clamp(corner[axis], 0, 1)));
-  return [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
 }
 
 /** Where a picture lies on the page. It is cut off at the page's edges. */

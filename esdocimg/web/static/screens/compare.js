@@ -4,13 +4,13 @@ import { Address, go, redraw, withQuery } from "../address.js";
 import { loadImage } from "../api.js";
 import { button, html, link } from "../dom.js";
 import { checkSize, jobFor, keep, kept } from "../jobs.js";
-import { heading, intro, message, verdict } from "../parts/cards.js";
+import { heading, intro, verdict } from "../parts/cards.js";
 import { tally } from "../parts/evidence.js";
 import { awaited, status } from "../parts/progress.js";
 import { sheet } from "../parts/sheet.js";
 import { strip } from "../parts/tiles.js";
 import { chooser } from "../parts/uploads.js";
-import { COMPARED, counted, given, number, sentence } from "../words.js";
+import { compared, counted, given, number } from "../words.js";
 
 const ROLES = { original: "The file that you sent or keep", copy: "The scan or photo that came back" };
 
@@ -39,7 +39,7 @@ export async function compare(address, signal) {
     await job.follow(withQuery("api/diff", { progress: true, pictures: true }), input, (line) => ({ ...line, pictures: held(line.pictures) }));
   });
   const line = awaited(job, signal, () => job.lines[address.number("item")] ?? job.lines.find((each) => !agrees(each)) ?? (!job.running && job.lines[0]));
-  const item = (each) => ({ src: each.pictures.copy ?? each.pictures.original, name: placeOf(each), ...outcome(each) });
+  const item = (each) => ({ src: each.pictures.copy ?? each.pictures.original, name: placeOf(each), ...compared(each) });
   const tell = () => {
     const [pages, doubtful] = [job.lines.filter((each) => !each.blank), job.lines.filter((each) => !agrees(each))];
     return doubtful.length ? `Look at ${number(doubtful.length)} of ${counted(pages.length, "page")}` : `The print is the same on ${counted(pages.length, "page")}`;
@@ -54,19 +54,11 @@ export async function compare(address, signal) {
   return { title: "Comparison", content, take };
 }
 
-function outcome(line) {
-  if (line.blank) return { tone: "plain", sign: "dash", title: "Blank", word: "Blank", meaning: "Blank pages do not count." };
-  const { meaning, ...rest } = COMPARED[line.verdict];
-  const order = line.moved && { tone: rest.tone === "bad" ? "bad" : "doubt", word: `${rest.word}, moved` };
-  return { ...rest, ...order, meaning: [meaning, line.reason && sentence(line.reason), line.moved && "The page is out of order."].filter(Boolean).join(" ") };
-}
-
 async function pair(line) {
   const labels = { original: "Original", copy: "Copy" };
   const [first, second] = await Promise.all(Object.entries(line.pictures).map(async ([role, url]) => ({ image: await loadImage(url), label: labels[role] })));
-  if (!first) return message(outcome(line), {});
   const shown = { first, second, aligned: line.verdict !== "different", differences: line.differences };
-  return sheet(shown, [verdict(outcome(line), tally(line.differences)), html("div", { class: "title" }, html("h2", {}, placeOf(line)))]);
+  return sheet(shown, [verdict(compared(line), tally(line.differences)), html("div", { class: "title" }, html("h2", {}, placeOf(line)))]);
 }
 
 function form() {

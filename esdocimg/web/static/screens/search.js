@@ -2,15 +2,14 @@
 
 import { go, here, withQuery } from "../address.js";
 import { loadImage } from "../api.js";
-import { byId, html, link } from "../dom.js";
+import { button, html, link } from "../dom.js";
 import { checkSize, jobFor, keep, kept } from "../jobs.js";
-import { overview } from "../overview.js";
 import { intro, message, passwordForm, verdict } from "../parts/cards.js";
 import { checkedShare, tally } from "../parts/evidence.js";
 import { awaited, restart, status } from "../parts/progress.js";
-import { particulars, sheet, storedPage, straightened, title } from "../parts/sheet.js";
+import { findElsewhere, particulars, sheet, storedPage, straightened, title } from "../parts/sheet.js";
 import { grid, pageTile, strip } from "../parts/tiles.js";
-import { chooser } from "../parts/uploads.js";
+import { chooser, dropZone } from "../parts/uploads.js";
 import { SEARCHED, counted, sentence } from "../words.js";
 
 const TOP = 12;
@@ -50,14 +49,7 @@ export async function search(address, signal) {
 function invitation(address) {
   return [
     intro("Which page is this?", "Show a photo, scan or screenshot of a page. A few lines are enough, in any script, any way up."),
-    html(
-      "div",
-      { class: "drop" },
-      byId("art").content.cloneNode(true),
-      html("p", { class: "dropping" }, html("strong", {}, "Drop pictures anywhere"), ", or paste one"),
-      html("div", { class: "actions" }, choosers("Choose pictures", "primary")),
-      html("p", { class: "small" }, `JPEG, PNG, HEIC, TIFF, PDF and more, up to ${overview.latest.upload_limit / 1e6}\u00a0MB. Pictures are not kept`, address.get("run") ? ", so choose yours again." : "."),
-    ),
+    dropZone(address, [html("strong", {}, "Drop pictures anywhere"), ", or paste one"], choosers("Choose pictures", "primary")),
   ];
 }
 
@@ -97,11 +89,14 @@ async function answer(address, job, line, signal) {
     html("details", { class: "others", open: Boolean(hit) }, html("summary", {}, "The nearest pages, none confirmed"), tiles(line.hits.slice(0, NEAREST)));
   if (!hit) {
     const meaning = `${address.filtered ? "No page that passes the filters" : "No stored page"} could be confirmed. If it should be here, try a sharper picture that takes in more of the page.`;
-    return [message({ ...SEARCHED.unconfirmed, title: "Not found in the library", meaning }, { picture }), nearest];
+    return [message({ ...SEARCHED.unconfirmed, title: "Not found in the library", meaning }, { picture }, html("div", { class: "actions" }, everyPage(address, line))), nearest];
   }
   const others = worthy.length > 1 && html("section", { class: "others" }, html("h2", { class: "label" }, `${counted(worthy.length, "page")} fit your picture`), tiles(worthy));
   return [await evidence(address, job, line, hit, signal), others, nearest];
 }
+
+const everyPage = (address, { picture }) =>
+  button({ title: "For a stamp, a logo or a passage", click: () => go(address.to("containing", { run: keep({ picture: picture.blob }) })) }, "Pages that contain it");
 
 function unreadable(job, { query, query_page: page, error, locked, upload }) {
   if (!locked) {
@@ -128,10 +123,12 @@ async function evidence(address, job, line, hit, signal) {
     aligned,
     corners: hit.corners,
     differences,
+    select: findElsewhere(address, page),
   };
   const kind = rewrapped ? "rewrapped" : line.ambiguous && hit.verdict !== "similar" ? "ambiguous" : hit.verdict;
   const actions = [
     page.pages > 1 && link(address.with({ page: page.id }), { class: "button" }, "Read the file"),
+    everyPage(address, line),
     line.kibana && link(line.kibana, { class: "button", target: "_blank", rel: "noreferrer" }, "Open in Discover"),
   ];
   return sheet(

@@ -1,15 +1,17 @@
-// One stored page, opened from any screen: `page` is its id. With `beside`, a second one is shown too.
+// One stored page, opened from any screen: `page` is its id. `corners` are outlined on it, or a second is shown `beside` it.
 
 import { go } from "../address.js";
 import { siblingId } from "../api.js";
 import { html, icon, link } from "../dom.js";
-import { particulars, sheet, storedPage, title } from "../parts/sheet.js";
+import { findElsewhere, particulars, sheet, storedPage, title } from "../parts/sheet.js";
+import { clamp } from "../parts/zoom.js";
 import { nameOf, number } from "../words.js";
 
 export async function viewer(address, signal) {
   const [page, other] = await Promise.all(["page", "beside"].map((name) => address.get(name) && storedPage(address.get(name), signal)));
-  const out = address.with({ page: null, beside: null });
-  const turned = (to) => Number.isInteger(to) && to >= 1 && to <= page.pages && out.with({ page: siblingId(page.id, to) });
+  const out = address.closed;
+  const beside = (to) => other && siblingId(other.id, clamp(other.page + to - page.page, 1, other.pages));
+  const turned = (to) => Number.isInteger(to) && to >= 1 && to <= page.pages && out.with({ page: siblingId(page.id, to), beside: beside(to) });
   const turn = (to) => turned(to) && go(turned(to), { replace: true });
 
   const keys = { Escape: () => go(out), ArrowLeft: () => turn(page.page - 1), ArrowRight: () => turn(page.page + 1) };
@@ -30,7 +32,9 @@ export async function viewer(address, signal) {
     link(address.to("library", { file: page.id }), { class: "button" }, "All pages"),
   );
   const labelled = (each) => each && { image: each.image, label: `${nameOf(each.path)}, page ${each.page}` };
-  const shown = { first: labelled(page), second: labelled(other) };
+  const outlined = address.fractions("corners", 8);
+  const corners = outlined && [0, 2, 4, 6].map((at) => outlined.slice(at, at + 2));
+  const shown = { first: labelled(page), second: labelled(other), corners, select: findElsewhere(address, page) };
   const back = link(out, { class: "back" }, icon("back"), "Back");
   return { title: `${nameOf(page.path)}, viewed`, content: sheet(shown, [back, title(page, "h1"), pager], particulars(address, page)) };
 }
