@@ -28,11 +28,18 @@ def headline(result: SearchResult) -> tuple[Piece, ...]:
     if not result.hits or result.hits[0].verdict == "unconfirmed":
         return ("Not found: ", "red"), "no stored page could be confirmed."
     best = result.hits[0]
+    if _is_rewrapped(best):
+        return ("Similar only: ", "yellow"), f"{_page(best)} has this passage in other lines ({place(best.corners)})."
     if best.verdict == "similar":
         return ("Similar only: ", "yellow"), f"like {_page(best)}, but the print differs."
     if places := _side_by_side(result):
         return ("Found: ", "green"), f"{len(set(places.values()))} pages side by side."
     return ("Found: ", "green"), (_page(best), "bold"), f" ({place(best.corners)})" if best.corners else ""
+
+
+def _is_rewrapped(hit: Hit) -> bool:
+    """Any other similar page has a box of changed print."""
+    return hit.verdict == "similar" and not hit.differences
 
 
 def _page(hit: Hit) -> str:
@@ -71,7 +78,7 @@ def say_result(result: SearchResult) -> None:
         columns = "Verdict", "Score", "Checked", "In the picture", "Page", "File"
         say_table(columns, (_row(hit, places.get(hit)) for hit in result.hits), (-11, 5, 7, -14, 5))
         return
-    if result.hits and (best := result.hits[0]).verdict != "unconfirmed":
+    if result.hits and (best := result.hits[0]).verdict != "unconfirmed" and not _is_rewrapped(best):
         say("  ", checked_in_words(best.checked))
         say_differences(best.differences)
     if len(result.hits) > (result.match is not None):
