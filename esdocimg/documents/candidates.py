@@ -93,9 +93,10 @@ class Candidates:
         return own is not None and all(screening.shared(own, other) < screening.LEAST_SHARED for other in others)
 
     def _ranked(self, words: list[str], top: int, least: float) -> dict[str, float]:
-        top = min(top + len(self._copies), MAX_RANKED)
-        hits = self._store.rank([Ask("words", words[:MAX_TERMS])], top, self._scope)[0] if words else []
-        return {hit.id: hit.score for hit in hits if hit.id not in self._copies and hit.score >= least * hits[0].score}
+        depth = min(top + len(self._copies), MAX_RANKED)
+        hits = self._store.rank([Ask("words", words[:MAX_TERMS])], depth, self._scope)[0] if words else []
+        others = [hit for hit in hits if hit.id not in self._copies][:top]
+        return {hit.id: hit.score for hit in others if hit.score >= least * hits[0].score}
 
     def _sift(self, listed: Iterable[tuple[str, float]]) -> None:
         aligned, best = Counter[bool](), 0.0
