@@ -36,6 +36,13 @@ class Searches:
         self._own, self._other = torch.tensor(pairs).T
         self._features = torch.tensor([row for each in self.hypotheses for row in each["features"]], dtype=torch.double)
         self._owners = torch.tensor([number for number, each in enumerate(self.hypotheses) for _ in each["features"]])
+        second_right = [
+            each["right"] and any(search[other]["right"] for other in each["competitors"] if other < row)
+            for search in searches
+            for row, each in enumerate(search)
+        ]
+        self.counted = ~torch.tensor(second_right)
+        """A poor rescan that competes with its own page is right too, but only one of them can win."""
         self.right = torch.tensor([each["right"] for each in self.hypotheses], dtype=torch.double)
 
     def probabilities(self, weights: torch.Tensor) -> torch.Tensor:
@@ -50,7 +57,7 @@ def fit(searches: Searches) -> torch.Tensor:
     optimiser = torch.optim.Adam([weights], 0.05)
     for _ in range(4000):
         misfit = torch.nn.functional.binary_cross_entropy(
-            searches.probabilities(weights), searches.right, reduction="sum"
+            searches.probabilities(weights), searches.right, searches.counted.double(), reduction="sum"
         )
         optimiser.zero_grad()
         (misfit + (weights**2).sum() / (2 * SPREAD**2)).backward()
@@ -72,7 +79,7 @@ def main() -> None:
     given = searches.probabilities(torch.tensor([fitted[name] for name in Features._fields], dtype=torch.double))
     print("| Probability | Pages | Mean probability | Right |\n| --- | ---: | ---: | ---: |")
     for low, high in pairwise(BINS):
-        if (rows := (given >= low) & (given < high)).any():
+        if (rows := searches.counted & (given >= low) & (given < high)).any():
             mean, right = given[rows].mean(), searches.right[rows].mean()
             print(f"| {low:g} to {high:.2g} | {rows.sum()} | {mean:.3f} | {right:.3f} |")
 

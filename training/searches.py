@@ -111,7 +111,7 @@ def shows(page: Examined, path: str, source: Sheet) -> bool:
         return False
     differing = cell_max(cv2.absdiff(other, source.page)) > 60
     shown = cv2.resize(page.verification.shown.view(np.uint8), differing.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    return not (differing & (shown > 0) if source.stored else differing).any()
+    return not (differing & (shown > 0)).any()
 
 
 def recorded(library: Library, picture: Grey, source: Sheet) -> list[dict]:

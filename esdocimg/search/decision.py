@@ -18,9 +18,8 @@ import numpy as np
 
 from esdocimg import weights
 from esdocimg.arrays import Array
-from esdocimg.search.candidates import Placement
 from esdocimg.search.cascade import View
-from esdocimg.search.examination import SIBLING, Examined
+from esdocimg.search.examination import Examined
 from esdocimg.search.records import Verdict
 from esdocimg.search.relations import Relation
 from esdocimg.search.surroundings import print_beyond, seamless
@@ -29,6 +28,8 @@ from esdocimg.verification.verify import GLYPH
 
 THRESHOLD = 0.6
 """The probability from which a page is a match."""
+SHARED_BY = 5
+"""What more different pages than this share is a letterhead or a form, and the picture may well be of yet another."""
 PASSAGE = 60
 """The agreeing cells, about a line of print, that a page with changed print needs to be similar."""
 
@@ -41,22 +42,17 @@ class Features(NamedTuple):
     unchecked: float
     inliers: float
     changed: float
+    suspect: float
+    """The logarithms of how much has changed: where that is sure enough for a box, and where it is not."""
     more_changed: float
     """The logarithm of how much more has changed than on the best page in its place, which has the same folds."""
     added: float
-    covered: float
-    residual: float
     worse: float
     """The logarithm of how many times the least residual in its place this page has."""
     beyond: float
     """Print around the page on the same sheet, which makes the page a logo or an inset of another."""
     slight: float
     """The same, where the page itself has little print."""
-    series: float
-    """Unchecked print on a page that has near copies in the library, and so may have more outside it."""
-    rivals: float = 0.0
-    sharing: float = 0.0
-    """The logarithms of how many different pages fit: differing within the picture, and only beyond it."""
 
 
 @dataclass
@@ -98,50 +94,40 @@ def log_odds(features: Features) -> float:
     return float(_weights() @ features)
 
 
-def decide(
-    examined: Sequence[Examined],
-    placed: Sequence[Placement],
-    view: View,
-    relation: Callable[[Examined, Examined], Relation],
-) -> Decision:
-    described = [(page, _features(page, examined, placed, view)) for page in examined]
+def decide(examined: Sequence[Examined], view: View, relation: Callable[[Examined, Examined], Relation]) -> Decision:
+    described = [(page, _features(page, examined, view)) for page in examined]
     hypotheses = _grouped(sorted(described, key=lambda each: -log_odds(each[1])), relation)
     for each in hypotheses:
         each.competitors = [other for other in hypotheses if _overlap(each.pages[0], other.pages[0])]
-        rivals = np.log(max(sum(other.pages[0].fits for other in each.competitors), 1))
-        each.features = [one._replace(rivals=rivals, sharing=np.log(each.different)) for one in each.features]
     judged = []
     for each in hypotheses:
         probability = each.odds / (1 + sum(other.odds for other in each.competitors))
+        probability *= min(SHARED_BY / each.different, 1) ** 3
         judged += [(_judged(page, probability), each) for page in each.pages]
     judged.sort(key=lambda pair: -pair[0].score)
     return Decision([page for page, _ in judged], bool(judged) and _is_ambiguous(*judged[0]), hypotheses)
 
 
-def _features(page: Examined, examined: Sequence[Examined], placed: Sequence[Placement], view: View) -> Features:
+def _features(page: Examined, examined: Sequence[Examined], view: View) -> Features:
     evidence, to_page, weight = page.verification.evidence, page.verification.pair.to_page, page.placement.weight
     agreeing = evidence.printed * evidence.agreement
     beside = [other.verification.evidence for other in examined if _overlap(page, other)]
     least = min(other.residual for other in beside)
     others = [other.verification.pair.to_page for other in examined if other.fits and not _overlap(page, other)]
     beyond = print_beyond(view, to_page, *others) * seamless(view, to_page)
-    copies = {other.placement.id for other in examined if other.preview == page.preview}
-    siblings = sum(other.weight > SIBLING * weight and other.id not in copies for other in placed)
     return Features(
         bias=1,
         agreeing=np.log1p(min(agreeing, 2000)),
         disagreeing=1 - evidence.agreement,
         unchecked=1 - evidence.checked,
         inliers=np.log(min(weight, 100)),
-        changed=np.log1p(evidence.changed) * (1 if evidence.shows("changed") else 0.25),
+        changed=np.log1p(evidence.changed) * evidence.shows("changed"),
+        suspect=np.log1p(evidence.changed / GLYPH) * (not evidence.shows("changed")) * evidence.checked,
         more_changed=np.log1p((evidence.changed - min(other.changed for other in beside)) / GLYPH),
         added=evidence.added / (evidence.added + agreeing + 1),
-        covered=evidence.covered / (evidence.covered + agreeing + 1),
-        residual=evidence.residual,
         worse=min(np.log((evidence.residual + 0.01) / (least + 0.01)), 1),
         beyond=beyond,
         slight=beyond / (1 + agreeing / 300),
-        series=np.log1p(siblings) * (1 - evidence.checked) ** 0.5,
     )
 
 
@@ -174,6 +160,7 @@ def _judged(page: Examined, probability: float) -> Judged:
     if evidence.shows("changed"):
         akin = agreeing > PASSAGE and evidence.agreement > AKIN
         return Judged(page, max(min(probability, 0.5), likeness), "similar" if akin else "unconfirmed")
+    probability = probability if page.fits else min(probability, 0.5)
     return Judged(page, max(probability, likeness), "match" if probability > THRESHOLD else "unconfirmed")
 
 

@@ -22,7 +22,7 @@ from esdocimg.stores.protocol import Scope, Store
 from esdocimg.timing import stage
 
 LEAST_SIDE = 20
-SURE = 0.99
+SURE = 0.9
 """With this probability, no further round is asked."""
 WELL_READ = 0.35
 """With this score the picture was read well enough that only the turning rounds are finished."""
@@ -86,10 +86,10 @@ def run_cascade(store: Store, picture: Grey, first: View, candidates: Candidates
         placements = candidates.placements()
         with stage("verification"):
             examination.run(placements)
-        decision = decide(list(examination.examined.values()), placements, first, related)
+        decision = decide(list(examination.examined.values()), first, related)
         best = decision.pages[0].score if decision.pages else 0
         if best > (SURE if number < TURNING_ROUNDS else WELL_READ):
             break
     if by in (None, "spots") and search_beside(picture, first, candidates, examination):
-        return decide(list(examination.examined.values()), candidates.placements(), first, related)
+        return decide(list(examination.examined.values()), first, related)
     return decision

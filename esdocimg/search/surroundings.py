@@ -26,7 +26,8 @@ def print_beyond(view: View, *to_pages: Array) -> float:
 def seamless(view: View, to_page: Array) -> float:
     """The share of the page's outline within the picture across which the paper simply goes on."""
     along = np.linspace(0.1, 0.9, 12)
-    ground, to_picture = cv2.medianBlur(view.base, 9), np.linalg.inv(to_page @ to_fractions(view.base.shape[::-1]))
+    ground = cv2.medianBlur(cv2.pyrDown(view.base), 5)
+    to_picture = np.linalg.inv(to_page @ to_fractions(ground.shape[::-1]))
     tones = []
     for low in (ACROSS / 2, -ACROSS):
         sides = [np.column_stack([along, np.full_like(along, edge)]) for edge in (low, 1 - low)]

@@ -7,6 +7,7 @@ import numpy as np
 
 from esdocimg.arrays import Array, Grey
 from esdocimg.registration.pair import Pair
+from esdocimg.verification.detector import CELL
 from esdocimg.verification.regions import LEAST_CONTRAST, cell_contrast, near_mean
 
 SAME_LIGHT = 0.12
@@ -27,7 +28,7 @@ def correlating(pair: Pair) -> Array:
     return both > 0.6 * np.sqrt(own * seen)
 
 
-def telling(pair: Pair, legible: Array) -> Array:
+def telling(pair: Pair, legible: Array, light: Array) -> Array:
     """The cells that can give evidence of other print: where the picture shows something, or surely would have.
 
     Print also vanishes under glare, a shadow or the desk, and pale print in a 1-bit scan. So bare paper is evidence
@@ -37,7 +38,6 @@ def telling(pair: Pair, legible: Array) -> Array:
     if not legible.any():
         return seen > LEAST_CONTRAST
     shows = seen > np.maximum(FADED * contrast * near_mean(seen / contrast, legible, NEAR), LEAST_CONTRAST)
-    light = lighting(pair)
     alike = np.abs(light - near_mean(light, legible, NEAR)) < SAME_LIGHT
     return shows | (alike & (contrast > 0.8 * np.median(contrast[legible])))
 
@@ -48,4 +48,4 @@ def lighting(pair: Pair) -> Array:
 
 
 def _ground(image: Grey) -> Array:
-    return cv2.medianBlur(np.ascontiguousarray(image[::4, ::4]), 9)[::2, ::2] + np.float32(60)
+    return cv2.medianBlur(np.ascontiguousarray(image[::CELL, ::CELL]), 5) + np.float32(60)

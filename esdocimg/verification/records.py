@@ -49,7 +49,6 @@ class Evidence:
     """The share of it that correlates with the picture, however blurred that is."""
     changed: float
     added: float
-    covered: float
     """How much the detector expects of each."""
     residual: float
     """The share of the picture's coarse contrast that the page does not explain. Tones and highlights count in it."""

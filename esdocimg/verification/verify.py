@@ -22,9 +22,9 @@ from esdocimg.verification.records import Corners, Difference, Evidence, Kind
 from esdocimg.verification.regions import LEAST_CONTRAST, boxes, cell_contrast, glyph_cells, groups, grown, near_mean
 from esdocimg.verification.review import reviewed
 
-ACCUSED = 3.3
+ACCUSED = 3.5
 """The log odds from which print is changed, on a flat sheet."""
-CAUTION = 6.0
+CAUTION = 7.5
 """They rise by this much for each unit of strain, since creases make print that is only out of place."""
 CREASED, GLYPH = 0.15, 4
 """The strain of a creased sheet, and the cells that one changed glyph takes up."""
@@ -96,8 +96,8 @@ def _concluded(pair: Pair, odds: Array, colours: tuple[Rgb, Rgb] | None) -> Veri
     printed = glyphs & shown
     levels = against_rest(odds)
 
-    agreeing = correlating(pair)
-    changed = _changed(levels[CHANGED], telling(pair, printed & agreeing), pair.strain)
+    agreeing, light = correlating(pair), lighting(pair)
+    changed = _changed(levels[CHANGED], telling(pair, printed & agreeing, light), pair.strain)
     added = _seeded(levels[ADDED], SUSPECT, MARKED)
     if colours:
         stamped = _seeded(
@@ -111,7 +111,7 @@ def _concluded(pair: Pair, odds: Array, colours: tuple[Rgb, Rgb] | None) -> Veri
     blurred = (near_mean(doubt, others, (9, 5)) > ILLEGIBLE) | (near_mean(agreeing, others, (5, 3)) < 0.5)
     unclear = suspect | (others & blurred)
     same = printed & ~grown(unclear | added | changed, 2, 2)
-    changed |= tones.recoloured(*(colours or (pair.page, pair.picture)), same, lighting(pair))
+    changed |= tones.recoloured(*(colours or (pair.page, pair.picture)), same, light)
 
     masks: dict[Kind, tuple[Array, int]] = {
         "changed": (changed, 1),
@@ -129,7 +129,6 @@ def _concluded(pair: Pair, odds: Array, colours: tuple[Rgb, Rgb] | None) -> Veri
         agreement=float((agreeing & ~grown(changed, 0, 1))[printed].mean()) if printed.any() else 0.0,
         changed=amounts[CHANGED],
         added=amounts[ADDED],
-        covered=amounts[COVERED],
         residual=tones.residual(pair.page, pair.picture, pair.visible),
         corners=corners_of(pair.to_page),
     )
