@@ -1,7 +1,7 @@
 // The page's state, which lives in the address: #/VIEW?NAME=VALUE&…  Every screen is drawn from it.
 
 /** These narrow every request, and have the API's names. */
-export const FILTERS = ["tag", "under", "where", "id", "filter"];
+const FILTERS = ["tag", "under", "where", "id", "filter"];
 
 // A name that is not UTF-8 has lone surrogates in the API's JSON, and goes into a URL as the bytes that they stand for.
 const encode = (text) =>
@@ -21,12 +21,19 @@ const decode = (text) =>
 /** A path with parameters. A list repeats its name, and null, false and "" leave it out. */
 export function withQuery(path, parameters) {
   const pairs = Object.entries(parameters).flatMap(([name, values]) =>
-    [values].flat().filter((value) => value || value === 0).map((value) => `${encode(name)}=${encode(value)}`),
+    [values]
+      .flat()
+      .filter((value) => value || value === 0)
+      .map((value) => `${encode(name)}=${encode(value)}`),
   );
   return pairs.length ? `${path}?${pairs.join("&")}` : path;
 }
 
-export const packed = (fractions) => fractions.flat().map((each) => Number(each.toFixed(4))).join();
+export const packed = (fractions) =>
+  fractions
+    .flat()
+    .map((each) => Number(each.toFixed(4)))
+    .join();
 
 export class Address {
   #values;
@@ -39,7 +46,8 @@ export class Address {
   static parse(hash) {
     const [, view, query = ""] = hash.match(/^#?\/?([^?]*)(?:\?(.*))?/s);
     const values = Object.create(null);
-    for (const [, name, value] of query.matchAll(/([^&=]+)=([^&]*)/g)) (values[decode(name)] ??= []).push(decode(value));
+    for (const [, name, value] of query.matchAll(/([^&=]+)=([^&]*)/g))
+      (values[decode(name)] ??= []).push(decode(value));
     return new Address(view || "search", values);
   }
 

@@ -39,7 +39,7 @@ export const call = async (url, options) => (await request(url, options)).json()
 export async function* lines(url, options) {
   const reader = (await request(url, options)).body.pipeThrough(new TextDecoderStream()).getReader();
   let pending = "";
-  for (let chunk; !(chunk = await reader.read().catch(lost)).done; ) {
+  for (let chunk; !(chunk = await reader.read().catch(lost)).done;) {
     const [first, ...others] = chunk.value.split("\n");
     const texts = [pending + first, ...others];
     pending = texts.pop();

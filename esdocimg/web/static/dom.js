@@ -19,9 +19,11 @@ export const html = (tag, attributes, ...children) => fill(document.createElemen
 export const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-export const button = (attributes, ...children) => html("button", { type: "button", class: "button", ...attributes }, ...children);
+export const button = (attributes, ...children) =>
+  html("button", { type: "button", class: "button", ...attributes }, ...children);
 
-export const link = (address, attributes, ...children) => html("a", { href: String(address), ...attributes }, ...children);
+export const link = (address, attributes, ...children) =>
+  html("a", { href: String(address), ...attributes }, ...children);
 
 const ICONS = {
   tick: "M7 12.5l3.5 3.5 6.5-7.5",
@@ -37,14 +39,16 @@ const ICONS = {
   cross: "M7 7l10 10M17 7L7 17",
 };
 
-export const icon = (name) => svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
+export const icon = (name) =>
+  svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
 
 export const whenLoaded = (image, use) => (image.naturalWidth ? use() : image.addEventListener("load", use));
 
 /** What tells a control from the others, even after it has been made anew. */
 export const keyOf = (element) => element?.dataset.key ?? element?.getAttribute("href");
 
-export const findKey = (root, key) => (key ? [...root.querySelectorAll("[data-key], a")].find((each) => keyOf(each) === key) : null);
+export const findKey = (root, key) =>
+  key ? [...root.querySelectorAll("[data-key], a")].find((each) => keyOf(each) === key) : null;
 
 /** Replace an element's content, and leave the keyboard's focus where it was. */
 export function refill(element, ...children) {

@@ -25,7 +25,10 @@ export const runningViews = () => [...jobs.values()].filter((job) => job.running
 export function checkSize(...files) {
   const limit = overview.latest.upload_limit;
   if (files.reduce((sum, file) => sum + file.size, 0) > limit) {
-    throw Object.assign(new Error(`${files.length > 1 ? "together they are" : "it is"} larger than the limit of ${limit / 1e6} MB`), { status: 413 });
+    throw Object.assign(
+      new Error(`${files.length > 1 ? "together they are" : "it is"} larger than the limit of ${limit / 1e6} MB`),
+      { status: 413 },
+    );
   }
 }
 

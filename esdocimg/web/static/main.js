@@ -114,7 +114,10 @@ addEventListener("hashchange", () => {
   redraw();
 });
 addEventListener("pagehide", () => shown.address && remember(shown.address));
-addEventListener("beforeunload", (event) => runningViews().some((view) => !RESTARTED.includes(view)) && event.preventDefault());
+addEventListener(
+  "beforeunload",
+  (event) => runningViews().some((view) => !RESTARTED.includes(view)) && event.preventDefault(),
+);
 
 // Turning pages does not pile up in the history, so that Back leads out.
 byId("screen").addEventListener("click", (event) => {

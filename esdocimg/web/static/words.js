@@ -23,7 +23,14 @@ export const percent = (share) => `${Math.floor(100 * share + 1e-6)}%`;
 
 /** Users' text. Control characters are spelt out, and its direction does not spill over. */
 export const given = (text, attributes = {}) =>
-  html("bdi", attributes, String(text).replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (code) => `\\u${code.charCodeAt(0).toString(16).padStart(4, "0")}`));
+  html(
+    "bdi",
+    attributes,
+    String(text).replace(
+      /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
+      (code) => `\\u${code.charCodeAt(0).toString(16).padStart(4, "0")}`,
+    ),
+  );
 
 /** The server's words, with what stands between backticks set as a command. */
 export function withCommand(text) {
@@ -41,9 +48,26 @@ export const nameOf = (path) => splitPath(path).name || path;
 
 /** For each outcome: its colour and sign, a heading, a word for lists, and what it means. */
 export const SEARCHED = {
-  match: { tone: "good", sign: "tick", title: "Found it", word: "Found", meaning: "Your picture shows this page, and no print was seen to differ." },
-  similar: { tone: "bad", sign: "waves", title: "The print differs", word: "Differs", meaning: "It is the same form or passage as this page, but with other print." },
-  rewrapped: { tone: "doubt", sign: "waves", title: "The same passage, set anew", meaning: "Its lines break elsewhere on this page, so the print was not compared." },
+  match: {
+    tone: "good",
+    sign: "tick",
+    title: "Found it",
+    word: "Found",
+    meaning: "Your picture shows this page, and no print was seen to differ.",
+  },
+  similar: {
+    tone: "bad",
+    sign: "waves",
+    title: "The print differs",
+    word: "Differs",
+    meaning: "It is the same form or passage as this page, but with other print.",
+  },
+  rewrapped: {
+    tone: "doubt",
+    sign: "waves",
+    title: "The same passage, set anew",
+    meaning: "Its lines break elsewhere on this page, so the print was not compared.",
+  },
   ambiguous: {
     tone: "doubt",
     sign: "waves",
@@ -51,27 +75,80 @@ export const SEARCHED = {
     word: "On several pages",
     meaning: "Several different pages share what your picture shows. A picture of more of the page tells them apart.",
   },
-  unconfirmed: { tone: "plain", sign: "dash", title: "Not confirmed", word: "Not found", meaning: "This page was a candidate, but nothing proves that your picture shows it." },
+  unconfirmed: {
+    tone: "plain",
+    sign: "dash",
+    title: "Not confirmed",
+    word: "Not found",
+    meaning: "This page was a candidate, but nothing proves that your picture shows it.",
+  },
   blank: { tone: "plain", sign: "dash", title: "Nothing to go on", word: "Nothing to go on" },
   unreadable: { tone: "bad", sign: "alert", title: "This file cannot be read", word: "Unreadable" },
   locked: { tone: "doubt", sign: "alert", title: "This PDF is locked", word: "Locked" },
 };
 
 const COMPARED = {
-  same: { tone: "good", sign: "tick", title: "The same", word: "Same", meaning: "No print differs, and nothing was added." },
-  marked: { tone: "ink", sign: "tick", title: "The same print, with added ink", word: "Ink added", meaning: "Something was written or stamped on the copy. No print differs." },
-  changed: { tone: "bad", sign: "waves", title: "The print differs", word: "Differs", meaning: "The copy has other print than the original." },
-  unsure: { tone: "doubt", sign: "dash", title: "Cannot tell", word: "Cannot tell", meaning: "No print was seen to differ, but not all of it could be checked." },
-  different: { tone: "bad", sign: "cross", title: "Not the same page", word: "Another page", meaning: "The copy has another page in this place." },
-  missing: { tone: "bad", sign: "minus", title: "Not in the copy", word: "Missing", meaning: "The copy lacks this page." },
-  extra: { tone: "bad", sign: "plus", title: "Not in the original", word: "Extra", meaning: "Only the copy has this page." },
+  same: {
+    tone: "good",
+    sign: "tick",
+    title: "The same",
+    word: "Same",
+    meaning: "No print differs, and nothing was added.",
+  },
+  marked: {
+    tone: "ink",
+    sign: "tick",
+    title: "The same print, with added ink",
+    word: "Ink added",
+    meaning: "Something was written or stamped on the copy. No print differs.",
+  },
+  changed: {
+    tone: "bad",
+    sign: "waves",
+    title: "The print differs",
+    word: "Differs",
+    meaning: "The copy has other print than the original.",
+  },
+  unsure: {
+    tone: "doubt",
+    sign: "dash",
+    title: "Cannot tell",
+    word: "Cannot tell",
+    meaning: "No print was seen to differ, but not all of it could be checked.",
+  },
+  different: {
+    tone: "bad",
+    sign: "cross",
+    title: "Not the same page",
+    word: "Another page",
+    meaning: "The copy has another page in this place.",
+  },
+  missing: {
+    tone: "bad",
+    sign: "minus",
+    title: "Not in the copy",
+    word: "Missing",
+    meaning: "The copy lacks this page.",
+  },
+  extra: {
+    tone: "bad",
+    sign: "plus",
+    title: "Not in the original",
+    word: "Extra",
+    meaning: "Only the copy has this page.",
+  },
 };
 
 /** The outcome for a page of a comparison or of a stack. */
 export function compared({ verdict, blank, reason, moved, repeated }) {
-  if (blank) return { tone: "plain", sign: "dash", title: "Blank", word: "Blank", meaning: "Blank pages do not count." };
+  if (blank)
+    return { tone: "plain", sign: "dash", title: "Blank", word: "Blank", meaning: "Blank pages do not count." };
   const { tone, word, meaning, ...rest } = COMPARED[verdict];
-  const remarks = [reason && sentence(reason), moved && "The page is out of order.", repeated && "The page is there twice."];
+  const remarks = [
+    reason && sentence(reason),
+    moved && "The page is out of order.",
+    repeated && "The page is there twice.",
+  ];
   return {
     ...rest,
     tone: moved && tone !== "bad" ? "doubt" : tone,

@@ -13,12 +13,22 @@ const UNCLEAR = "“Not checked” is print that a fold, a shadow or blur hides.
 
 export function checkedShare(checked) {
   const text = checked === 1 ? "All the print in the picture" : `${percent(checked)} of the print in the picture`;
-  return html("div", { class: "checked" }, html("meter", { value: checked, "aria-label": "Checked" }), html("p", { class: "small" }, `${text} was clear enough to show a changed digit.`));
+  return html(
+    "div",
+    { class: "checked" },
+    html("meter", { value: checked, "aria-label": "Checked" }),
+    html("p", { class: "small" }, `${text} was clear enough to show a changed digit.`),
+  );
 }
 
 export function tally(differences) {
-  const counts = Object.entries(KINDS).map(([kind, name]) => [kind, name, differences.filter((each) => each.kind === kind).length]);
-  const entry = ([kind, name, count]) => count > 0 && html("li", { class: kind }, `${name}: ${counted(count, "place")}`);
+  const counts = Object.entries(KINDS).map(([kind, name]) => [
+    kind,
+    name,
+    differences.filter((each) => each.kind === kind).length,
+  ]);
+  const entry = ([kind, name, count]) =>
+    count > 0 && html("li", { class: kind }, `${name}: ${counted(count, "place")}`);
   return differences.length > 0 && html("ul", { class: "tally" }, counts.map(entry));
 }
 
@@ -34,7 +44,14 @@ export function cutOut(image, part, width, height) {
   const canvas = html("canvas", { width, height });
   whenLoaded(image, () => {
     const source = part.map((share, at) => share * (at % 2 ? image.naturalHeight : image.naturalWidth));
-    Object.assign(canvas.getContext("2d"), { imageSmoothingQuality: "high" }).drawImage(image, ...source, 0, 0, width, height);
+    Object.assign(canvas.getContext("2d"), { imageSmoothingQuality: "high" }).drawImage(
+      image,
+      ...source,
+      0,
+      0,
+      width,
+      height,
+    );
   });
   return canvas;
 }
@@ -43,7 +60,17 @@ function crops(pictures, box) {
   const part = surroundings(box, pictures[0].image);
   const within = box.map((edge, at) => clamp((edge - part[at % 2]) / part[2 + (at % 2)], 0, 1));
   return pictures.map(({ image, label, short = label }) =>
-    html("span", { class: "crop" }, short, html("span", { class: "cut" }, cutOut(image, part, WIDTH, HEIGHT), html("span", { class: "box", style: placed(within) }))),
+    html(
+      "span",
+      { class: "crop" },
+      short,
+      html(
+        "span",
+        { class: "cut" },
+        cutOut(image, part, WIDTH, HEIGHT),
+        html("span", { class: "box", style: placed(within) }),
+      ),
+    ),
   );
 }
 
@@ -58,7 +85,11 @@ export function closeUps(differences, pictures, { element, zoom }) {
       element.scrollIntoView({ block: "nearest" });
     };
     const title = html("span", { class: "kind" }, html("b", {}, String(at + 1)), KINDS[kind]);
-    return html("li", {}, button({ class: `close-up ${kind}`, "data-key": `place ${at}`, click }, title, crops(pictures, box)));
+    return html(
+      "li",
+      {},
+      button({ class: `close-up ${kind}`, "data-key": `place ${at}`, click }, title, crops(pictures, box)),
+    );
   };
   const first = ranked.filter(([, { kind }]) => kind !== "unclear").slice(0, AT_FIRST);
   const list = html("ul", {}, first.map(card));

@@ -24,21 +24,34 @@ function toggle(name, value) {
 
 function tagChip(tag) {
   const { tags } = overview.latest;
-  const attributes = { class: "chip", "data-key": `tag ${tag}`, "aria-pressed": current.address.all("tag").includes(tag), click: () => toggle("tag", tag) };
+  const attributes = {
+    class: "chip",
+    "data-key": `tag ${tag}`,
+    "aria-pressed": current.address.all("tag").includes(tag),
+    click: () => toggle("tag", tag),
+  };
   return button(attributes, given(tag), html("span", {}, number(Object.hasOwn(tags, tag) ? tags[tag] : 0)));
 }
 
 const removable = (name, label) =>
-  current.address.all(name).map((value) =>
-    button({ class: "chip chosen", title: "Remove this filter", click: () => toggle(name, value) }, given(label(value)), icon("cross")),
-  );
+  current.address
+    .all(name)
+    .map((value) =>
+      button(
+        { class: "chip chosen", title: "Remove this filter", click: () => toggle(name, value) },
+        given(label(value)),
+        icon("cross"),
+      ),
+    );
 
 function update() {
   const { address, options } = current;
   const { tags, fields } = overview.latest;
   const [every, fieldNames] = [tags, fields].map((names) => Object.keys(names).sort(naturally));
   const commonest = every.toSorted((a, b) => tags[b] - tags[a]).slice(0, AT_HAND);
-  const more = [every.length > AT_HAND && `All ${counted(every.length, "tag")}`, fieldNames.length && "Fields"].filter(Boolean).join(" · ");
+  const more = [every.length > AT_HAND && `All ${counted(every.length, "tag")}`, fieldNames.length && "Fields"]
+    .filter(Boolean)
+    .join(" · ");
   const open = () => {
     panel.hidden = !panel.hidden;
     update();
@@ -58,11 +71,18 @@ function update() {
   const sought = byId("tag-name").value.toLowerCase();
   const matching = listing ? every.filter((tag) => tag.toLowerCase().includes(sought)) : [];
   const beyond = matching.length - MOST_LISTED;
-  refill(byId("every-tag"), matching.slice(0, MOST_LISTED).map(tagChip), beyond > 0 && html("span", { class: "small" }, `Type to find the other ${number(beyond)}.`));
+  refill(
+    byId("every-tag"),
+    matching.slice(0, MOST_LISTED).map(tagChip),
+    beyond > 0 && html("span", { class: "small" }, `Type to find the other ${number(beyond)}.`),
+  );
   byId("tag-list").hidden = !listing;
   condition.hidden = !fieldNames.length;
   const chosen = condition.field.value;
-  refill(condition.field, fieldNames.map((name) => html("option", { value: name, selected: name === chosen }, name)));
+  refill(
+    condition.field,
+    fieldNames.map((name) => html("option", { value: name, selected: name === chosen }, name)),
+  );
   condition.elements.value.placeholder = EXAMPLES[fields[condition.field.value]] ?? "";
 }
 
@@ -85,7 +105,8 @@ nameInput.addEventListener("input", () => {
   const { view } = here();
   typing = setTimeout(() => {
     typing = null;
-    if (here().view === view && !here().get("page")) narrow({ name: nameInput.value }, { replace: Boolean(here().get("name")) });
+    if (here().view === view && !here().get("page"))
+      narrow({ name: nameInput.value }, { replace: Boolean(here().get("name")) });
   }, TYPING_PAUSE);
 });
 byId("tag-name").addEventListener("input", update);

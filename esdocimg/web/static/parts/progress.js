@@ -13,7 +13,11 @@ export function restart(job) {
 /** A bar with Cancel while it runs; then its failure, if it has one. A password that is entered goes into `input`. */
 export function status(job, signal, doing, input = {}) {
   const [text, bar] = [html("p", { role: "status" }), html("progress", { "aria-label": doing })];
-  const element = html("div", { class: "status" }, html("div", { class: "working card" }, text, bar, button({ click: () => job.cancel() }, "Cancel")));
+  const element = html(
+    "div",
+    { class: "status" },
+    html("div", { class: "working card" }, text, bar, button({ click: () => job.cancel() }, "Cancel")),
+  );
   job.watch(signal, () => {
     if (!job.running) return refill(element, job.error && ending(job, input));
     const { done, total, waiting } = job.progress;
@@ -26,9 +30,22 @@ export function status(job, signal, doing, input = {}) {
 }
 
 function ending(job, input) {
-  const again = html("div", { class: "actions" }, button({ click: () => restart(job) }, job.cancelled ? "Start again" : "Try again"));
+  const again = html(
+    "div",
+    { class: "actions" },
+    button({ click: () => restart(job) }, job.cancelled ? "Start again" : "Try again"),
+  );
   if (job.cancelled) {
-    return message({ tone: "plain", sign: "dash", title: "Cancelled", meaning: job.lines.length ? "What was done until then is shown below." : "" }, {}, again);
+    return message(
+      {
+        tone: "plain",
+        sign: "dash",
+        title: "Cancelled",
+        meaning: job.lines.length ? "What was done until then is shown below." : "",
+      },
+      {},
+      again,
+    );
   }
   const meaning = sentence(job.error.message);
   if (!job.error.locked) return message({ tone: "bad", sign: "alert", title: "This did not work", meaning }, {}, again);

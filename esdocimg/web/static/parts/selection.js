@@ -15,8 +15,8 @@ export const placed = ([left, top, right, bottom]) => ({
 });
 
 /**
- * A mouse can drag a box whenever the page is not zoomed. Fingers, keys and zoomed pages need the tool, which the result
- * switches on and off. `chosen` gets the box in fractions of the page, and `switched` whether the tool is on.
+ * A mouse can drag a box whenever the page is not zoomed. Fingers, keys and zoomed pages need the tool, which the
+ * result switches on and off. `chosen` gets the box in fractions of the page, and `switched` whether the tool is on.
  */
 export function selection(frame, plane, chosen, switched) {
   const mark = html("div", { class: "selection", hidden: true });
@@ -65,7 +65,11 @@ export function selection(frame, plane, chosen, switched) {
       const [across, down] = ARROWS[event.key].map((way) => way * KEY_STEP);
       const steps = event.shiftKey ? [0, 0, across, down] : [across, down, across, down];
       const next = (box ?? FIRST_BOX).map((edge, at) => edge + steps[at]);
-      if (next.every((edge) => edge > -1e-6 && edge < 1 + 1e-6) && Math.min(next[2] - next[0], next[3] - next[1]) > KEY_STEP / 2) show(next);
+      if (
+        next.every((edge) => edge > -1e-6 && edge < 1 + 1e-6) &&
+        Math.min(next[2] - next[0], next[3] - next[1]) > KEY_STEP / 2
+      )
+        show(next);
     } else return;
     event.preventDefault();
   }

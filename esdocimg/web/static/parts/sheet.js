@@ -31,7 +31,10 @@ export async function storedPage(id, signal) {
 export function straightened(job, picture, place, signal) {
   const image = html("img", { alt: "", draggable: "false", src: place.straightened });
   async function load() {
-    const reply = await request(pageUrl(place.id, "straightened", { corners: place.corners.join() }), { form: { picture: picture.blob }, signal });
+    const reply = await request(pageUrl(place.id, "straightened", { corners: place.corners.join() }), {
+      form: { picture: picture.blob },
+      signal,
+    });
     image.src = place.straightened = job.hold(await reply.blob()).url;
   }
   if (!place.straightened) load().catch((error) => signal.aborted || error.status < 500 || toast(error.message));
@@ -61,8 +64,18 @@ export function title(page, level = "h2") {
 export function particulars(address, page, ...actions) {
   const fields = [...(page.document == null ? [] : [["Id", page.document]]), ...Object.entries(page.fields)];
   return [
-    page.tags.length > 0 && html("div", { class: "chips" }, page.tags.map((tag) => link(new Address("library", { tag }), { class: "chip" }, given(tag)))),
-    fields.length > 0 && html("dl", {}, fields.map(([name, value]) => [html("dt", {}, given(name)), html("dd", {}, given([value].flat().join(", ")))])),
+    page.tags.length > 0 &&
+      html(
+        "div",
+        { class: "chips" },
+        page.tags.map((tag) => link(new Address("library", { tag }), { class: "chip" }, given(tag))),
+      ),
+    fields.length > 0 &&
+      html(
+        "dl",
+        {},
+        fields.map(([name, value]) => [html("dt", {}, given(name)), html("dd", {}, given([value].flat().join(", ")))]),
+      ),
     html(
       "div",
       { class: "actions" },

@@ -11,11 +11,13 @@ const WHOLE = 0.85;
 const SAMPLES = 20;
 // With more boxes than this, their numbers would hide the page until it is zoomed.
 const MOST_NUMBERS = 12;
-const HINT = "Drag a box around a logo, a stamp or a passage. Or move this one with the arrow keys, resize it with Shift, and press Enter.";
+const HINT =
+  "Drag a box around a logo, a stamp or a passage. Or move this one with the arrow keys, resize it with Shift, and press Enter.";
 
 function coverage(corners) {
   const sides = corners.map((from, at) => [from, corners[(at + 1) % 4]]);
-  const inside = (x, y) => new Set(sides.map(([a, b]) => (b[0] - a[0]) * (y - a[1]) > (b[1] - a[1]) * (x - a[0]))).size === 1;
+  const inside = (x, y) =>
+    new Set(sides.map(([a, b]) => (b[0] - a[0]) * (y - a[1]) > (b[1] - a[1]) * (x - a[0]))).size === 1;
   const steps = Array.from({ length: SAMPLES }, (_, at) => (at + 0.5) / SAMPLES);
   return steps.flatMap((x) => steps.filter((y) => inside(x, y))).length / SAMPLES ** 2;
 }
@@ -24,10 +26,16 @@ function coverage(corners) {
 export const outline = (corners) =>
   corners &&
   coverage(corners) < WHOLE &&
-  svg("svg", { class: "outline", viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": true }, svg("polygon", { points: corners.join(" ") }));
+  svg(
+    "svg",
+    { class: "outline", viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": true },
+    svg("polygon", { points: corners.join(" ") }),
+  );
 
 const boxes = (differences) =>
-  differences.map(({ kind, box }, at) => html("div", { class: `box ${kind}`, style: placed(box), title: KINDS[kind] }, html("span", {}, String(at + 1))));
+  differences.map(({ kind, box }, at) =>
+    html("div", { class: `box ${kind}`, style: placed(box), title: KINDS[kind] }, html("span", {}, String(at + 1))),
+  );
 
 /**
  * `first` and `second` are each an `image` and its `label`. If they are `aligned`, they share one frame, in which the
@@ -40,9 +48,17 @@ export function stage({ first, second, aligned, corners, differences = [], selec
 
   function pane({ image, label }, ...layers) {
     const plane = html("div", { class: "plane" }, image, layers, boxes(differences));
-    const frame = html("div", { class: "frame", tabindex: 0, role: "img", "aria-label": `${label}. Plus and minus zoom, and the arrows move.` }, plane);
+    const frame = html(
+      "div",
+      { class: "frame", tabindex: 0, role: "img", "aria-label": `${label}. Plus and minus zoom, and the arrows move.` },
+      plane,
+    );
     zoom.add(frame, plane, aligned ? first.image : image);
-    return { frame, plane, element: html("figure", { class: "pane" }, second && html("figcaption", { class: "label" }, label), frame) };
+    return {
+      frame,
+      plane,
+      element: html("figure", { class: "pane" }, second && html("figcaption", { class: "label" }, label), frame),
+    };
   }
 
   const main = pane(first, over, outline(corners));
@@ -62,12 +78,23 @@ export function stage({ first, second, aligned, corners, differences = [], selec
     hint.textContent = on ? HINT : "";
   };
   tool?.addEventListener("click", selection(main.frame, main.plane, select, switched));
-  const zooming = [["minus", "Zoom out", zoom.out], ["plus", "Zoom in", zoom.in], ["fit", "Show the whole page", zoom.whole]];
+  const zooming = [
+    ["minus", "Zoom out", zoom.out],
+    ["plus", "Zoom in", zoom.in],
+    ["fit", "Show the whole page", zoom.whole],
+  ];
   const tools = html(
     "div",
     { class: "tools" },
     second && modes(element, over),
-    html("div", { class: "group end" }, tool, zooming.map(([sign, label, click]) => button({ class: "tool", title: label, "aria-label": label, click }, icon(sign)))),
+    html(
+      "div",
+      { class: "group end" },
+      tool,
+      zooming.map(([sign, label, click]) =>
+        button({ class: "tool", title: label, "aria-label": label, click }, icon(sign)),
+      ),
+    ),
   );
   element.append(tools, hint, panes);
   return { element, zoom };
@@ -76,8 +103,15 @@ export function stage({ first, second, aligned, corners, differences = [], selec
 /** The choice between the page alone, the two side by side, and one over the other. */
 function modes(element, over) {
   const names = { alone: "Page", beside: "Side by side", ...(over && { over: "Overlay" }) };
-  const buttons = Object.entries(names).map(([value, label]) => button({ class: "tool worded", value, click: () => (show(value), note({ show: value })) }, label));
-  const fade = html("input", { type: "range", value: 50, "aria-label": "From the page to the picture", input: () => (over.style.opacity = fade.value / 100) });
+  const buttons = Object.entries(names).map(([value, label]) =>
+    button({ class: "tool worded", value, click: () => (show(value), note({ show: value })) }, label),
+  );
+  const fade = html("input", {
+    type: "range",
+    value: 50,
+    "aria-label": "From the page to the picture",
+    input: () => (over.style.opacity = fade.value / 100),
+  });
   function show(mode) {
     element.dataset.mode = mode;
     for (const each of buttons) each.ariaPressed = each.value === mode;

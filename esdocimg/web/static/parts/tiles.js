@@ -18,18 +18,46 @@ const picture = (src) => html("img", { src, alt: "", loading: "lazy", error: () 
 /** Instead of an address, `target` may hold changes to the present one, which its link then keeps up with. */
 export function tile(target, { src, name, remark, kind = "", title, current, replace }, ...overlays) {
   const changes = target instanceof Address ? null : JSON.stringify(target);
-  const attributes = { class: `tile ${kind}`, title, "aria-current": current ? "true" : null, "data-replace": replace, "data-key": changes, "data-changes": changes };
+  const attributes = {
+    class: `tile ${kind}`,
+    title,
+    "aria-current": current ? "true" : null,
+    "data-replace": replace,
+    "data-key": changes,
+    "data-changes": changes,
+  };
   const mount = html("span", { class: "mount" }, src && html("span", { class: "leaf" }, picture(src), overlays));
-  return html("li", {}, link(changes ? here().with(target) : target, attributes, mount, given(name, { class: "name" }), html("span", { class: "remark" }, remark)));
+  return html(
+    "li",
+    {},
+    link(
+      changes ? here().with(target) : target,
+      attributes,
+      mount,
+      given(name, { class: "name" }),
+      html("span", { class: "remark" }, remark),
+    ),
+  );
 }
 
 travel.addEventListener("note", () => {
   const address = here();
-  for (const each of document.querySelectorAll("a[data-changes]")) each.href = address.with(JSON.parse(each.dataset.changes));
+  for (const each of document.querySelectorAll("a[data-changes]"))
+    each.href = address.with(JSON.parse(each.dataset.changes));
 });
 
 export const pageTile = (address, page, remark, options = {}, ...overlays) =>
-  tile(address, { src: tileUrl(page.id), name: nameOf(page.path), title: page.path, remark: `Page ${page.page}${remark ? ` · ${remark}` : ""}`, ...options }, overlays);
+  tile(
+    address,
+    {
+      src: tileUrl(page.id),
+      name: nameOf(page.path),
+      title: page.path,
+      remark: `Page ${page.page}${remark ? ` · ${remark}` : ""}`,
+      ...options,
+    },
+    overlays,
+  );
 
 export const grid = (...tiles) => html("ul", { class: "tiles" }, tiles);
 
@@ -37,7 +65,10 @@ export const grid = (...tiles) => html("ul", { class: "tiles" }, tiles);
 export function strip(job, signal, chosen, describe, tell) {
   const entry = (line, at) => {
     const { tone, word, ...rest } = describe(line);
-    return tile({ item: at, hit: null }, { ...rest, kind: tone, remark: word, current: line === chosen, replace: true });
+    return tile(
+      { item: at, hit: null },
+      { ...rest, kind: tone, remark: word, current: line === chosen, replace: true },
+    );
   };
   const [summary, list] = [html("h2", { class: "label" }), growing(html("ul", { class: "strip" }), job, signal, entry)];
   const element = html("section", { class: "items" }, summary, list);

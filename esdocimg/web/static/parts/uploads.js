@@ -20,7 +20,12 @@ export const dropZone = (address, hint, buttons) =>
     byId("art").content.cloneNode(true),
     html("p", { class: "dropping" }, hint),
     html("div", { class: "actions" }, buttons),
-    html("p", { class: "small" }, `JPEG, PNG, HEIC, TIFF, PDF and more, up to ${overview.latest.upload_limit / 1e6}\u00a0MB. Files are not kept`, address.get("run") ? ", so choose yours again." : "."),
+    html(
+      "p",
+      { class: "small" },
+      `JPEG, PNG, HEIC, TIFF, PDF and more, up to ${overview.latest.upload_limit / 1e6}\u00a0MB. Files are not kept`,
+      address.get("run") ? ", so choose yours again." : ".",
+    ),
   );
 
 export function listenForFiles(take) {

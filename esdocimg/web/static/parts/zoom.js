@@ -28,7 +28,9 @@ export class Zoom {
   /** Bring a box to the middle, with some of its surroundings. */
   onto([left, top, right, bottom]) {
     const { room, size } = this.#measure(this.#panes[0]);
-    const levels = [right - left + 0.12, bottom - top + 0.08].map((extent, axis) => (this.level * room[axis]) / (size[axis] * extent));
+    const levels = [right - left + 0.12, bottom - top + 0.08].map(
+      (extent, axis) => (this.level * room[axis]) / (size[axis] * extent),
+    );
     this.level = clamp(Math.min(...levels), 1, MOST_ZOOM);
     this.#centre = [(left + right) / 2, (top + bottom) / 2];
     this.#lay();
@@ -94,7 +96,8 @@ export class Zoom {
     frame.addEventListener("dblclick", (event) => this.#scale(this.level > 1 ? 0 : STEP ** 2, pane, offset(event)));
     const wheel = (event) => {
       // A plain wheel scrolls the window until the page is zoomed.
-      if (event.ctrlKey || event.metaKey) this.#scale(Math.exp(-clamp(event.deltaY, -30, 30) / 100), pane, offset(event));
+      if (event.ctrlKey || event.metaKey)
+        this.#scale(Math.exp(-clamp(event.deltaY, -30, 30) / 100), pane, offset(event));
       else if (this.level > 1) this.#pan(pane, [-event.deltaX, -event.deltaY]);
       else return;
       event.preventDefault();
@@ -104,7 +107,11 @@ export class Zoom {
       if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
       const action = { "+": this.in, "=": this.in, "-": this.out, 0: this.whole }[event.key];
       if (action) action();
-      else if (this.level > 1 && event.key in ARROWS) this.#pan(pane, ARROWS[event.key].map((way) => -60 * way));
+      else if (this.level > 1 && event.key in ARROWS)
+        this.#pan(
+          pane,
+          ARROWS[event.key].map((way) => -60 * way),
+        );
       else return;
       event.preventDefault();
     });

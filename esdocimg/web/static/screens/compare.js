@@ -35,16 +35,35 @@ export async function compare(address, signal) {
   if (!input) return { title: "Compare", content: form(), take };
   const job = jobFor(address, ["run"], async (job) => {
     checkSize(input.original, input.copy);
-    const held = (pictures) => Object.fromEntries(Object.entries(pictures).map(([role, jpeg]) => [role, job.file(jpeg, "image/jpeg").url]));
-    await job.follow(withQuery("api/diff", { progress: true, pictures: true }), input, (line) => ({ ...line, pictures: held(line.pictures) }));
+    const held = (pictures) =>
+      Object.fromEntries(Object.entries(pictures).map(([role, jpeg]) => [role, job.file(jpeg, "image/jpeg").url]));
+    await job.follow(withQuery("api/diff", { progress: true, pictures: true }), input, (line) => ({
+      ...line,
+      pictures: held(line.pictures),
+    }));
   });
-  const line = awaited(job, signal, () => job.lines[address.number("item")] ?? job.lines.find((each) => !agrees(each)) ?? (!job.running && job.lines[0]));
-  const item = (each) => ({ src: each.pictures.copy ?? each.pictures.original, name: placeOf(each), ...compared(each) });
+  const line = awaited(
+    job,
+    signal,
+    () =>
+      job.lines[address.number("item")] ?? job.lines.find((each) => !agrees(each)) ?? (!job.running && job.lines[0]),
+  );
+  const item = (each) => ({
+    src: each.pictures.copy ?? each.pictures.original,
+    name: placeOf(each),
+    ...compared(each),
+  });
   const tell = () => {
     const [pages, doubtful] = [job.lines.filter((each) => !each.blank), job.lines.filter((each) => !agrees(each))];
-    return doubtful.length ? `Look at ${number(doubtful.length)} of ${counted(pages.length, "page")}` : `The print is the same on ${counted(pages.length, "page")}`;
+    return doubtful.length
+      ? `Look at ${number(doubtful.length)} of ${counted(pages.length, "page")}`
+      : `The print is the same on ${counted(pages.length, "page")}`;
   };
-  const others = html("div", { class: "actions" }, link(new Address("compare"), { class: "button" }, "Compare other files"));
+  const others = html(
+    "div",
+    { class: "actions" },
+    link(new Address("compare"), { class: "button" }, "Compare other files"),
+  );
   const content = [
     heading([given(input.copy.name), html("span", { class: "soft" }, " against "), given(input.original.name)], others),
     status(job, signal, "Comparing", input),
@@ -56,9 +75,14 @@ export async function compare(address, signal) {
 
 async function pair(line) {
   const labels = { original: "Original", copy: "Copy" };
-  const [first, second] = await Promise.all(Object.entries(line.pictures).map(async ([role, url]) => ({ image: await loadImage(url), label: labels[role] })));
+  const [first, second] = await Promise.all(
+    Object.entries(line.pictures).map(async ([role, url]) => ({ image: await loadImage(url), label: labels[role] })),
+  );
   const shown = { first, second, aligned: line.verdict !== "different", differences: line.differences };
-  return sheet(shown, [verdict(compared(line), tally(line.differences)), html("div", { class: "title" }, html("h2", {}, placeOf(line)))]);
+  return sheet(shown, [
+    verdict(compared(line), tally(line.differences)),
+    html("div", { class: "title" }, html("h2", {}, placeOf(line))),
+  ]);
 }
 
 function form() {
@@ -69,7 +93,8 @@ function form() {
     };
     const drop = (event) => {
       event.preventDefault();
-      if (event.dataTransfer.files.length) (event.dataTransfer.files.length > 1 ? take : put)([...event.dataTransfer.files]);
+      if (event.dataTransfer.files.length)
+        (event.dataTransfer.files.length > 1 ? take : put)([...event.dataTransfer.files]);
     };
     return html(
       "div",
@@ -81,7 +106,10 @@ function form() {
   };
   const start = () => go(new Address("compare", { run: keep({ ...draft }) }));
   return [
-    intro("Is this copy what we sent?", "It tells changed print from signatures, stamps and folds, page by page. The library is not used."),
+    intro(
+      "Is this copy what we sent?",
+      "It tells changed print from signatures, stamps and folds, page by page. The library is not used.",
+    ),
     html("div", { class: "slots" }, Object.entries(ROLES).map(slot)),
     button({ class: "button primary start", disabled: !(draft.original && draft.copy), click: start }, "Compare"),
   ];

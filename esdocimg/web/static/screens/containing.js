@@ -28,16 +28,41 @@ export async function containing(address, signal) {
   const input = kept(address.get("run"));
   const picture = await sought(address, input, signal);
   signal.throwIfAborted();
-  const parameters = { ...address.filters, of: address.get("from"), box: address.get("box"), every_page: address.get("all"), progress: true };
-  const job = jobFor(address, ["run", "from", "box", "all"], (job) => job.follow(withQuery("api/containing", parameters), input ?? {}));
+  const parameters = {
+    ...address.filters,
+    of: address.get("from"),
+    box: address.get("box"),
+    every_page: address.get("all"),
+    progress: true,
+  };
+  const job = jobFor(address, ["run", "from", "box", "all"], (job) =>
+    job.follow(withQuery("api/containing", parameters), input ?? {}),
+  );
   const summary = html("p", { role: "status" });
   job.watch(signal, () => {
     const stopped = job.lines.at(-1)?.stopped_early;
     const count = job.lines.length - Number(Boolean(stopped));
-    const rest = stopped && [" The less likely pages were left out. ", link(address.with({ all: true }), {}, "Look at every page")];
-    refill(summary, count ? `Found on ${counted(count, "page")}${job.running ? " so far" : ""}.` : !job.running && !job.error && "No page contains it.", rest);
+    const rest = stopped && [
+      " The less likely pages were left out. ",
+      link(address.with({ all: true }), {}, "Look at every page"),
+    ];
+    refill(
+      summary,
+      count
+        ? `Found on ${counted(count, "page")}${job.running ? " so far" : ""}.`
+        : !job.running && !job.error && "No page contains it.",
+      rest,
+    );
   });
-  const entry = (line) => line.id && pageTile({ page: line.id, corners: packed(line.corners) }, line, line.rewrapped ? "set anew" : `${percent(line.score)} of it`, {}, outline(line.corners));
+  const entry = (line) =>
+    line.id &&
+    pageTile(
+      { page: line.id, corners: packed(line.corners) },
+      line,
+      line.rewrapped ? "set anew" : `${percent(line.score)} of it`,
+      {},
+      outline(line.corners),
+    );
   const content = [
     html("div", { class: "sought" }, picture, heading("Pages that contain this", summary)),
     status(job, signal, "Looking"),

@@ -12,29 +12,65 @@ import { counted, given, nameOf, pageList, splitPath } from "../words.js";
 const STEP = 20;
 const BASES = { content: "identical file", original: "originals compared", preview: "previews compared" };
 const DOUBTS = { marked: "ink added", unsure: "too blurry to be sure" };
-const RELATIONS = { original: ["good", "Original"], copy: ["", "Copy"], marked: ["ink", "Marked copy"], version: ["bad", "Version"], part: ["doubt", "Part"] };
+const RELATIONS = {
+  original: ["good", "Original"],
+  copy: ["", "Copy"],
+  marked: ["ink", "Marked copy"],
+  version: ["bad", "Version"],
+  part: ["doubt", "Part"],
+};
 const REMARKS = { pages_differing: "other print on", pages_marked: "ink on", pages_unsure: "not sure of" };
 
 export async function duplicates(address, signal) {
   if (!kept(address.get("run"))) return { title: "Duplicates", content: form(address), filters: {} };
-  const job = jobFor(address, ["run"], (job) => job.follow(withQuery("api/duplicates", { ...address.filters, files: address.get("of") !== "pages", loose: address.get("loose"), progress: true }), {}));
+  const job = jobFor(address, ["run"], (job) =>
+    job.follow(
+      withQuery("api/duplicates", {
+        ...address.filters,
+        files: address.get("of") !== "pages",
+        loose: address.get("loose"),
+        progress: true,
+      }),
+      {},
+    ),
+  );
   const done = awaited(job, signal, () => !job.running && !job.error);
   const groups = job.lines.filter((line) => !line.failure);
   const failures = job.lines.filter((line) => line.failure);
-  const summary = groups.length ? `${counted(groups.length, "group")}. Choose a duplicate to see it beside the first. Nothing is deleted here.` : "Nothing is stored twice.";
+  const summary = groups.length
+    ? `${counted(groups.length, "group")}. Choose a duplicate to see it beside the first. Nothing is deleted here.`
+    : "Nothing is stored twice.";
   const content = [
-    heading("Duplicates", html("div", { class: "actions" }, link(address.with({ run: null, shown: null }), { class: "button" }, "New search")), done && html("p", { role: "status" }, summary)),
+    heading(
+      "Duplicates",
+      html(
+        "div",
+        { class: "actions" },
+        link(address.with({ run: null, shown: null }), { class: "button" }, "New search"),
+      ),
+      done && html("p", { role: "status" }, summary),
+    ),
     status(job, signal, "Comparing"),
     done && (await paged(html("div", { class: "groups" }), address, signal, STEP, portions(groups, card))),
-    failures.length > 0 && html("section", { class: "others" }, html("h2", { class: "label" }, "Could not be compared"), failures.map(({ path, failure }) => html("p", {}, given(path), `: ${failure}`))),
+    failures.length > 0 &&
+      html(
+        "section",
+        { class: "others" },
+        html("h2", { class: "label" }, "Could not be compared"),
+        failures.map(({ path, failure }) => html("p", {}, given(path), `: ${failure}`)),
+      ),
   ];
   return { title: "Duplicates found", content };
 }
 
-const card = ({ files, pages }) => html("section", { class: "card" }, grid(files ? fileTiles(files) : pageTiles(pages)));
+const card = ({ files, pages }) =>
+  html("section", { class: "card" }, grid(files ? fileTiles(files) : pageTiles(pages)));
 
 function pageTiles([best, ...others]) {
-  const twin = (each) => pageTile({ page: each.id, beside: best.id }, each, DOUBTS[each.verdict] ?? BASES[each.checked], { kind: each.verdict in DOUBTS ? "doubt" : "" });
+  const twin = (each) =>
+    pageTile({ page: each.id, beside: best.id }, each, DOUBTS[each.verdict] ?? BASES[each.checked], {
+      kind: each.verdict in DOUBTS ? "doubt" : "",
+    });
   return [pageTile({ page: best.id }, best, "sharpest"), others.map(twin)];
 }
 
@@ -44,13 +80,22 @@ const fileTiles = (files) =>
     const lists = Object.entries(REMARKS).filter(([name]) => file[name].length);
     const first = lists.length ? file[lists[0][0]][0] : 1;
     const earlier = files.find((each) => each !== file && each.path === file.of);
-    const target = { page: siblingId(file.id, first), beside: earlier && siblingId(earlier.id, Math.min(first, earlier.pages)) };
+    const target = {
+      page: siblingId(file.id, first),
+      beside: earlier && siblingId(earlier.id, Math.min(first, earlier.pages)),
+    };
     const [kind, relation] = RELATIONS[file.relation];
     const facts = [counted(file.pages, "page"), ...lists.map(([name, words]) => `${words} ${pageList(file[name])}`)];
     const remark = [
       html("strong", {}, relation),
       earlier && earlier !== files[0] && [" of ", given(nameOf(earlier.path))],
-      html("span", { class: "soft" }, ` · ${facts.join(" · ")}`, html("br", {}), given(splitPath(file.path).folder ?? "")),
+      html(
+        "span",
+        { class: "soft" },
+        ` · ${facts.join(" · ")}`,
+        html("br", {}),
+        given(splitPath(file.path).folder ?? ""),
+      ),
     ];
     return tile(target, { src: tileUrl(file.id), name: nameOf(file.path), title: file.path, kind, remark });
   });
@@ -60,15 +105,33 @@ function form(address) {
     event.preventDefault();
     go(address.to("duplicates", { ...Object.fromEntries(new FormData(event.target)), run: keep({}) }));
   };
-  const choice = (attributes, label, hint) => html("label", { class: "choice" }, html("input", attributes), html("span", {}, label, html("span", { class: "small" }, hint)));
+  const choice = (attributes, label, hint) =>
+    html(
+      "label",
+      { class: "choice" },
+      html("input", attributes),
+      html("span", {}, label, html("span", { class: "small" }, hint)),
+    );
   return [
     intro("What is stored twice?", "It finds copies, exports and rescans, and keeps apart what only shares a form."),
     html(
       "form",
       { class: "card options", submit },
-      choice({ type: "radio", name: "of", value: "files", checked: address.get("of") !== "pages" }, "Whole files", "Copies, signed copies, versions, and parts of each other."),
-      choice({ type: "radio", name: "of", value: "pages", checked: address.get("of") === "pages" }, "Single pages", "The same sheet, in whichever files."),
-      choice({ type: "checkbox", name: "loose", value: "true", checked: Boolean(address.get("loose")) }, "Be generous", "Also pages with added ink, and scans too blurry to be sure of."),
+      choice(
+        { type: "radio", name: "of", value: "files", checked: address.get("of") !== "pages" },
+        "Whole files",
+        "Copies, signed copies, versions, and parts of each other.",
+      ),
+      choice(
+        { type: "radio", name: "of", value: "pages", checked: address.get("of") === "pages" },
+        "Single pages",
+        "The same sheet, in whichever files.",
+      ),
+      choice(
+        { type: "checkbox", name: "loose", value: "true", checked: Boolean(address.get("loose")) },
+        "Be generous",
+        "Also pages with added ink, and scans too blurry to be sure of.",
+      ),
       button({ type: "submit", class: "button primary" }, "Find duplicates"),
     ),
   ];

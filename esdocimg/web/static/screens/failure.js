@@ -8,7 +8,12 @@ import { sentence } from "../words.js";
 export function failure(error, address) {
   const title = error.status === 404 ? "No longer in the library" : "This cannot be shown";
   const out = address.get("page") ? address.closed : new Address("library");
-  const actions = html("div", { class: "actions" }, link(out, { class: "button" }, address.get("page") ? "Back" : "To the library"), error.status !== 404 && button({ click: redraw }, "Try again"));
+  const actions = html(
+    "div",
+    { class: "actions" },
+    link(out, { class: "button" }, address.get("page") ? "Back" : "To the library"),
+    error.status !== 404 && button({ click: redraw }, "Try again"),
+  );
   return {
     title,
     content: message({ tone: "bad", sign: "alert", title, meaning: sentence(error.message) }, {}, actions),
