@@ -139,6 +139,17 @@ def test_two_fingers_zoom_a_page(page, site):
     assert page.locator(".plane").bounding_box()["width"] > 2 * whole["width"]
 
 
+@pytest.mark.parametrize("library", ["embedded"], indirect=True)
+def test_show_more_outlasts_a_change_in_the_library(page, library, boxes):
+    page.goto(boxes)
+    page.route(re.compile("after="), lambda route: None, times=1)  # This one is never answered.
+    with page.expect_request(re.compile("after=")):
+        button(page, "Show more").click()
+    library.remove("/boxes/00.jpg")
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(names(page)).to_have_count(59)
+
+
 def test_only_the_latest_address_is_shown_on_a_slow_link(page, site):
     held = []
     page.goto(f"{site}#/library?name=report")

@@ -105,7 +105,8 @@ server.addEventListener("refused", () => {
 activity.addEventListener("change", () => shown.address && showTabs());
 travel.addEventListener("move", draw);
 travel.addEventListener("note", () => {
-  if (!drawing) shown.address = here();
+  if (drawing) return draw();
+  shown.address = here();
   showTabs();
 });
 

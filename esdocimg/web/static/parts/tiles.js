@@ -101,9 +101,9 @@ export async function paged(list, address, signal, step, more) {
     if (next.ariaBusy) return;
     const before = list.children.length;
     next.ariaBusy = true;
+    note({ shown: before + step }); // First, since a change in the library may have the screen drawn again meanwhile.
     try {
       await extend(before + step);
-      if (!signal.aborted) note({ shown: list.children.length });
       list.children[before]?.querySelector("a")?.focus({ preventScroll: true });
     } catch (error) {
       if (!signal.aborted && error.status !== 401) toast(error.message);
