@@ -18,6 +18,9 @@ SHARPEST = 1.5
 """Page and picture are compared at no more than this many times the picture's own resolution."""
 RIGID = 0.03
 """The strain of a sheet that lies flat. Print that does not fit on it is other print, and is not sought elsewhere."""
+BENT, MENDED = 0.1, 0.7
+"""On a sheet with less strain, folds are believed only if they leave no more than this share of the lost print.
+Else it would be bent to fit other print."""
 HOPELESS = 0.12
 """With a smaller share of its print in place, a better registration does not save a page."""
 
@@ -61,9 +64,9 @@ def register(page: Grey, picture: Grey, fit: Fit) -> Pair | None:
     if quick is None or not quick.lost or quick.strain < RIGID or quick.agreement < HOPELESS:
         return quick
     thorough = align(page, picture, rectified_anchors(picture, fit), THOROUGH)
-    return (
-        thorough if thorough and thorough.agreement > quick.agreement and thorough.settled >= quick.settled else quick
-    )
+    if thorough is None or thorough.settled < quick.settled:
+        return quick
+    return thorough if thorough.lost < (1 if quick.strain > BENT else MENDED) * quick.lost else quick
 
 
 def align(page: Grey, picture: Grey, anchors: Anchors, schedule: Schedule) -> Pair | None:

@@ -101,9 +101,10 @@ def decide(examined: Sequence[Examined], view: View, relation: Callable[[Examine
         each.competitors = [other for other in hypotheses if _overlap(each.pages[0], other.pages[0])]
     judged = []
     for each in hypotheses:
-        probability = each.odds / (1 + sum(other.odds for other in each.competitors))
-        probability *= min(SHARED_BY / each.different, 1) ** 3
-        judged += [(_judged(page, probability), each) for page in each.pages]
+        against = 1 + sum(other.odds for other in each.competitors if other is not each)
+        for page, features in zip(each.pages, each.features, strict=True):
+            odds = float(np.exp(log_odds(features)))
+            judged.append((_judged(page, odds / (odds + against) * min(SHARED_BY / each.different, 1) ** 3), each))
     judged.sort(key=lambda pair: -pair[0].score)
     return Decision([page for page, _ in judged], bool(judged) and _is_ambiguous(*judged[0]), hypotheses)
 
@@ -141,7 +142,7 @@ def _grouped(
             if page.fits and leader.fits and _overlap(page, leader) and (kind := relation(page, leader)) != "rival":
                 each.different += kind == "shared" and all(page.preview != other.preview for other in each.pages)
                 each.pages.append(page)
-                each.features.append(features)
+                each.features.append(features._replace(worse=each.features[0].worse))  # A copy may be a poorer scan.
                 break
         else:
             hypotheses.append(Hypothesis([page], [features]))

@@ -31,7 +31,7 @@ SIBLING = 0.85
 BETTER = 1.4
 """A page is verified again when a later round fits it so many times better."""
 PROBE, SLACK, MOST_PROBES = (40, 24), 10, 8
-AGREEING = 0.5
+AGREEING = 0.6
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ class Evidence:
     printed: int
     """The page's print within the picture."""
     agreement: float
-    """The share of it that correlates with the picture, however blurred that is."""
+    """The share of it that correlates with the picture, however blurred that is, and is not suspected of a change."""
     changed: float
     added: float
     """How much the detector expects of each."""

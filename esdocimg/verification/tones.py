@@ -18,7 +18,7 @@ OTHER_TONE, OTHER_HUE = np.log(1.7), 0.3
 COLOURED = 0.06
 """By how much the three colours of an ink differ, as a share of the brightness around it."""
 OTHER_GROUND = 60
-"""In grey levels. Printers fill in the print on a dark band, so tones are read on the page's main ground only."""
+"""In grey levels. Printers fill in the print on a dark band, so ink is compared on the page's main ground only."""
 EVEN = 0.12
 """How little the like print around a place may vary. Defocus fades all print near it, and glare the paper too."""
 LEAST_CELLS = 8
@@ -44,14 +44,14 @@ def recoloured(page: Array, picture: Array, same: Array, light: Array) -> Array:
     power = np.sqrt(_cell_means(shape * shape).clip(1e-12))
     ink, seen = (_cell_means(each * shape) / power for each in (ours, theirs))
     tone, shown = ink.mean(axis=2), seen.mean(axis=2)
+    ground = _cell_means(cv2.blur(_shrunk(page), (5, 3))).reshape(*same.shape, -1).mean(axis=2)
     same = same & (tone > LEAST_INK) & (shown > 0.1 * LEAST_INK)
     found = np.zeros_like(same)
-    if np.count_nonzero(same) >= 4 * LEAST_CELLS:
-        found[same] = _other_hue(ink[same] / tone[same, None] - 1, seen[same] / shown[same, None] - 1)
-        ground = _cell_means(cv2.blur(_shrunk(page), (5, 3))).reshape(*same.shape, -1).mean(axis=2)
-        on_paper = same & (np.abs(ground - np.median(ground[same])) < OTHER_GROUND)
-        found = _words(found) | _other_tone(np.log(tone + 1e-6), np.log(np.abs(shown) + 1e-6), on_paper, light)
-    return found
+    if np.count_nonzero(same) < 4 * LEAST_CELLS:
+        return found
+    same &= np.abs(ground - np.percentile(ground[same], 50, method="nearest")) < OTHER_GROUND
+    found[same] = _other_hue(ink[same] / tone[same, None] - 1, seen[same] / shown[same, None] - 1)
+    return _words(found) | _other_tone(np.log(tone + 1e-6), np.log(np.abs(shown) + 1e-6), same, light)
 
 
 def other_ink(page: Rgb, picture: Rgb) -> Array:

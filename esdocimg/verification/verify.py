@@ -126,7 +126,9 @@ def _concluded(pair: Pair, odds: Array, colours: tuple[Rgb, Rgb] | None) -> Veri
         differences=tuple(sorted(found, key=lambda each: (each.box[1], each.box[0]))),
         checked=round(1 - float(unclear[printed].mean()), 4) if printed.any() else 0.0,
         printed=int(np.count_nonzero(printed)),
-        agreement=float((agreeing & ~grown(changed, 0, 1))[printed].mean()) if printed.any() else 0.0,
+        agreement=float((agreeing & ~grown(changed | (levels[CHANGED] > SUSPECT)))[printed].mean())
+        if printed.any()
+        else 0.0,
         changed=amounts[CHANGED],
         added=amounts[ADDED],
         residual=tones.residual(pair.page, pair.picture, pair.visible),
