@@ -19,19 +19,16 @@ import numpy as np
 from esdocimg import weights
 from esdocimg.arrays import Array
 from esdocimg.search.cascade import View
-from esdocimg.search.examination import Examined
+from esdocimg.search.examination import PASSAGE, Examined
 from esdocimg.search.records import Verdict
 from esdocimg.search.relations import Relation
 from esdocimg.search.surroundings import print_beyond, seamless
-from esdocimg.verification.records import AKIN
 from esdocimg.verification.verify import GLYPH
 
 THRESHOLD = 0.6
 """The probability from which a page is a match."""
 SHARED_BY = 5
 """What more different pages than this share is a letterhead or a form, and the picture may well be of yet another."""
-PASSAGE = 60
-"""The agreeing cells, about a line of print, that a page with changed print needs to be similar."""
 
 
 class Features(NamedTuple):
@@ -159,8 +156,7 @@ def _judged(page: Examined, probability: float) -> Judged:
     agreeing = evidence.printed * evidence.agreement
     likeness = agreeing / (evidence.printed + evidence.changed + PASSAGE) * (1 - evidence.residual / 4) / 2
     if evidence.shows("changed"):
-        akin = agreeing > PASSAGE and evidence.agreement > AKIN
-        return Judged(page, max(min(probability, 0.5), likeness), "similar" if akin else "unconfirmed")
+        return Judged(page, max(min(probability, 0.5), likeness), "similar" if page.akin else "unconfirmed")
     probability = probability if page.fits else min(probability, 0.5)
     return Judged(page, max(probability, likeness), "match" if probability > THRESHOLD else "unconfirmed")
 

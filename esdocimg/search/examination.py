@@ -16,6 +16,7 @@ from esdocimg.registration.pair import HOPELESS, QUICK, align, register
 from esdocimg.search.candidates import Placement
 from esdocimg.stores.protocol import Store
 from esdocimg.verification import tones
+from esdocimg.verification.records import AKIN
 from esdocimg.verification.verify import Verification, differing_cells, verify, verify_sibling
 
 MOST_VERIFIED = 12
@@ -32,6 +33,8 @@ BETTER = 1.4
 """A page is verified again when a later round fits it so many times better."""
 PROBE, SLACK, MOST_PROBES = (40, 24), 10, 8
 AGREEING = 0.6
+PASSAGE = 60
+"""The cells of about a line of print."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,12 @@ class Examined:
         evidence = self.verification.evidence
         return evidence.agreement > AGREEING and not evidence.shows("changed")
 
+    @property
+    def akin(self) -> bool:
+        """Whether enough of the print agrees for the same form, template or passage."""
+        evidence = self.verification.evidence
+        return evidence.agreement > AKIN and evidence.printed * evidence.agreement > PASSAGE
+
     @cached_property
     def page(self) -> Grey:
         return decode_preview(self.preview)
@@ -58,11 +67,14 @@ class Examination:
     def __init__(self, store: Store, picture: Grey) -> None:
         self._store, self._picture = store, picture
         self._tried: dict[str, float] = {}
+        self._series: Examined | None = None
+        self._ratings: dict[str, float] = {}
         self.examined: dict[str, Examined] = {}
 
     def run(self, placements: list[Placement]) -> None:
         """Verify pages, the best fit first, for as long as one of them may be the answer or a copy of it."""
-        queue, verified, misses, sorted_series = placements[::-1], 0, 0, False
+        queue, verified, misses = placements[::-1], 0, MOST_MISSES - 1 if self._ratings else 0
+        self._sort_series(queue)
         while queue and verified < MOST_VERIFIED and misses < MOST_MISSES:
             placement = queue.pop()
             if not self._is_worth_it(placement, placements):
@@ -77,10 +89,16 @@ class Examination:
                 misses = MOST_MISSES - MOST_AFTER_FIT
             else:
                 misses += 1
-            if examined and not (sorted_series or any(each.fits for each in self.examined.values())):
-                sorted_series = True
-                ratings = self._rate_series(examined, queue)
-                queue.sort(key=lambda each: ratings.get(each.id, -np.inf))
+            if examined and examined.akin and not (self._series or any(each.fits for each in self.examined.values())):
+                self._series = examined
+                self._sort_series(queue)
+
+    def _sort_series(self, queue: list[Placement]) -> None:
+        """Each page of a series is rated once, and later rounds try only the best of those that are left."""
+        if self._series and not any(each.fits for each in self.examined.values()):
+            self._ratings |= self._rate_series(self._series, [each for each in queue if each.id not in self._ratings])
+            stronger = BETTER * self._series.placement.weight
+            queue.sort(key=lambda each: np.inf if each.weight > stronger else self._ratings.get(each.id, -np.inf))
 
     def _is_worth_it(self, placement: Placement, placements: list[Placement]) -> bool:
         known = self.examined.get(placement.id)
@@ -125,7 +143,7 @@ class Examination:
         Each is rated by how it agrees with the picture where the known page does not, and by its tones.
         """
         series = {each.id: each for each in others if each.weight > SIBLING * known.placement.weight}
-        if len(series) < MOST_MISSES:
+        if len(series) + len(self._ratings) < MOST_MISSES:
             return {}
         pair, changes = known.verification.pair, known.verification.evidence.differences
         centres = [

@@ -24,8 +24,8 @@ from esdocimg.timing import stage
 LEAST_SIDE = 20
 SURE = 0.9
 """With this probability, no further round is asked."""
-WELL_READ = 0.35
-"""With this score the picture was read well enough that only the turning rounds are finished."""
+WELL_READ = 0.7
+"""With this share of a similar page checked, the picture was read well, and only the turning rounds are finished."""
 UNVERIFIED = 0.05
 """The score of the best page that was not verified. The next ones get a half of it, a third, and so on."""
 EVERYWHERE = Scope()
@@ -71,6 +71,11 @@ def _seen(judged: Judged | None) -> dict[str, Any]:
     }
 
 
+def _is_enough(best: Judged, rounds_asked: int) -> bool:
+    well_read = best.verdict == "match" or (best.page.akin and best.page.verification.evidence.checked > WELL_READ)
+    return best.score > SURE or (well_read and rounds_asked >= TURNING_ROUNDS)
+
+
 def run_cascade(store: Store, picture: Grey, first: View, candidates: Candidates, by: Signal | None) -> Decision:
     examination, decision = Examination(store, picture), Decision([], False, [])
     relations: dict[tuple[str, str], Relation] = {}
@@ -87,8 +92,7 @@ def run_cascade(store: Store, picture: Grey, first: View, candidates: Candidates
         with stage("verification"):
             examination.run(placements)
         decision = decide(list(examination.examined.values()), first, related)
-        best = decision.pages[0].score if decision.pages else 0
-        if best > (SURE if number < TURNING_ROUNDS else WELL_READ):
+        if decision.pages and _is_enough(decision.pages[0], number):
             break
     if by in (None, "spots") and search_beside(picture, first, candidates, examination):
         return decide(list(examination.examined.values()), first, related)

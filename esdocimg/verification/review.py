@@ -33,18 +33,21 @@ LOOKS = (
     Look(0.75, (-1, -2), (44, 40)),
 )
 CROP = 96, 80
-DOUBTFUL = 0.0, 8.0
+DOUBTFUL = 0.0, 6.5
 """Between these log odds, a second look can matter."""
 MOST_PLACES = 20
+PLAINLY_CHANGED = 3
+"""With so many changes beyond doubt, a second look at the rest is not worth its time."""
 AROUND = np.ones((3, 5), np.uint8)
 
 
 def reviewed(pair: Pair, odds: Array, cells: Array) -> Array:
     """The log odds, with those of a change averaged over several looks around its highest peaks among these cells."""
     changed = np.where(cells, against_rest(odds)[CHANGED], -np.inf).astype(np.float32)
-    peaks = np.argwhere((changed == cv2.dilate(changed, AROUND)) & (changed > DOUBTFUL[0]) & (changed < DOUBTFUL[1]))
+    highest = changed == cv2.dilate(changed, AROUND)
+    peaks = np.argwhere(highest & (changed > DOUBTFUL[0]) & (changed < DOUBTFUL[1]))
     peaks = peaks[np.argsort(-changed[tuple(peaks.T)], kind="stable")[:MOST_PLACES]]
-    if not len(peaks):
+    if not len(peaks) or np.count_nonzero(highest & (changed >= DOUBTFUL[1])) >= PLAINLY_CHANGED:
         return odds
     seen = scores(np.stack([_crop(pair, (peak[::-1] + 0.5) * CELL, look) for peak in peaks for look in LOOKS]))
     labels, revised = cv2.connectedComponents((changed > DOUBTFUL[0]).view(np.uint8))[1], changed.copy()

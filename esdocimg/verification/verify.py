@@ -146,7 +146,7 @@ def _changed(odds: Array, legible: Array, strain: float) -> Array:
     changed, flatness = np.zeros_like(legible), max(1 - strain / CREASED, 0)
     for window, own in groups(odds > SUSPECT):
         if len(seen := odds[window][own & legible[window]]):
-            pooled = seen.mean() + flatness * np.log(len(seen) / GLYPH)
+            pooled = seen.mean() + flatness * np.log(min(own.sum(), 2 * len(seen)) / GLYPH)
             changed[window] |= own & (max(seen.max(), pooled) > ACCUSED + CAUTION * strain)
     return changed
 
