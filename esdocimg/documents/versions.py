@@ -1,8 +1,8 @@
 """Which files are versions of each other. Nothing here looks at pixels.
 
 A page that two files share says little, since it may be the terms on the back of every contract. So they are versions
-if the rest of their pages resemble each other, or if they share most pages and the first is among them. What many files
-hold is a form, and counts for nothing.
+if the rest of their pages resemble each other, or if the shared pages have most of their print and the first is among
+them. What many files hold is a form, and counts for nothing.
 """
 
 from __future__ import annotations
@@ -23,6 +23,8 @@ LETTERHEAD = 400 // SAMPLED
 """So many shingles, about four lines, are shared by files that merely come from one office."""
 RESEMBLANCE = 0.08
 """The share of each file's shingles that the other must hold beyond those."""
+MOSTLY = 2 / 3
+"""The share of a file's print that must be on shared pages."""
 SAME_PAGE = 0.8
 """A page is shared if the other file holds this share of its shingles."""
 
@@ -66,7 +68,8 @@ def versions(files: Sequence[File]) -> Iterator[tuple[int, int]]:
 def _grounds(ours: File, theirs: File, holders: int, forms: list[Array]) -> set[str]:
     """What speaks for one file being a version of another, given how many files have its first page."""
     shared = _shared_pages(ours, theirs, forms)
-    grounds = {"pages"} if holders <= FORM and shared[0] and 2 * sum(shared) > len(shared) else set()
+    share = np.average(shared, weights=[1 + sum(map(len, page.shingles)) for page in ours])
+    grounds = {"pages"} if holders <= FORM and shared[0] and share > MOSTLY else set()
     rest = [page for page, left_out in zip(ours, shared, strict=True) if not left_out]
     for kind, form in enumerate(forms):
         own = _union(rest, kind)

@@ -68,3 +68,7 @@ def test_shared_pages_and_forms_make_no_versions():
     assert list(versions([[page("a", 1, 2), *terms[0]], [page("b", 3, 4), *terms[1]]])) == []
     assert list(versions([[page("a", 1, 2), *terms[0]], [page("b", 1, 4), *terms[1]]])) == [(0, 1)]
     assert list(versions([[page(str(n), 1, 2, 3, 4, 5, 10 + n)] for n in range(FORM + 1)])) == []
+
+
+def test_a_short_last_page_of_their_own_does_not_part_two_versions():
+    assert list(versions([[page("first", 1, 2, 3, 4), page(f"last {n}", 10 + n)] for n in range(2)])) == [(0, 1)]
