@@ -70,7 +70,7 @@ def _cheapest(slots: Sequence[Costs]) -> list[Label | None]:
         paths = {} if foreign is None else {last: _Path(p.cost + foreign, None, p) for last, p in paths.items()}
         for label, own in costs.items():
             if label:
-                ways = [(path.cost + _step(page, label.page), path) for page, path in by_file[label.file]]
+                ways = [(path.cost + _step(page, label, path), path) for page, path in by_file[label.file]]
                 cost, path = min([*ways, (leaving[0] + SWITCH + _midway(label), leaving[1])], key=_cost)
                 if label not in paths or cost + own < paths[label].cost:
                     paths[label] = _Path(cost + own, label, path)
@@ -88,8 +88,11 @@ def _cost(way: tuple[float, _Path]) -> float:
     return way[0]
 
 
-def _step(before: int, page: int) -> float:
-    return {1: 0, -1: BACKWARDS, 0: REPEAT}.get(page - before, JUMP)
+def _step(before: int, label: Label, path: _Path) -> float:
+    """To turn back to the page before the last is to begin another copy."""
+    if before != label.page and path.before and path.before.label == label:
+        return SWITCH
+    return {1: 0, -1: BACKWARDS, 0: REPEAT}.get(label.page - before, JUMP)
 
 
 def _midway(label: Label | None) -> float:
