@@ -10,7 +10,7 @@ demo: $(VENV)/.product
 	$(BIN)/esdocimg demo --keep build/demo
 
 test: $(VENV)/.tests
-	$(BIN)/python -m pytest $(TESTS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(TESTS)
 
 lint: $(VENV)/.tests
 	$(BIN)/ruff check .
