@@ -17,7 +17,7 @@ from training.fitting import WEIGHTS
 
 SPREAD = 8.0
 """Of the Gaussian prior on each weight."""
-FOR, EITHER = ("agreeing", "inliers"), ("bias",)
+FOR, EITHER = ("inliers",), ("bias",)
 """Every other feature can only count against a page."""
 BINS = (0, 0.01, 0.1, 0.3, THRESHOLD, 0.9, 0.99, 1.0001)
 

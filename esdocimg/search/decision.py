@@ -33,8 +33,6 @@ SHARED_BY = 5
 
 class Features(NamedTuple):
     bias: float
-    agreeing: float
-    """The logarithm of the amount of print that agrees."""
     disagreeing: float
     unchecked: float
     inliers: float
@@ -115,7 +113,6 @@ def _features(page: Examined, examined: Sequence[Examined], view: View) -> Featu
     beyond = print_beyond(view, to_page, *others) * seamless(view, to_page)
     return Features(
         bias=1,
-        agreeing=np.log1p(min(agreeing, 2000)),
         disagreeing=1 - evidence.agreement,
         unchecked=1 - evidence.checked,
         inliers=np.log(min(weight, 100)),

@@ -22,15 +22,18 @@ from esdocimg.verification.records import Corners, Difference, Evidence, Kind
 from esdocimg.verification.regions import LEAST_CONTRAST, boxes, cell_contrast, glyph_cells, groups, grown, near_mean
 from esdocimg.verification.review import reviewed
 
-ACCUSED = 3.5
+ACCUSED = 3.35
 """The log odds from which print is changed, on a flat sheet."""
-CAUTION = 7.5
+CAUTION = 9.0
 """They rise by this much for each unit of strain, since creases make print that is only out of place."""
 CREASED, GLYPH = 0.15, 4
 """The strain of a creased sheet, and the cells that one changed glyph takes up."""
 SUSPECT, ILLEGIBLE = 0.5, -3.5
 """The log odds from which a cell is not checked: its own, and the mean of the print around it."""
-MARKED = 2.0
+SURELY_SAME = -5.0
+"""Below these log odds print agrees, even if it is too fine to correlate, as on a receipt."""
+MARKED = 1.8
+"""The log odds from which ink is added. They rise with strain too, since a dark crease looks like a pen line."""
 INLAND = 4.0
 """Subtitles look like print, but keep to the top or bottom. In between, the log odds of a cover are so much lower."""
 UNSEEN = -12.0
@@ -98,7 +101,7 @@ def _concluded(pair: Pair, odds: Array, colours: tuple[Rgb, Rgb] | None) -> Veri
 
     agreeing, light = correlating(pair), lighting(pair)
     changed = _changed(levels[CHANGED], telling(pair, printed & agreeing, light), pair.strain)
-    added = _seeded(levels[ADDED], SUSPECT, MARKED)
+    added = _seeded(levels[ADDED], SUSPECT, MARKED + CAUTION * pair.strain)
     if colours:
         stamped = _seeded(
             (np.maximum(levels[CHANGED], levels[ADDED]) > SUSPECT) + 1.0 * tones.other_ink(*colours), 0, 1
@@ -110,8 +113,10 @@ def _concluded(pair: Pair, odds: Array, colours: tuple[Rgb, Rgb] | None) -> Veri
     others = printed & ~grown(changed | suspect | added)
     blurred = (near_mean(doubt, others, (9, 5)) > ILLEGIBLE) | (near_mean(agreeing, others, (5, 3)) < 0.5)
     unclear = suspect | (others & blurred)
-    same = printed & ~grown(unclear | added | changed, 2, 2)
+    same = printed & ~grown(unclear | added | changed | ~shown, 3, 3)
     changed |= tones.recoloured(*(colours or (pair.page, pair.picture)), same, light)
+
+    agreeing = (agreeing | (doubt < SURELY_SAME)) & ~grown(changed | (levels[CHANGED] > SUSPECT))
 
     masks: dict[Kind, tuple[Array, int]] = {
         "changed": (changed, 1),
@@ -126,9 +131,7 @@ def _concluded(pair: Pair, odds: Array, colours: tuple[Rgb, Rgb] | None) -> Veri
         differences=tuple(sorted(found, key=lambda each: (each.box[1], each.box[0]))),
         checked=round(1 - float(unclear[printed].mean()), 4) if printed.any() else 0.0,
         printed=int(np.count_nonzero(printed)),
-        agreement=float((agreeing & ~grown(changed | (levels[CHANGED] > SUSPECT)))[printed].mean())
-        if printed.any()
-        else 0.0,
+        agreement=float(agreeing[printed].mean()) if printed.any() else 0.0,
         changed=amounts[CHANGED],
         added=amounts[ADDED],
         residual=tones.residual(pair.page, pair.picture, pair.visible),
