@@ -92,10 +92,9 @@ def log_odds(features: Features) -> float:
 def decide(examined: Sequence[Examined], view: View, relation: Callable[[Examined, Examined], Relation]) -> Decision:
     described = [(page, _features(page, examined, view)) for page in examined]
     hypotheses = _grouped(sorted(described, key=lambda each: -log_odds(each[1])), relation)
-    for each in hypotheses:
-        each.competitors = [other for other in hypotheses if _overlap(each.pages[0], other.pages[0])]
     judged = []
     for each in hypotheses:
+        each.competitors = [other for other in hypotheses if _overlap(each.pages[0], other.pages[0])]
         against = 1 + sum(other.odds for other in each.competitors if other is not each)
         for page, features in zip(each.pages, each.features, strict=True):
             odds = float(np.exp(log_odds(features)))
@@ -106,7 +105,6 @@ def decide(examined: Sequence[Examined], view: View, relation: Callable[[Examine
 
 def _features(page: Examined, examined: Sequence[Examined], view: View) -> Features:
     evidence, to_page, weight = page.verification.evidence, page.verification.pair.to_page, page.placement.weight
-    agreeing = evidence.printed * evidence.agreement
     beside = [other.verification.evidence for other in examined if _overlap(page, other)]
     least = min(other.residual for other in beside)
     others = [other.verification.pair.to_page for other in examined if other.fits and not _overlap(page, other)]
@@ -119,10 +117,10 @@ def _features(page: Examined, examined: Sequence[Examined], view: View) -> Featu
         changed=np.log1p(evidence.changed) * evidence.shows("changed"),
         suspect=np.log1p(evidence.changed / GLYPH) * (not evidence.shows("changed")) * evidence.checked,
         more_changed=np.log1p((evidence.changed - min(other.changed for other in beside)) / GLYPH),
-        added=evidence.added / (evidence.added + agreeing + 1),
+        added=evidence.added / (evidence.added + evidence.agreeing + 1),
         worse=min(np.log((evidence.residual + 0.01) / (least + 0.01)), 1),
         beyond=beyond,
-        slight=beyond / (1 + agreeing / 300),
+        slight=beyond / (1 + evidence.agreeing / 300),
     )
 
 
@@ -150,8 +148,7 @@ def _overlap(first: Examined, second: Examined) -> bool:
 def _judged(page: Examined, probability: float) -> Judged:
     """The score is the probability, or for an unlikely page half the share of its print that agrees."""
     evidence = page.verification.evidence
-    agreeing = evidence.printed * evidence.agreement
-    likeness = agreeing / (evidence.printed + evidence.changed + PASSAGE) * (1 - evidence.residual / 4) / 2
+    likeness = evidence.agreeing / (evidence.printed + evidence.changed + PASSAGE) * (1 - evidence.residual / 4) / 2
     if evidence.shows("changed"):
         return Judged(page, max(min(probability, 0.5), likeness), "similar" if page.akin else "unconfirmed")
     probability = probability if page.fits else min(probability, 0.5)

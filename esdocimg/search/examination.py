@@ -53,7 +53,7 @@ class Examined:
     def akin(self) -> bool:
         """Whether enough of the print agrees for the same form, template or passage."""
         evidence = self.verification.evidence
-        return evidence.agreement > AKIN and evidence.printed * evidence.agreement > PASSAGE
+        return evidence.agreement > AKIN and evidence.agreeing > PASSAGE
 
     @cached_property
     def page(self) -> Grey:

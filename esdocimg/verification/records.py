@@ -55,5 +55,10 @@ class Evidence:
     corners: Corners
     """The picture's corners on the page."""
 
+    @property
+    def agreeing(self) -> float:
+        """The amount of print that agrees."""
+        return self.printed * self.agreement
+
     def shows(self, kind: Kind) -> bool:
         return any(each.kind == kind for each in self.differences)

@@ -60,7 +60,8 @@ def verify(pair: Pair, colours: tuple[Rgb, Rgb] | None = None) -> Verification:
     """`colours` are the page and the picture in the pair's frame, where the page's colours are known."""
     pair = replace(pair, picture=exposed(pair.picture, pair.visible))
     wanted = (cell_contrast(pair.page) > LEAST_CONTRAST / 2) | (cell_contrast(pair.picture) > LEAST_CONTRAST)
-    return _concluded(pair, _looked_at(pair, wanted), colours)
+    shown, glyphs = cell_max(1 - pair.visible) == 0, glyph_cells(pair.page)
+    return _concluded(pair, _looked_at(pair, wanted, shown, glyphs), shown, glyphs, colours)
 
 
 def differing_cells(first: Grey, second: Grey) -> Array | None:
@@ -75,15 +76,15 @@ def verify_sibling(known: Verification, page: Grey, differing: Array) -> Verific
     """Verify another page of the same form, with the same registration, looking only where the two differ."""
     if not differing.any():
         return known
-    pair, wanted = replace(known.pair, page=page), grown(differing)
-    return _concluded(pair, np.where(wanted, _looked_at(pair, wanted), known.odds), None)
+    pair, wanted, glyphs = replace(known.pair, page=page), grown(differing), glyph_cells(page)
+    odds = np.where(wanted, _looked_at(pair, wanted, known.shown, glyphs), known.odds)
+    return _concluded(pair, odds, known.shown, glyphs, None)
 
 
-def _looked_at(pair: Pair, wanted: Array) -> Array:
+def _looked_at(pair: Pair, wanted: Array, shown: Array, glyphs: Array) -> Array:
     """The log odds of the wanted cells, with what is known of the places where things lie in the way."""
-    shown = cell_max(1 - pair.visible) == 0
     odds = log_odds(pair.page, pair.picture, pair.visible, wanted & (cell_max(pair.visible) > 0))
-    odds = np.where(shown & grown(wanted) & np.isfinite(odds) & (_inland(shown) | glyph_cells(pair.page)), odds, UNSEEN)
+    odds = np.where(shown & grown(wanted) & np.isfinite(odds) & (_inland(shown) | glyphs), odds, UNSEEN)
     odds[COVERED] -= INLAND * _depth(shown)
     return reviewed(pair, odds, wanted)
 
@@ -94,8 +95,7 @@ def _inland(shown: Array) -> Array:
     return inland
 
 
-def _concluded(pair: Pair, odds: Array, colours: tuple[Rgb, Rgb] | None) -> Verification:
-    shown, glyphs = cell_max(1 - pair.visible) == 0, glyph_cells(pair.page)
+def _concluded(pair: Pair, odds: Array, shown: Array, glyphs: Array, colours: tuple[Rgb, Rgb] | None) -> Verification:
     printed = glyphs & shown
     levels = against_rest(odds)
 
