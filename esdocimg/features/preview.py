@@ -20,8 +20,8 @@ LEAST_RANGE = 32
 GENTLE = (2, 24)
 TONAL = 0.06
 """A page with a larger share of gentle shading or grain than this is a scan or holds a photograph."""
-WHITE, DARK = 244, 130
-"""Print that reaches both greys within a letter or two is dark on white, and loses nothing in four greys."""
+WHITE, DARK, REACH = 244, 130, 21
+"""Print that reaches both greys within so many pixels is dark on white, and loses nothing in four greys."""
 FEW = 60
 """So few pixels with other print are not worth sixteen greys."""
 
@@ -38,14 +38,24 @@ def encode_preview(page: Grey) -> bytes:
     sample = np.ascontiguousarray(page[::3, ::3])
     if _share(cv2.morphologyEx(sample, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)), *GENTLE) > TONAL:
         return _webp(page, quality=20, method=2)
-    near = np.ones((11, 21), np.uint8)
-    plain = (cv2.dilate(page, near) >= WHITE) & (cv2.erode(page, near) <= DARK) & (cv2.blur(page, (21, 21)) > DARK)
+    rows = np.flatnonzero(np.convolve(page.min(axis=1) < 255, np.ones(REACH))[REACH // 2 : -(REACH // 2)])
+    coarse, fine = (cv2.convertScaleAbs(page, alpha=-top / 255, beta=top + 0.0499) for top in (3, 15))
+    if len(rows):
+        mixed = cv2.copyTo(5 * coarse[rows], _plain(page[rows]), fine[rows])
+        if np.count_nonzero(mixed != 5 * coarse[rows]) > FEW:
+            fine[rows] = mixed
+            return _MANY_GREYS + strips.encode(fine, 4)
+    return _FEW_GREYS + strips.encode(coarse, 2)
+
+
+def _plain(page: Grey) -> Grey:
+    """1 on the edges of print that is dark on white."""
+    near = np.ones((REACH // 2 + 1, REACH), np.uint8)
+    plain = cv2.dilate(page, near) >= WHITE
+    plain &= cv2.erode(page, near) <= DARK
+    plain &= cv2.blur(page, (REACH, REACH)) > DARK
     plain &= cv2.morphologyEx(page, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
-    coarse, fine = (cv2.LUT(page, np.ceil(np.linspace(top, 0, 256) - 0.45).astype(np.uint8)) for top in (3, 15))
-    if np.count_nonzero((cv2.absdiff(5 * coarse, fine) > 0) & ~plain) <= FEW:
-        return _FEW_GREYS + strips.encode(coarse, 2)
-    np.copyto(fine, 5 * coarse, where=plain)
-    return _MANY_GREYS + strips.encode(fine, 4)
+    return plain.view(np.uint8)
 
 
 def decode_preview(preview: bytes) -> Grey:

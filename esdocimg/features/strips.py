@@ -10,12 +10,15 @@ from __future__ import annotations
 import lzma
 import struct
 
+import cv2
 import numpy as np
 
 from esdocimg.arrays import Array
 
 _HEADER = struct.Struct("<IIB")
 _FILTERS = [{"id": lzma.FILTER_LZMA2, "preset": 1, "lc": 4, "pb": 0}]
+_EFFORT = {"dict_size": 1 << 18, "nice_len": 273, "depth": 16}
+"""A window that stays in the cache pays for a deeper search."""
 
 
 def encode(tones: Array, bits: int) -> bytes:
@@ -27,8 +30,8 @@ def encode(tones: Array, bits: int) -> bytes:
     packed = padded[:, 0].copy()
     for place in range(1, 8 // bits):
         packed |= padded[:, place] * np.uint8(1 << bits * place)
-    columns = b"".join(strip.T.tobytes() for strip in np.split(packed, spans[:-1]))
-    body = lzma.compress(fresh.tobytes() + columns, lzma.FORMAT_RAW, filters=_FILTERS)
+    columns = b"".join(cv2.transpose(strip).tobytes() for strip in np.split(packed, spans[:-1]))
+    body = lzma.compress(fresh.tobytes() + columns, lzma.FORMAT_RAW, filters=[_FILTERS[0] | _EFFORT])
     return _HEADER.pack(*tones.shape, bits) + body
 
 
@@ -38,9 +41,12 @@ def decode(data: bytes) -> tuple[Array, int]:
     body = np.frombuffer(lzma.decompress(data[_HEADER.size :], lzma.FORMAT_RAW, filters=_FILTERS), np.uint8)
     fresh = body[:height].view(bool)
     slots, spans = _layout(fresh, 8 // bits)
-    packed = np.vstack([strip.reshape(width, -1).T for strip in np.split(body[height:], spans[:-1] * width)])
+    packed = np.vstack([cv2.transpose(each.reshape(width, -1)) for each in np.split(body[height:], spans[:-1] * width)])
     row, place = np.divmod(slots[np.cumsum(fresh) - 1], 8 // bits)
-    return (packed[row] >> (bits * place).astype(np.uint8)[:, None]) & np.uint8((1 << bits) - 1), bits
+    tones = packed[row]
+    tones >>= (bits * place).astype(np.uint8)[:, None]
+    tones &= (1 << bits) - 1
+    return tones, bits
 
 
 def _layout(fresh: Array, per_byte: int) -> tuple[Array, Array]:
