@@ -12,10 +12,11 @@ import torch
 from torch import nn
 
 from esdocimg.arrays import Array
-from esdocimg.verification.channels import channels
-from esdocimg.verification.detector import CELL, CHANGED, SAME
+from esdocimg.verification.cells import CELL
+from esdocimg.verification.channels import STEPS, ZERO, channels
+from esdocimg.verification.detector import CHANGED, SAME
 from simulation.captures import Rng
-from training.fitting import WEIGHTS, fit
+from training.fitting import fit
 from training.tiles import IGNORED
 
 CHANNELS, CLASSES = 5, 4
@@ -52,6 +53,7 @@ def example(tile: Array, labels: Array, rng: Rng) -> tuple[Array, Array]:
     """A crop of a tile, mirrored at random. Its rim lacks context, and is not scored."""
     y, x = (rng.integers((side - crop) // CELL + 1) for side, crop in zip(tile.shape[1:], CROP, strict=True))
     planes = channels(*tile)[:, y * CELL : y * CELL + CROP[0], x * CELL : x * CELL + CROP[1]]
+    planes = (planes - np.float32(ZERO)) / np.float32(STEPS)[:, None, None]
     labels = labels[y : y + CROP[0] // CELL, x : x + CROP[1] // CELL].copy()
     if rng.random() < 0.85:
         labels[[0, -1]] = labels[:, [0, -1]] = IGNORED
@@ -92,7 +94,7 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=6e-3)
     parser.add_argument("--start", type=Path, help="go on from the .pt file that an earlier run left")
     parser.add_argument("--checkpoint", type=Path, default=Path("detector.pt"))
-    parser.add_argument("--out", type=Path, default=WEIGHTS / "detector.onnx")
+    parser.add_argument("--out", type=Path, default=Path("detector.onnx"), help="for training.quantization")
     options = parser.parse_args()
     cv2.setNumThreads(1)
     torch.manual_seed(1)

@@ -24,7 +24,7 @@ from esdocimg.search.candidates import Candidates
 from esdocimg.search.cascade import first_view
 from esdocimg.search.examination import Examined
 from esdocimg.search.search import EVERYWHERE, run_cascade
-from esdocimg.verification.detector import cell_max
+from esdocimg.verification.cells import cell_max
 from simulation import marks, views
 from simulation.captures import Rng
 from training import edits

@@ -25,8 +25,9 @@ from esdocimg.reading import read_page
 from esdocimg.registration.correspondences import Anchors, grow
 from esdocimg.registration.pair import QUICK, THOROUGH, Pair, align, register
 from esdocimg.search.cascade import first_view
+from esdocimg.verification.cells import CELL, cell_max
 from esdocimg.verification.channels import exposed
-from esdocimg.verification.detector import ADDED, CELL, CHANGED, COVERED, SAME, cell_max
+from esdocimg.verification.detector import ADDED, CHANGED, COVERED, SAME
 from simulation import marks, views
 from simulation.captures import Rng
 from training import edits

@@ -21,8 +21,8 @@ from esdocimg.registration.outlines import SQUARE, Place
 from esdocimg.registration.pair import QUICK, Pair, align
 from esdocimg.search.cascade import FIRST_AREA
 from esdocimg.stores.protocol import MAX_TERMS, Ask
-from esdocimg.verification.detector import CELL
-from esdocimg.verification.regions import glyph_cells
+from esdocimg.verification.cells import CELL
+from esdocimg.verification.measures import Measures
 
 SKEWS = np.radians([0, 22.5, -22.5, 45])
 """A page's keypoints are read along its lines, and a stamp may lie at any angle to those."""
@@ -98,7 +98,7 @@ def presence(pair: Pair) -> float:
     Inks multiply, so in the logarithm of the brightness a stamp's edges stay as they are across other print.
     """
     ours, theirs = _gradients(pair.page), _gradients(pair.picture)
-    glyphs = glyph_cells(pair.page).repeat(CELL, 0).repeat(CELL, 1)[: len(ours), : ours.shape[1]]
+    glyphs = Measures(pair.page).glyphs.repeat(CELL, 0).repeat(CELL, 1)[: len(ours), : ours.shape[1]]
     steepness = np.abs(ours)
     edges = glyphs & (steepness > np.percentile(steepness[::2, ::2], 99.5) / 2)
     shown = edges & (pair.visible > 0) & (_is_dark(pair.page) | ~_is_dark(pair.picture))

@@ -9,9 +9,9 @@ from esdocimg.arrays import Array, Grey
 from esdocimg.features.sizes import at_area
 from esdocimg.registration.correspondences import transform
 from esdocimg.registration.pair import Pair
-from esdocimg.verification.detector import cell_max
+from esdocimg.verification.cells import boxes, cell_max, grown
+from esdocimg.verification.measures import Measures
 from esdocimg.verification.records import Box
-from esdocimg.verification.regions import boxes, glyph_cells, grown
 
 AREA = 1_000_000
 PRINT = 47
@@ -32,7 +32,7 @@ def unseen_print(page: Grey, visible: Array) -> list[Box]:
     paper = float(np.median(ground[~outside])) if not outside.all() else 255
     if abs(float(np.median(np.r_[ground[0], ground[-1], ground[:, 0], ground[:, -1]])) - paper) > OTHER_GROUND * paper:
         marks &= ~grown(np.abs(ground - paper) > OTHER_GROUND * paper, 5, 5)
-    cells = (cell_max(marks.view(np.uint8)) > 0) & glyph_cells(page)
+    cells = (cell_max(marks.view(np.uint8)) > 0) & Measures(page).glyphs
     cells &= cv2.boxFilter(cells.view(np.uint8), -1, (5, 3), normalize=False) >= LEAST_CELLS
     return boxes(cells, page.shape, gap=4)
 

@@ -34,6 +34,7 @@ LEAST_FLAT, MOST_ON, FEW_OFF = 60, 0.75, 0.04
 """A sheet lies flat if it has so many pairs, this share of them on one plane, and less than this share far off it."""
 ON_PLANE, FAR_OFF = 1.5, 4.0
 """In pixels of the page's frame."""
+_RIDGE = np.diag([1e-6] * 6 + [0.05] * 2)
 
 
 class Anchors(NamedTuple):
@@ -163,19 +164,27 @@ def grow(alike: Fit, group: Fit) -> Fit | None:
 
 def homography(source: Array, target: Array) -> Array:
     """The least-squares map between two point sets (DLT), leaning towards no perspective where they show none."""
-    centres = source.mean(axis=0), target.mean(axis=0)
-    spreads = (source - centres[0]).std() + 1e-6, (target - centres[1]).std() + 1e-6
-    (x, y), (u, v) = ((source - centres[0]) / spreads[0]).T, ((target - centres[1]) / spreads[1]).T
-    one, zero = np.ones_like(x), np.zeros_like(x)
-    rows = np.hstack([[x, y, one, zero, zero, zero, -u * x, -u * y], [zero, zero, zero, x, y, one, -v * x, -v * y]])
-    rows = rows.astype(float)
-    normal = rows @ rows.T + np.diag([1e-6] * 6 + [0.05] * 2)
-    unit = np.append(np.linalg.solve(normal, rows @ np.r_[u, v]), 1).reshape(3, 3)
-    into, out = (
-        np.array([[spread, 0, centre[0]], [0, spread, centre[1]], [0, 0, 1]])
-        for spread, centre in zip(spreads, centres, strict=True)
-    )
-    return out @ unit @ np.linalg.inv(into)
+    (x, y), into = _normalised(source)
+    (u, v), out = _normalised(target)
+    rows = np.zeros((9, 2, len(x)))
+    rows[0, 0] = rows[3, 1] = x
+    rows[1, 0] = rows[4, 1] = y
+    rows[2, 0] = rows[5, 1] = 1
+    rows[8] = u, v
+    rows[6], rows[7] = -x * rows[8], -y * rows[8]
+    normal = rows.reshape(9, -1) @ rows.reshape(9, -1).T
+    unit = np.ones(9)
+    unit[:8] = cv2.solve(normal[:8, :8] + _RIDGE, normal[:8, 8:].copy())[1][:, 0]
+    return out @ unit.reshape(3, 3) @ cv2.invert(into)[1]
+
+
+def _normalised(points: Array) -> tuple[Array, Array]:
+    """Their x and y with no mean and unit spread, and the map back."""
+    axes = points.T.astype(float, order="C")
+    centre = axes.sum(axis=1) / len(points)
+    axes -= centre[:, None]
+    spread = float(np.vdot(axes, axes) / axes.size) ** 0.5 + 1e-6
+    return axes / spread, np.array([[spread, 0, centre[0]], [0, spread, centre[1]], [0, 0, 1]])
 
 
 def to_fractions(size: tuple[int, ...]) -> Array:

@@ -16,6 +16,7 @@ from esdocimg.registration.pair import HOPELESS, QUICK, align, register
 from esdocimg.search.candidates import Placement
 from esdocimg.stores.protocol import Store
 from esdocimg.verification import tones
+from esdocimg.verification.measures import Measures
 from esdocimg.verification.records import AKIN
 from esdocimg.verification.verify import Verification, differing_cells, verify, verify_sibling
 
@@ -160,7 +161,8 @@ class Examination:
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             laid = cv2.warpPerspective(page, to_page @ to_picture, pair.page.shape[::-1], flags=flags, borderValue=255)
             agreement = [_correlation(laid, pair.picture, centre) for centre in probes]
-            ratings[stored.id] = sum(agreement) / max(len(probes), 1) - tones.residual(laid, pair.picture, pair.visible)
+            residual = tones.residual(Measures(laid), known.verification.picture, pair.visible)
+            ratings[stored.id] = sum(agreement) / max(len(probes), 1) - residual
         return ratings
 
 

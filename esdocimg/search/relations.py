@@ -11,8 +11,7 @@ from esdocimg.arrays import Array
 from esdocimg.registration.correspondences import Anchors, Matcher, grow, transform
 from esdocimg.registration.pair import QUICK, align, register
 from esdocimg.search.examination import Examined
-from esdocimg.verification.detector import cell_max
-from esdocimg.verification.regions import grown
+from esdocimg.verification.cells import cell_max, grown
 from esdocimg.verification.verify import differing_cells, verify
 
 Relation = Literal["copy", "shared", "rival"]

@@ -11,10 +11,13 @@ GROUND = 15
 """Detail is what differs from the mean over so many pixels."""
 BLOCK = 8
 """Contrast and blur are estimated for blocks of this side, each with its neighbours."""
-BLURS = (0.6, 1.6)
+BLURS = (0.6, 5), (1.6, 9)
+"""The sigma and the taps of the sharp page and of the soft one."""
 PAGE_GRAIN, PICTURE_GRAIN = 4.0, 2.0
 """Contrast, in grey levels, below which detail is not brightened further."""
 PAPER = 230
+ZERO, STEPS = 128, (63, 63, 21, 21, 12)
+"""The byte that stands for 0, and for each plane how many steps make 1."""
 
 
 def exposed(picture: Grey, visible: Array) -> Grey:
@@ -24,34 +27,43 @@ def exposed(picture: Grey, visible: Array) -> Grey:
 
 
 def channels(page: Grey, picture: Grey, visible: Array) -> Array:
-    """Five planes: both images as they are, both by local contrast normalisation, and the residual.
+    """Five planes of bytes: both images as they are, both by local contrast normalisation, and the residual.
 
     The residual is what the picture shows beyond the best local mix of a sharp and a blurred page, by least squares.
     The sides must be multiples of BLOCK. Everything is 0 outside the picture.
     """
-    mask = visible.astype(np.float32)
-    ours, theirs = page.astype(np.float32), picture.astype(np.float32)
+    ours, seen = page.astype(np.float32), picture.astype(np.float32)
     ground = cv2.blur(ours, (GROUND, GROUND))
-    sharp, soft = (cv2.multiply(cv2.GaussianBlur(ours, (0, 0), sigma) - ground, mask) for sigma in BLURS)
-    seen = cv2.multiply(theirs - cv2.blur(theirs, (GROUND, GROUND)), mask)
+    sharp, soft = (cv2.GaussianBlur(ours, (taps, taps), sigma) for sigma, taps in BLURS)
+    sharp -= ground
+    soft -= ground
+    seen -= cv2.blur(seen, (GROUND, GROUND))
+    hidden = None if visible.all() else visible == 0
+    if hidden is not None:
+        sharp[hidden] = soft[hidden] = seen[hidden] = 0
 
     products = ((sharp, sharp), (sharp, soft), (soft, soft), (sharp, seen), (soft, seen), (seen, seen))
-    aa, ab, bb, a, b, power = (_block_means(cv2.multiply(*pair)) for pair in products)
+    aa, ab, bb, a, b, power = (_block_means(*pair) for pair in products)
     page_gain, gain = (aa + PAGE_GRAIN**2) ** -0.5, (power + PICTURE_GRAIN**2) ** -0.5
     aa, ab, bb, a, b = (cv2.blur(each, (3, 3)) for each in (aa, ab, bb, a, b))
     aa, bb = aa * 1.01 + 1, bb * 1.01 + 1
     of_sharp, of_soft = ((a * bb - b * ab) / (aa * bb - ab * ab), (b * aa - a * ab) / (aa * bb - ab * ab))
 
-    size, planes = page.shape[::-1], np.empty((5, *page.shape), np.float32)
-    for plane, image in zip(planes, (ours, theirs), strict=False):
-        cv2.multiply(cv2.add(image, 64), mask, plane, scale=1 / 160)
-    cv2.multiply(sharp, cv2.resize(page_gain, size), planes[2])
-    cv2.multiply(seen, cv2.resize(gain, size), planes[3])
-    sharp *= cv2.resize(of_sharp * gain, size)
+    size, planes = page.shape[::-1], np.empty((len(STEPS), *page.shape), np.uint8)
+    for plane, image, step in zip(planes, (page, picture), STEPS, strict=False):
+        cv2.convertScaleAbs(image, plane, step / 160, ZERO + 64 * step / 160)
+    if hidden is not None:
+        planes[:2, hidden] = ZERO
+    seen *= cv2.resize(gain, size)
     soft *= cv2.resize(of_soft * gain, size)
-    cv2.addWeighted(planes[3], 2, cv2.add(sharp, soft), -2, 0, planes[4])
+    soft += sharp * cv2.resize(of_sharp * gain, size)
+    sharp *= cv2.resize(page_gain, size)
+    for plane, image, step in zip(planes[2:], (sharp, seen, 2 * (seen - soft)), STEPS[2:], strict=True):
+        cv2.convertScaleAbs(np.maximum(image, -ZERO / step, out=image), plane, step, ZERO)
     return planes
 
 
-def _block_means(image: Array) -> Array:
-    return cv2.blur(cv2.resize(image, None, fx=1 / BLOCK, fy=1 / BLOCK, interpolation=cv2.INTER_AREA), (5, 3))
+def _block_means(first: Array, second: Array) -> Array:
+    """Of their product."""
+    rows = np.einsum("rkc,rkc->rc", *(each.reshape(-1, BLOCK, first.shape[1]) for each in (first, second)))
+    return cv2.blur(rows.reshape(len(rows), -1, BLOCK) @ np.full(BLOCK, BLOCK**-2, np.float32), (5, 3))

@@ -2,43 +2,53 @@
 
 from __future__ import annotations
 
-import threading
+import os
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
 
 from esdocimg import weights
 from esdocimg.arrays import Array, Grey
-from esdocimg.verification.channels import channels
+from esdocimg.verification.cells import padded
+from esdocimg.verification.channels import ZERO, channels
+from esdocimg.verification.mosaic import mosaics
 
 SAME, CHANGED, ADDED, COVERED = range(4)
 """Blur, shadows, creases and dust count as SAME; pen and stamps as ADDED; fingers, insets and subtitles as COVERED."""
-CELL = 8
-"""The side of a cell, in pixels."""
-BAND = 1 << 19
-"""The most pixels in one pass, which bounds the memory."""
-CONTEXT = 32
-"""The pixels around a cell that matter to its class."""
-
-_lock = threading.Lock()
 
 
-def cell_max(image: Grey) -> Grey:
-    return cv2.dilate(image, np.ones((CELL, CELL), np.uint8), anchor=(0, 0))[::CELL, ::CELL]
+def runtime() -> Any:
+    """ONNX Runtime, which sends usage data to its maker unless this is set before it loads: see its Privacy.md."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
 
 
 @cache
-def _network() -> cv2.dnn.Net:
-    return cv2.dnn.readNetFromONNX(np.frombuffer(weights.read("detector.onnx"), np.uint8))
+def _network() -> Any:
+    options = runtime().SessionOptions()
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # It would keep a plan for every size.
+    return runtime().InferenceSession(weights.read("detector.onnx"), options, providers=["CPUExecutionProvider"])
 
 
-def scores(batch: Array) -> Array:
+def blocks(planes: Array) -> Array:
+    """Space to depth: with a rim of one pixel, each 2 x 2 block of all planes becomes one pixel of 20 channels.
+
+    The runtime's quickest kernel takes channels by fours.
+    """
+    rimmed = (cv2.copyMakeBorder(plane, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(ZERO,)) for plane in planes)
+    return cv2.merge([plane.view(np.uint16)[row::2] for plane in rimmed for row in (0, 1)]).view(np.uint8)
+
+
+def scores(*stacks: Array) -> Array:
     """For each stack of channels, a plane of cells for each class with its log odds against SAME."""
-    with _lock:
-        _network().setInput(batch)
-        logits = _network().forward()
-        return logits - logits[:, SAME, None]
+    (logits,) = _network().run(None, {"blocks": np.stack([blocks(planes) for planes in stacks])})
+    return logits - logits[:, SAME, None]
 
 
 def against_rest(odds: Array) -> Array:
@@ -49,29 +59,10 @@ def against_rest(odds: Array) -> Array:
 
 
 def log_odds(page: Grey, picture: Grey, visible: Array, wanted: Array) -> Array:
-    """The scores of a whole pair. They are NaN away from the `wanted` cells.
-
-    Rows and columns of cells that are not wanted are taken out first, which halves the work on a usual page.
-    """
+    """The scores of a whole pair. They are NaN away from the `wanted` cells."""
     odds = np.full((4, *wanted.shape), np.nan, np.float32)
-    rows = _with_context(wanted.max(axis=1))
-    margin, step = CONTEXT // CELL, max(BAND // (CELL * page.shape[1]), 2 * CONTEXT // CELL)
-    for start in range(0, len(rows), step):
-        own, around = rows[start : start + step], rows[max(start - margin, 0) : start + step + margin]
-        columns = _with_context(wanted[own].max(axis=0))
-        if len(columns):
-            y, x = _pixels(around, len(page)), _pixels(columns, page.shape[1])
-            planes = channels(*(image.take(y, 0).take(x, 1) for image in (page, picture, visible)))
-            band = scores(planes[None])[0, :, min(start, margin) :]
-            odds[:, own[:, None], columns] = band[:, : len(own), : len(columns)]
+    images = [padded(image) for image in (page, picture, visible)]
+    for mosaic in mosaics(wanted):
+        rows, columns, sound = mosaic
+        odds[:, rows[sound], columns[sound]] = scores(channels(*map(mosaic.cut, images)))[0][:, sound]
     return odds
-
-
-def _with_context(flags: Array) -> Array:
-    return np.flatnonzero(cv2.dilate(flags.astype(np.uint8), np.ones((CONTEXT // CELL + 1, 1), np.uint8)))
-
-
-def _pixels(cells: Array, size: int) -> Array:
-    """The pixels of these rows or columns of cells, padded to an even number of cells."""
-    pixels = (cells[:, None] * CELL + np.arange(CELL)).ravel().clip(max=size - 1)
-    return np.pad(pixels, (0, -len(pixels) % (2 * CELL)), "edge")

@@ -13,8 +13,9 @@ import numpy as np
 
 from esdocimg.arrays import Array
 from esdocimg.registration.pair import Pair
+from esdocimg.verification.cells import CELL
 from esdocimg.verification.channels import channels
-from esdocimg.verification.detector import CELL, CHANGED, against_rest, scores
+from esdocimg.verification.detector import CHANGED, against_rest, scores
 
 
 class Look(NamedTuple):
@@ -49,9 +50,9 @@ def reviewed(pair: Pair, odds: Array, cells: Array) -> Array:
     peaks = peaks[np.argsort(-changed[tuple(peaks.T)], kind="stable")[:MOST_PLACES]]
     if not len(peaks) or np.count_nonzero(highest & (changed >= DOUBTFUL[1])) >= PLAINLY_CHANGED:
         return odds
-    seen = scores(np.stack([_crop(pair, (peak[::-1] + 0.5) * CELL, look) for peak in peaks for look in LOOKS]))
+    seen = [_views(pair, (peak[::-1] + 0.5) * CELL) for peak in peaks]
     labels, revised = cv2.connectedComponents((changed > DOUBTFUL[0]).view(np.uint8))[1], changed.copy()
-    for (row, column), views in zip(peaks, np.split(seen, len(peaks)), strict=True):
+    for (row, column), views in zip(peaks, seen, strict=True):
         first = changed[row, column]
         below = (labels == labels[row, column]) & (changed <= first)  # Lower peaks come later, and take their part.
         mean = np.mean([first, *map(_peak, views, LOOKS)])
@@ -62,13 +63,17 @@ def reviewed(pair: Pair, odds: Array, cells: Array) -> Array:
     return odds
 
 
-def _crop(pair: Pair, place: Array, look: Look) -> Array:
+def _views(pair: Pair, place: Array) -> Array:
+    planes = channels(*np.hstack([_crop(pair, place, look) for look in LOOKS]))
+    return scores(*map(np.flip, np.split(planes, len(LOOKS), axis=1), (look.mirrored for look in LOOKS)))
+
+
+def _crop(pair: Pair, place: Array, look: Look) -> list[Array]:
     to_page = np.column_stack([np.eye(2) / look.zoom, place - np.divide(look.centre, look.zoom)])
-    page, picture, visible = (
+    return [
         cv2.warpAffine(image, to_page, CROP, flags=flag | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REPLICATE)
         for image, flag in ((pair.page, cv2.INTER_CUBIC), (pair.picture, cv2.INTER_CUBIC), (pair.visible, 0))
-    )
-    return np.flip(channels(page, picture, visible), look.mirrored)
+    ]
 
 
 def _peak(view: Array, look: Look) -> float:

@@ -5,11 +5,10 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from esdocimg.arrays import Array, Grey, Rgb
-from esdocimg.verification.detector import CELL
+from esdocimg.arrays import Array
+from esdocimg.verification.cells import CELL, padded
+from esdocimg.verification.measures import SHRINK, Measures
 
-SHRINK = 4
-"""Tones are read at this much less than full size, where blur hardly weakens print."""
 MARGIN = 0.06
 """The share of a page's sides in which a picture may show the desk, or the frame of a screen."""
 LEAST_INK = 0.02
@@ -25,26 +24,23 @@ LEAST_CELLS = 8
 """About a word."""
 
 
-def residual(page: Grey, picture: Grey, visible: Array) -> float:
-    """One less the squared correlation of the two, in a band of sizes from words to the gaps between lines."""
-    inside = cv2.erode(_shrunk(visible), np.ones((3, 3), np.uint8)) > 0.99
+def residual(page: Measures, picture: Measures, visible: Array) -> float:
+    """One less the squared correlation of the two images' words."""
+    inside = cv2.erode(padded(visible)[::SHRINK, ::SHRINK], np.ones((4, 4), np.uint8), anchor=(1, 1)) > 0
     rows, columns = (max(round(MARGIN * side), 1) for side in inside.shape)
     inside[:rows] = inside[-rows:] = inside[:, :columns] = inside[:, -columns:] = False
-    ours, theirs = (_detail(_shrunk(each), 13)[inside] for each in (page, picture))
+    ours, theirs = page.words[inside], picture.words[inside]
     return 1 - float(ours @ theirs) ** 2 / (float(ours @ ours) * float(theirs @ theirs) + 1e-9)
 
 
-def recoloured(page: Array, picture: Array, same: Array, light: Array) -> Array:
+def recoloured(page: Measures, picture: Measures, same: Array, light: Array) -> Array:
     """Of the cells whose glyphs are the `same`, those in another tone or, if both images have colour, another hue."""
-    ours, theirs = (
-        _detail(_shrunk(each), 5).reshape(-1, -(-page.shape[1] // CELL) * 2, each[0, 0].size)
-        for each in (page, picture)
-    )
+    ours, theirs = np.atleast_3d(page.letters, picture.letters)
     shape = ours.mean(axis=2, keepdims=True)
     power = np.sqrt(_cell_means(shape * shape).clip(1e-12))
     ink, seen = (_cell_means(each * shape) / power for each in (ours, theirs))
     tone, shown = ink.mean(axis=2), seen.mean(axis=2)
-    ground = _cell_means(cv2.blur(_shrunk(page), (5, 3))).reshape(*same.shape, -1).mean(axis=2)
+    ground = _cell_means(cv2.blur(page.tones, (5, 3))).reshape(*same.shape, -1).mean(axis=2)
     same = same & (tone > LEAST_INK) & (shown > 0.1 * LEAST_INK)
     found = np.zeros_like(same)
     if np.count_nonzero(same) < 4 * LEAST_CELLS:
@@ -54,9 +50,9 @@ def recoloured(page: Array, picture: Array, same: Array, light: Array) -> Array:
     return _words(found) | _other_tone(np.log(tone + 1e-6), np.log(np.abs(shown) + 1e-6), same, light)
 
 
-def other_ink(page: Rgb, picture: Rgb) -> Array:
+def other_ink(page: Measures, picture: Measures) -> Array:
     """The cells with strokes of a strong colour that the page does not have there: a stamp, however level it is."""
-    ours, theirs = (np.ptp(_detail(_shrunk(each), 13), axis=2) for each in (page, picture))
+    ours, theirs = (np.ptp(each.words, axis=2) for each in (page, picture))
     return _cell_means(theirs - 2 * ours) > COLOURED
 
 
@@ -91,17 +87,6 @@ def _other_tone(ours: Array, theirs: Array, same: Array, light: Array) -> Array:
 
 def _words(cells: Array) -> Array:
     return cells & (cv2.boxFilter(cells.view(np.uint8), -1, (9, 3), normalize=False) >= LEAST_CELLS)
-
-
-def _shrunk(image: Array) -> Array:
-    padded = cv2.copyMakeBorder(image, 0, -len(image) % CELL, 0, -image.shape[1] % CELL, cv2.BORDER_REPLICATE)
-    return cv2.resize(padded, None, fx=1 / SHRINK, fy=1 / SHRINK, interpolation=cv2.INTER_AREA).astype(np.float32)
-
-
-def _detail(image: Array, reach: int) -> Array:
-    """As a share of the brightness around it, so that shadows drop out."""
-    paper = cv2.blur(cv2.dilate(image, np.ones((reach + 2, reach + 2), np.uint8)), (5, 5))
-    return (cv2.GaussianBlur(image, (3, 3), 0.7) - cv2.blur(image, (reach, reach))) / (paper + 10)
 
 
 def _cell_means(values: Array) -> Array:

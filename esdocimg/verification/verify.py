@@ -15,11 +15,12 @@ import numpy as np
 from esdocimg.arrays import Array, Grey, Rgb
 from esdocimg.registration.pair import Pair
 from esdocimg.verification import tones
+from esdocimg.verification.cells import boxes, cell_max, groups, grown, near_mean
 from esdocimg.verification.channels import exposed
-from esdocimg.verification.detector import ADDED, CHANGED, COVERED, against_rest, cell_max, log_odds
-from esdocimg.verification.legibility import correlating, lighting, telling
+from esdocimg.verification.detector import ADDED, CHANGED, COVERED, against_rest, log_odds
+from esdocimg.verification.legibility import correlating, telling
+from esdocimg.verification.measures import LEAST_CONTRAST, Measures
 from esdocimg.verification.records import Corners, Difference, Evidence, Kind
-from esdocimg.verification.regions import LEAST_CONTRAST, boxes, cell_contrast, glyph_cells, groups, grown, near_mean
 from esdocimg.verification.review import reviewed
 
 ACCUSED = 3.35
@@ -48,6 +49,7 @@ SAME_FORM = 0.2
 class Verification:
     evidence: Evidence
     pair: Pair
+    picture: Measures
     odds: Array
     """As detector.log_odds gives them."""
     glyphs: Array
@@ -59,16 +61,17 @@ class Verification:
 def verify(pair: Pair, colours: tuple[Rgb, Rgb] | None = None) -> Verification:
     """`colours` are the page and the picture in the pair's frame, where the page's colours are known."""
     pair = replace(pair, picture=exposed(pair.picture, pair.visible))
-    wanted = (cell_contrast(pair.page) > LEAST_CONTRAST / 2) | (cell_contrast(pair.picture) > LEAST_CONTRAST)
-    shown, glyphs = cell_max(1 - pair.visible) == 0, glyph_cells(pair.page)
-    return _concluded(pair, _looked_at(pair, wanted, shown, glyphs), shown, glyphs, colours)
+    page, picture, shown = Measures(pair.page), Measures(pair.picture), cell_max(1 - pair.visible) == 0
+    wanted = (page.contrast > LEAST_CONTRAST / 2) | (picture.contrast > LEAST_CONTRAST)
+    odds = _looked_at(pair, wanted, shown, page.glyphs)
+    return _concluded(pair, page, picture, odds, shown, colours and (Measures(colours[0]), Measures(colours[1])))
 
 
 def differing_cells(first: Grey, second: Grey) -> Array | None:
     """Where two pages of one form differ. None if they are not equal pixel for pixel in the rest."""
     if first.shape != second.shape:
         return None
-    differing, printed = cell_max(cv2.absdiff(first, second)) > 0, (cell_contrast(first) > 2 * LEAST_CONTRAST)
+    differing, printed = cell_max(cv2.absdiff(first, second)) > 0, Measures(first).contrast > 2 * LEAST_CONTRAST
     return differing if np.count_nonzero(printed & ~differing) > SAME_FORM * np.count_nonzero(printed) else None
 
 
@@ -76,15 +79,16 @@ def verify_sibling(known: Verification, page: Grey, differing: Array) -> Verific
     """Verify another page of the same form, with the same registration, looking only where the two differ."""
     if not differing.any():
         return known
-    pair, wanted, glyphs = replace(known.pair, page=page), grown(differing), glyph_cells(page)
-    odds = np.where(wanted, _looked_at(pair, wanted, known.shown, glyphs), known.odds)
-    return _concluded(pair, odds, known.shown, glyphs, None)
+    pair, wanted, sibling = replace(known.pair, page=page), grown(differing), Measures(page)
+    odds = np.where(wanted, _looked_at(pair, wanted, known.shown, sibling.glyphs), known.odds)
+    return _concluded(pair, sibling, known.picture, odds, known.shown, None)
 
 
 def _looked_at(pair: Pair, wanted: Array, shown: Array, glyphs: Array) -> Array:
     """The log odds of the wanted cells, with what is known of the places where things lie in the way."""
-    odds = log_odds(pair.page, pair.picture, pair.visible, wanted & (cell_max(pair.visible) > 0))
-    odds = np.where(shown & grown(wanted) & np.isfinite(odds) & (_inland(shown) | glyphs), odds, UNSEEN)
+    counting = shown & (_inland(shown) | glyphs)
+    odds = log_odds(pair.page, pair.picture, pair.visible, wanted & counting)
+    odds = np.where(counting & grown(wanted) & np.isfinite(odds), odds, UNSEEN)
     odds[COVERED] -= INLAND * _depth(shown)
     return reviewed(pair, odds, wanted)
 
@@ -95,12 +99,14 @@ def _inland(shown: Array) -> Array:
     return inland
 
 
-def _concluded(pair: Pair, odds: Array, shown: Array, glyphs: Array, colours: tuple[Rgb, Rgb] | None) -> Verification:
-    printed = glyphs & shown
+def _concluded(
+    pair: Pair, page: Measures, picture: Measures, odds: Array, shown: Array, colours: tuple[Measures, Measures] | None
+) -> Verification:
+    glyphs, printed = page.glyphs, page.glyphs & shown
     levels = against_rest(odds)
 
-    agreeing, light = correlating(pair), lighting(pair)
-    changed = _changed(levels[CHANGED], telling(pair, printed & agreeing, light), pair.strain)
+    agreeing, light = correlating(page, picture), np.log(picture.ground / page.ground)
+    changed = _changed(levels[CHANGED], telling(page, picture, printed & agreeing, light), pair.strain)
     added = _seeded(levels[ADDED], SUSPECT, MARKED + CAUTION * pair.strain)
     if colours:
         stamped = _seeded(
@@ -114,7 +120,7 @@ def _concluded(pair: Pair, odds: Array, shown: Array, glyphs: Array, colours: tu
     blurred = (near_mean(doubt, others, (9, 5)) > ILLEGIBLE) | (near_mean(agreeing, others, (5, 3)) < 0.5)
     unclear = suspect | (others & blurred)
     same = printed & ~grown(unclear | added | changed | ~shown, 3, 3)
-    changed |= tones.recoloured(*(colours or (pair.page, pair.picture)), same, light)
+    changed |= tones.recoloured(*(colours or (page, picture)), same, light)
 
     agreeing = (agreeing | (doubt < SURELY_SAME)) & ~grown(changed | (levels[CHANGED] > SUSPECT))
 
@@ -134,10 +140,10 @@ def _concluded(pair: Pair, odds: Array, shown: Array, glyphs: Array, colours: tu
         agreement=float(agreeing[printed].mean()) if printed.any() else 0.0,
         changed=amounts[CHANGED],
         added=amounts[ADDED],
-        residual=tones.residual(pair.page, pair.picture, pair.visible),
+        residual=tones.residual(page, picture, pair.visible),
         corners=corners_of(pair.to_page),
     )
-    return Verification(evidence, pair, odds, glyphs, shown, changed)
+    return Verification(evidence, pair, picture, odds, glyphs, shown, changed)
 
 
 def _changed(odds: Array, legible: Array, strain: float) -> Array:

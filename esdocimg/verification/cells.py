@@ -1,4 +1,4 @@
-"""Masks of cells, and boxes around their groups."""
+"""The grid of cells on which page and picture are compared, and masks and boxes on it."""
 
 from __future__ import annotations
 
@@ -8,23 +8,23 @@ import cv2
 import numpy as np
 
 from esdocimg.arrays import Array, Grey
-from esdocimg.verification.detector import CELL, cell_max
 from esdocimg.verification.records import Box
 
-LEAST_CONTRAST = 22
-"""In grey levels. Fainter marks are grain, or print on the back."""
-_STROKE = np.ones((1, 5), np.uint8)
+CELL = 8
+"""The side of a cell, in pixels."""
 
 
-def glyph_cells(page: Grey) -> Array:
-    """The cells with edges that run both ways, which rules and the edges of bands have only at their corners."""
-    across, down = (cv2.morphologyEx(page, cv2.MORPH_GRADIENT, line) for line in (_STROKE, _STROKE.T))
-    both = cell_max(cv2.erode(cv2.min(across, down), np.ones((2, 2), np.uint8)))
-    return both > np.maximum(cell_max(cv2.max(across, down)) // 3, LEAST_CONTRAST)
+def padded(image: Array) -> Array:
+    """The image continued to whole cells."""
+    return cv2.copyMakeBorder(image, 0, -len(image) % CELL, 0, -image.shape[1] % CELL, cv2.BORDER_REPLICATE)
 
 
-def cell_contrast(image: Grey) -> Array:
-    return cell_max(cv2.morphologyEx(cv2.blur(image, (2, 2)), cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)))
+def cell_max(image: Grey) -> Grey:
+    rows = image[::CELL].copy()
+    for step in range(1, CELL):
+        lower = image[step::CELL]
+        np.maximum(rows[: len(lower)], lower, out=rows[: len(lower)])
+    return cv2.dilate(rows, np.ones((1, CELL), np.uint8), anchor=(0, 0))[:, ::CELL]
 
 
 def grown(cells: Array, rows: int = 1, columns: int = 1) -> Array:
