@@ -22,7 +22,7 @@ from esdocimg.features.preview import decode_preview, encode_preview
 from esdocimg.features.record import QUERY_PIXELS
 from esdocimg.features.sizes import resized
 from esdocimg.reading import read_page
-from esdocimg.registration.correspondences import Anchors, grow
+from esdocimg.registration.correspondences import Anchors
 from esdocimg.registration.pair import QUICK, THOROUGH, Pair, align, register
 from esdocimg.search.cascade import first_view
 from esdocimg.verification.cells import CELL, cell_max
@@ -155,7 +155,7 @@ def real(folder: Path, documents: int, versions: int, rng: Rng) -> Tiles:
         for row in (row for row in truth if row["answers"][0][0] == name):
             picture = cv2.cvtColor(read_page(folder / "queries" / row["query"], 1, QUERY_PIXELS), cv2.COLOR_RGB2GRAY)
             view = first_view(picture)
-            fits = filter(None, (grow(*view.matcher(turn).propose(keypoints)) for turn in range(2)))
+            fits = filter(None, (view.matcher(turn).fit(keypoints) for turn in range(2)))
             fit = max(fits, key=lambda each: each.weight, default=None)
             for version in range(versions if fit else 0):
                 page = pages[unit := 1 + version % 2]

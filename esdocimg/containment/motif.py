@@ -16,7 +16,7 @@ from esdocimg.features.keypoints import PAGE_KEYPOINTS, Detection, Keypoints
 from esdocimg.features.multiprobe import likely_words
 from esdocimg.features.pictorial import dark_on_light
 from esdocimg.features.sizes import at_area
-from esdocimg.registration.correspondences import Anchors, Fit, Matcher, grow, to_fractions, transform
+from esdocimg.registration.correspondences import Anchors, Fit, Matcher, to_fractions, transform
 from esdocimg.registration.outlines import SQUARE, Place
 from esdocimg.registration.pair import QUICK, Pair, align
 from esdocimg.search.cascade import FIRST_AREA
@@ -70,7 +70,9 @@ class Motif:
 
     def find(self, keypoints: Keypoints, page: Callable[[], Grey | None]) -> Place | None:
         """`page` gives the preview, which most pages are never asked for."""
-        groups = sorted((matcher.propose(keypoints)[1] for matcher in self._matchers), key=lambda fit: -fit.weight)
+        groups = sorted(
+            (matcher.group(matcher.pairs(keypoints)) for matcher in self._matchers), key=lambda fit: -fit.weight
+        )
         for group in groups[:GUESSES]:
             if len(group) < LEAST_PAIRS or group.weight < LEAST_WEIGHT or (preview := page()) is None:
                 break
@@ -83,7 +85,7 @@ class Motif:
     def _anchors(self, group: Fit) -> Anchors | None:
         if len(group) >= RICH:
             matcher = Matcher(self._whole.keypoints(self._whole.turn_towards(group.picture.angle)), self._to_picture)
-            if (fit := grow(*matcher.propose(group.page))) and len(fit) > KEYPOINTS:
+            if (fit := matcher.fit(group.page)) and len(fit) > KEYPOINTS:
                 return (fit.on_plane() or fit).anchors()
         similarity, _ = cv2.estimateAffinePartial2D(group.picture_xy, group.page_xy, ransacReprojThreshold=2)
         if similarity is None:

@@ -10,7 +10,7 @@ from esdocimg.arrays import Grey, Rgb
 from esdocimg.features.keypoints import PAGE_BASE, PAGE_KEYPOINTS, Detection, Keypoints, pack
 from esdocimg.features.record import KEYPOINT_BYTES, WORD_BYTES
 from esdocimg.features.sizes import at_area
-from esdocimg.registration.correspondences import Fit, Matcher, grow
+from esdocimg.registration.correspondences import Fit, Matcher
 
 LEAST_WEIGHT = 4.0
 SURE_WEIGHT = 50.0
@@ -47,7 +47,7 @@ def words_of(packed: bytes) -> list[str]:
 
 
 def fitted(original: Keypoints, copy: Keypoints) -> Fit | None:
-    fit = grow(*Matcher(copy).propose(original))
+    fit = Matcher(copy).fit(original)
     return fit if fit and fit.weight >= LEAST_WEIGHT else None
 
 

@@ -16,6 +16,11 @@ _FLIPS = (np.arange(1 << DOUBTFUL_BITS)[:, None] >> np.arange(DOUBTFUL_BITS)) & 
 _BIT_VALUES = 1 << np.arange(WORD_BITS)[::-1]
 
 
+def exactness(codes: Array) -> Array:
+    """For each keypoint that the page has too, the log chance that it has the very same word there."""
+    return -np.log1p(np.exp(-SURENESS * np.abs(codes[:, :WORD_BITS]))).sum(axis=1)
+
+
 def likely_words(codes: Array, prior: Array, count: int) -> list[str]:
     """The words most likely to be on the page: each keypoint's own, and those with its least sure bits flipped.
 
@@ -25,8 +30,9 @@ def likely_words(codes: Array, prior: Array, count: int) -> list[str]:
     odds = SURENESS * np.abs(numbers)
     doubtful = np.argsort(odds, axis=1)[:, :DOUBTFUL_BITS]
     words = ((numbers > 0) @ _BIT_VALUES)[:, None] ^ (_BIT_VALUES[doubtful] @ _FLIPS.T)
-    own = prior - np.log1p(np.exp(-odds)).sum(axis=1)
+    own = prior + exactness(codes)
     chances = (own[:, None] - np.take_along_axis(odds, doubtful, axis=1) @ _FLIPS.T).ravel()
     best = np.argpartition(-chances, min(count, len(chances)) - 1)[:count]
     ordered = words.ravel()[best[np.argsort(-chances[best], kind="stable")]]
-    return [f"{word:0{2 * WORD_BYTES}x}" for word in dict.fromkeys(ordered.tolist())]
+    word_bytes = ordered.astype(">u4").view(np.uint8).reshape(-1, 4)[:, -WORD_BYTES:]
+    return list(dict.fromkeys(word_bytes.tobytes().hex(" ", WORD_BYTES).split()))

@@ -26,6 +26,8 @@ _ROUND = 1000
 _ROUNDS_EACH_WAY = 2
 _LADDER = np.linspace(-0.48, 0.48, 13)
 """The logarithms of the factors by which a picture's filter is varied, as blur and tilt falsify its lines' sizes."""
+_RADIX = 17
+"""Of the number that stands for a gram while votes are counted. It is odd, so that it may overflow."""
 _DOUBT = 0.3
 """How far off, as such a logarithm, a measured size typically is."""
 _STRIP_SPREADS = USUAL_SPREAD * np.geomspace(0.59, 1.45, 13)
@@ -112,12 +114,20 @@ def _distinct(strings: Iterable[str], n: int) -> list[str]:
 
 
 def _ranked(profile: Array, starts: Array, n: int) -> list[str]:
-    votes: dict[str, float] = {}
-    for rung in _LADDER.tolist():
-        weight = float(np.exp(-0.5 * (rung / _DOUBT) ** 2))
-        for gram in _distinct(symbolize_runs(profile, starts, LINE_WIDTH * float(np.exp(rung))), n):
-            votes[gram] = votes.get(gram, 0) + weight
-    return sorted(votes, key=votes.__getitem__, reverse=True)
+    texts = [" ".join(symbolize_runs(profile, starts, LINE_WIDTH * float(np.exp(rung)))) + " " for rung in _LADDER]
+    text = "".join(texts)
+    codes = np.frombuffer(text.encode().ljust(len(text) + n), np.uint8)
+    keys, whole = np.zeros(len(text), np.uint64), np.ones(len(text), bool)
+    for symbols in (codes[start : start + len(text)] for start in range(n)):
+        keys = keys * np.uint64(_RADIX) + symbols
+        whole &= symbols != ord(" ")
+    places = np.flatnonzero(whole)
+    _, first, which = np.unique(keys[places], return_index=True, return_inverse=True)
+    given = np.zeros((len(first), len(_LADDER)), bool)
+    given[which, np.repeat(np.arange(len(_LADDER)), list(map(len, texts)))[places]] = True
+    votes = (given @ np.exp(-0.5 * (_LADDER / _DOUBT) ** 2)).round(6)
+    best = places[first[np.lexsort((first, -votes))[: _ROUNDS_EACH_WAY * _ROUND]]]
+    return [text[start : start + n] for start in best.tolist()]
 
 
 def _pieces(ridges: Ridges) -> Ridges:

@@ -43,7 +43,7 @@ def decode(data: bytes) -> tuple[Array, int]:
     slots, spans = _layout(fresh, 8 // bits)
     packed = np.vstack([cv2.transpose(each.reshape(width, -1)) for each in np.split(body[height:], spans[:-1] * width)])
     row, place = np.divmod(slots[np.cumsum(fresh) - 1], 8 // bits)
-    tones = packed[row]
+    tones: Array = packed[row]
     tones >>= (bits * place).astype(np.uint8)[:, None]
     tones &= (1 << bits) - 1
     return tones, bits

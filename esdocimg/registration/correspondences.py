@@ -29,7 +29,10 @@ ANGLE_SLACK = 0.45
 STRETCH_SLACK = 0.28
 """A neighbour may be off by this share of its distance, which allows for tilt and bends."""
 LEAST_PAIRS = 5
-GROWTHS = 4
+GROWTHS, GUIDING = 4, 100
+"""The most steps of guided matching, and the most inliers that guide one."""
+SETTLED = 1.03
+"""A step that grows a fit by no more than this factor is the last."""
 LEAST_FLAT, MOST_ON, FEW_OFF = 60, 0.75, 0.04
 """A sheet lies flat if it has so many pairs, this share of them on one plane, and less than this share far off it."""
 ON_PLANE, FAR_OFF = 1.5, 4.0
@@ -58,7 +61,7 @@ class Fit:
     def __len__(self) -> int:
         return len(self.page_rows)
 
-    def __getitem__(self, rows: Array) -> Fit:
+    def __getitem__(self, rows: Array | slice) -> Fit:
         return Fit(self.page, self.matcher, self.page_rows[rows], self.picture_rows[rows], self.worth[rows])
 
     @property
@@ -81,6 +84,10 @@ class Fit:
     def weight(self) -> float:
         """The number of inliers, counting the doubtful ones less."""
         return float(self.worth.sum())
+
+    def one_to_one(self) -> Fit:
+        """The first pair of each of the page's keypoints."""
+        return self[np.sort(np.unique(self.page_rows, return_index=True)[1])]
 
     def on_plane(self) -> Fit | None:
         """The pairs on one plane, if the sheet lies flat. The others are then chance pairs, as along leader dots."""
@@ -112,20 +119,30 @@ class Matcher:
         soft = np.tanh(SOFTNESS * picture.codes)
         self._codes = soft / np.abs(soft).sum(axis=1, keepdims=True)
 
-    def propose(self, page: Keypoints) -> tuple[Fit, Fit]:
-        """All pairs that look alike, and the largest group of them that agrees with one of its members."""
+    def pairs(self, page: Keypoints) -> Fit:
+        """All pairs that look alike, the most alike first."""
         partners, best = self._nearest(page)
         rows = np.argsort(-best, kind="stable")[: np.count_nonzero(best > POSSIBLE)]
-        _, first, which = np.unique(partners[rows], return_index=True, return_inverse=True)
         worth = (best[rows] - POSSIBLE) / (1 - POSSIBLE)
-        crowd = np.bincount(which, worth)[which]
-        alike = Fit(page, self, partners[rows], rows, worth * np.sqrt(worth / crowd))
-        first = first[best[rows[first]] > LIKELY]
-        likely = alike[first[np.argsort(-alike.worth[first], kind="stable")[:PAIRS]]]
+        crowd = np.bincount(partners[rows], worth)[partners[rows]]
+        return Fit(page, self, partners[rows], rows, worth * np.sqrt(worth / crowd))
+
+    def group(self, alike: Fit) -> Fit:
+        """The largest group of those pairs that agrees with one of its members."""
+        best = alike.one_to_one()
+        best = best[self._agreement(best.picture_rows, best.page.codes[best.page_rows]) > LIKELY]
+        likely = best[np.argsort(-best.worth, kind="stable")[:PAIRS]]
         if len(likely) < LEAST_PAIRS:
-            return alike, likely
-        agrees = _agreeing(likely[np.arange(min(SEEDS, len(likely)))], likely)
-        return alike, likely[agrees[(agrees @ likely.worth).argmax()]]
+            return likely
+        agrees = _agreeing(likely[:SEEDS], likely)
+        return likely[agrees[(agrees @ likely.worth).argmax()]]
+
+    def fit(self, page: Keypoints) -> Fit | None:
+        alike = self.pairs(page)
+        return grow(alike, self.group(alike))
+
+    def _agreement(self, rows: Array | slice, codes: Array) -> Array:
+        return np.einsum("kb,kb->k", self._codes[rows], codes)
 
     def _nearest(self, page: Keypoints) -> tuple[Array, Array]:
         """Each keypoint's nearest neighbour on the page, by brute force, and how well their descriptors agree."""
@@ -133,7 +150,32 @@ class Matcher:
         partners = np.empty(len(self._codes), np.intp)
         for start in range(0, len(partners), BLOCK):
             partners[start : start + BLOCK] = (self._codes[start : start + BLOCK] @ bits).argmax(axis=1)
-        return partners, np.einsum("kb,kb->k", self._codes, page.codes[partners])
+        return partners, self._agreement(np.s_[:], page.codes[partners])
+
+
+class Guide:
+    """Where a fit expects each of the picture's keypoints: by its plane, and by how the nearest inliers lie off it."""
+
+    def __init__(self, fit: Fit) -> None:
+        self.weight = fit.weight
+        to_page, anchors = homography(fit.picture_xy, fit.page_xy), fit[:: len(fit) // GUIDING + 1]
+        flat = transform(fit.picture.xy, to_page)
+        anchored = flat[anchors.picture_rows]
+        squares, down = (np.subtract.outer(anchored[:, axis], flat[:, axis].copy()) for axis in (0, 1))
+        squares *= squares
+        squares += np.square(down, out=down)
+        squares[np.arange(len(anchors)), anchors.picture_rows] = 1e9
+        self._slack = 1.5 + 0.08 * np.sqrt(squares.min(axis=0))
+        squares += 100
+        weights = np.reciprocal(np.square(squares, out=squares), out=squares)
+        self._places = flat + ((anchors.page_xy - anchored).T @ weights / weights.sum(axis=0)).T
+        self._turns = _local_turns(fit.picture.xy, to_page)
+
+    def inliers(self, alike: Fit) -> Fit:
+        """Of the pairs with the fit's own page, or with another on the same form."""
+        off = np.hypot(*(alike.page_xy - self._places[alike.picture_rows]).T)
+        close = alike[off < self._slack[alike.picture_rows] + 0.5 * alike.sigma]
+        return close[_alike_turns(close.turns() - self._turns[close.picture_rows], 1.2)].one_to_one()
 
 
 def grow(alike: Fit, group: Fit) -> Fit | None:
@@ -142,21 +184,10 @@ def grow(alike: Fit, group: Fit) -> Fit | None:
     if fit is None:
         return None
     for _ in range(GROWTHS):
-        to_page = homography(fit.picture_xy, fit.page_xy)
-        anchors = fit[np.arange(0, len(fit), len(fit) // 100 + 1)]
-        flat = transform(alike.picture_xy, to_page)
-        anchored = transform(anchors.picture_xy, to_page)
-        squares = np.abs(_complex(flat)[:, None] - _complex(anchored)) ** 2
-        squares[alike.picture_rows[:, None] == anchors.picture_rows] = 1e9
-        weights = 1 / (squares + 100) ** 2
-        expected = flat + weights @ (anchors.page_xy - anchored) / weights.sum(axis=1, keepdims=True)
-        slack = 1.5 + 0.5 * alike.sigma + 0.08 * np.sqrt(squares.min(axis=1))
-        close = np.hypot(*(alike.page_xy - expected).T) < slack
-        grown = alike[close & _alike_turns(alike.turns() - _local_turns(alike.picture_xy, to_page), 1.2)]
-        grown = grown[np.sort(np.unique(grown.page_rows, return_index=True)[1])]
+        grown = Guide(fit).inliers(alike)
         if len(grown) < LEAST_PAIRS:
             return None
-        settled, fit = len(grown) <= 1.03 * len(fit), grown
+        settled, fit = len(grown) <= SETTLED * len(fit), grown
         if settled:
             break
     return fit

@@ -58,10 +58,10 @@ class Pair:
         return _laid(self.warp, small, self.page.shape)[0]
 
 
-def register(page: Grey, picture: Grey, fit: Fit) -> Pair | None:
+def register(page: Grey, picture: Grey, fit: Fit, hopeless: float = HOPELESS) -> Pair | None:
     """Take the sheet as flat or gently bent; then, if some print is not found, as folded or crumpled."""
     quick = align(page, picture, (fit.on_plane() or fit).anchors(), QUICK)
-    if quick is None or not quick.lost or quick.strain < RIGID or quick.agreement < HOPELESS:
+    if quick is None or not quick.lost or quick.strain < RIGID or quick.agreement < hopeless:
         return quick
     thorough = align(page, picture, rectified_anchors(picture, fit), THOROUGH)
     if thorough is None or thorough.settled < quick.settled:
@@ -128,7 +128,8 @@ def _laid(warp: Warp, picture: Array, frame: tuple[int, ...]) -> tuple[Array, Ar
     padded = (frame[0] + -frame[0] % CELL, frame[1] + -frame[1] % CELL)
     seen, visible = np.zeros(padded + picture.shape[2:], np.uint8), np.zeros(padded, np.uint8)
     seen[warp.window] = cv2.remap(picture, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-    visible[warp.window] = (x > -0.5) & (x < picture.shape[1] - 0.5) & (y > -0.5) & (y < len(picture) - 0.5)
+    inside = (cv2.inRange(axis, -0.5, side - 0.5) for axis, side in zip((y, x), picture.shape, strict=False))
+    visible[warp.window] = np.logical_and(*inside)
     return seen[: frame[0], : frame[1]], visible[: frame[0], : frame[1]]
 
 

@@ -9,9 +9,9 @@ Points are complex numbers, so that a turn with a zoom is a factor.
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
-from itertools import product
+from itertools import product, starmap
 
 import cv2
 import numpy as np
@@ -55,7 +55,6 @@ class Passage:
         lines = read_lines(picture, find_ridges(picture))
         self._words: list[Word] = []
         self._readings: list[Lines] = []
-        self._grams: dict[bytes, list[tuple[complex, complex]]] = defaultdict(list)
         if not len(lines.starts):
             return
         zoom = min(SIZE / _usual_size(lines), 2)
@@ -71,15 +70,15 @@ class Passage:
         self._strokes, shift = levelled
         self._words = list(cut_words(self._strokes, [run * turn + shift for run in runs]))
         self._widths = np.array([word.width for word in self._words])
-        for lines, width, sense in product(self._readings, WIDTHS, (1, -1)):
-            for gram, start, end in _seeds(lines, width, sense):
-                self._grams[gram].append((start * turn + shift, end * turn + shift))
+        grams, ends = map(np.concatenate, zip(*starmap(_seeds, product(self._readings, WIDTHS, (1, -1))), strict=True))
+        order = np.argsort(grams.view(f">u{SEED}"), kind="stable")
+        self._grams, self._ends = grams[order], ends[order] * turn + shift
 
     def grams(self, n: int) -> list[list[str]]:
         """For each reading and each way up, its distinct grams, first those that most filters give."""
         found = []
         for lines, sense in product(self._readings, (1, -1)):
-            votes = Counter(gram for width in WIDTHS for gram, *_ in _seeds(lines, width, sense, n))
+            votes = Counter(gram for width in WIDTHS for gram in _seeds(lines, width, sense, n)[0].tolist())
             found.append([gram.decode() for gram, _ in votes.most_common()])
         return found
 
@@ -89,15 +88,17 @@ class Passage:
         return len(self._words) >= LEAST_WORDS
 
     def find(self, page: Grey) -> Place | None:
-        page = dark_on_light(page)
-        shared = [
-            (start, end, *ours)
-            for gram, start, end in _seeds(read_lines(page, find_ridges(page)), LINE_WIDTH, 1)
-            for ours in self._grams.get(gram, ())
-        ]
-        if not (shared and self.is_text):
+        if not self.is_text:
             return None
-        starts, ends, our_starts, our_ends = np.array(shared[:: len(shared) // MOST_SEEDS + 1]).T
+        page = dark_on_light(page)
+        grams, their_ends = _seeds(read_lines(page, find_ridges(page)), LINE_WIDTH, 1)
+        first, last = np.searchsorted(self._grams, grams), np.searchsorted(self._grams, grams, "right")
+        totals = np.cumsum(last - first)
+        if not totals.any():
+            return None
+        shared = np.arange(0, totals[-1], totals[-1] // MOST_SEEDS + 1)
+        rows = np.searchsorted(totals, shared, "right")
+        (starts, ends), (our_starts, our_ends) = their_ends[rows].T, self._ends[last[rows] - totals[rows] + shared].T
         theirs, ours, turns = (
             (starts + ends) / 2,
             (our_starts + our_ends) / 2,
@@ -169,21 +170,23 @@ def _usual_size(lines: Lines) -> float:
     return float(np.median(np.repeat(lines.sizes, _lengths(lines))))
 
 
-def _seeds(lines: Lines, width: float, sense: int, length: int = SEED) -> Iterator[tuple[bytes, complex, complex]]:
-    """Each gram within a line, read forwards or backwards, with the points where it starts and ends."""
+def _seeds(lines: Lines, width: float, sense: int, length: int = SEED) -> tuple[Array, Array]:
+    """The grams within lines, read forwards or backwards, and for each the points where it starts and ends."""
     marks = landmarks(low_pass(lines.profile[::sense], width))
-    codes, places = context_codes(marks).tobytes(), np.arange(len(lines.profile))[::sense][marks.places]
-    owners, points = np.searchsorted(lines.starts, places, "right"), (lines.points[places] @ (1, 1j)).tolist()
+    codes, places = context_codes(marks), np.arange(len(lines.profile))[::sense][marks.places]
+    owners, points = np.searchsorted(lines.starts, places, "right"), lines.points[places] @ (1, 1j)
     span = length + len(places) - len(codes) - 1  # A symbol also depends on the landmarks that follow it.
-    for at in np.flatnonzero(owners[span:] == owners[: max(len(owners) - span, 0)]).tolist():
-        yield codes[at : at + length], points[at], points[at + span]
+    at = np.flatnonzero(owners[span:] == owners[: max(len(owners) - span, 0)])[:, None]
+    return codes[at + np.arange(length)].view(f"S{length}")[:, 0], points[np.hstack([at, at + span])]
 
 
 def _row_heads(theirs: Array, ours: Array, turns: Array) -> list[int]:
     """One seed for each row of seeds that follow each other in both, the longest row first."""
-    apart = ours[:, None] - ours
-    off = np.abs((theirs[:, None] - theirs) * turns - apart)
-    rows = (np.abs(apart.imag) < NEAR) & (off < NEAR + TURN_SLACK * np.abs(apart)) & _agree(turns[:, None], turns)
+    rows = np.abs(ours.imag[:, None] - ours.imag) < NEAR
+    one, other = np.nonzero(rows)
+    apart = ours[one] - ours[other]
+    off = np.abs((theirs[one] - theirs[other]) * turns[other] - apart)
+    rows[one, other] = (off < NEAR + TURN_SLACK * np.abs(apart)) & _agree(turns[one], turns[other])
     heads, taken = [], np.zeros(len(turns), bool)
     for at in np.argsort(-rows.sum(axis=0), kind="stable").tolist():
         if not taken[at]:

@@ -8,7 +8,7 @@ import numpy as np
 from esdocimg.arrays import Grey
 from esdocimg.features.keypoints import PAGE_KEYPOINTS, Detection, Keypoints
 from esdocimg.features.sizes import scaled
-from esdocimg.registration.correspondences import Anchors, Fit, Matcher, grow, homography, to_fractions, zoom_at
+from esdocimg.registration.correspondences import Anchors, Fit, Matcher, homography, to_fractions, zoom_at
 
 ENLARGE = 1.15
 """A little finer than the page's own spots were found at, so that none of those is too small to find."""
@@ -38,4 +38,4 @@ def rectified_fit(picture: Grey, page: Keypoints, anchors: Anchors) -> Fit | Non
     matcher = Matcher(
         detection.keypoints(detection.turn_towards(page.angle)), to_fractions(small.shape[::-1]) @ to_picture
     )
-    return grow(*matcher.propose(page))
+    return matcher.fit(page)

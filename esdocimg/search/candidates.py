@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from esdocimg.arrays import Grey
+import numpy as np
+
+from esdocimg.arrays import Array, Grey
 from esdocimg.features.keypoints import Keypoints, unpack
 from esdocimg.features.preview import decode_preview
-from esdocimg.registration.correspondences import Anchors, Fit, Matcher, grow
+from esdocimg.registration.correspondences import SETTLED, Anchors, Fit, Guide, Matcher, grow, homography, transform
 from esdocimg.registration.sliding import slid_anchors
 from esdocimg.search.cascade import Question
 from esdocimg.stores.protocol import Scope, Store
@@ -23,14 +25,17 @@ picture that equals a stored scan would hide that scan's own PDF."""
 CROWD, CHANCE = 9, 0.1
 """The rank whose score is put down to chance; in a shorter ranking, that share of the best score."""
 BATCH = 5
-PATIENCE = 10
-"""After a round that found nothing, so many pages are tried in vain: in a large library more lead by chance."""
+"""The pages whose keypoints are fetched together."""
 SLID = 8
 """The pages that a strip is slid over."""
 FAVOURITES = 2
 """The pages that stood out most in earlier rounds, on which every new view of the picture is tried."""
 LEAST_GROUP, LEAST_WEIGHT = 2.2, 2.8
 """The inlier weight from which a group of matches is grown, and from which a page is placed. Chance reaches about 3."""
+LEAST_SHARE = 0.025
+"""A true fit also has this share of the inliers that its overlap should give, as in Brown and Lowe's verification."""
+LEAST_GUIDE, ALONE = 40, 0.6
+"""A fit guides others from this weight, if it takes in this share of the print: no second sheet lies beside it."""
 RIVAL = 0.7
 """Placing goes on down a ranking while pages have this share of the best weight."""
 
@@ -44,6 +49,13 @@ class Placement:
     anchors: Anchors
     fit: Fit | None
     """None for a strip that was placed by sliding."""
+    expected: float = 0
+    """How many of the picture's keypoints the page should have too, of those that lie on it."""
+
+    @property
+    def by_chance(self) -> bool:
+        """Whether it has no more inliers than a word or two give, which any pages may share."""
+        return self.weight < LEAST_WEIGHT + LEAST_SHARE * self.expected
 
 
 @dataclass
@@ -59,6 +71,7 @@ class Candidates:
         self._store, self._picture, self._scope = store, picture, scope
         self._pages: dict[str, _Candidate] = defaultdict(_Candidate)
         self._placements: dict[str, Placement] = {}
+        self._guides: dict[Matcher, Guide] = {}
         self._elsewhere: set[str] = set()
         self._asked: list[Question] = []
         self._first_by_lines: list[str] = []
@@ -78,8 +91,11 @@ class Candidates:
             names += [hit.id for hit in self._store.rank(self._asked[0].asks[:1], count, self._scope)[0]]
         return list(dict.fromkeys(names))
 
-    def ask(self, questions: list[Question], patient: bool, afresh: bool = False) -> None:
-        """Rank pages for each question, and place the picture on the best. `afresh` is for another part of it."""
+    def ask(self, questions: list[Question], patience: int, afresh: bool = False) -> None:
+        """Rank pages for each question, and place the picture on the best until `patience` in a row are in vain.
+
+        `afresh` is for another part of the picture.
+        """
         asks = [ask for question in questions for ask in question.asks]
         depth = SUMMED if len(asks) > len(questions) else LISTED
         answers = iter(self._store.rank(asks, depth, self._scope) if asks else ())
@@ -103,27 +119,44 @@ class Candidates:
                 self._slide(ranked[:SLID])
                 continue
             contenders = [name for name in ranked if scores[name] >= CONTENDER * min(best, CLEAR_LEAD * crowd)]
-            self._place(list(dict.fromkeys(favourites + contenders)), question.matcher, PATIENCE if patient else BATCH)
+            self._place(favourites, contenders, question, patience)
             if ranked and question.asks[0].field == "lines" and len(self._first_by_lines) < 2:
                 self._first_by_lines += ranked[:1]
 
-    def _place(self, contenders: list[str], matcher: Matcher, patience: int) -> None:
+    def _place(self, always: list[str], ranked: list[str], question: Question, patience: int) -> None:
         """Go down a ranking for as long as its pages fit about as well as any, as those of one form do."""
-        for start in range(0, len(contenders), BATCH):
-            batch = contenders[start : start + BATCH]
-            for page in self._store.fetch([name for name in batch if self._pages[name].keypoints is None], ["spots"]):
-                self._pages[page.id].keypoints = unpack(page.spots) if page.spots else None
-            for name in batch:
-                candidate = self._pages[name]
-                if candidate.keypoints and matcher not in candidate.tried:
-                    candidate.tried.append(matcher)
-                    alike, group = matcher.propose(candidate.keypoints)
-                    fit = grow(alike, group) if group.weight >= LEAST_GROUP else None
-                    if fit and fit.weight >= max(self._weight(name), LEAST_WEIGHT):
-                        self._placements[name] = Placement(name, fit.weight, fit.anchors(), fit)
-            best = max(map(self._weight, self._placements.keys() - self._elsewhere), default=LEAST_WEIGHT)
-            if start + BATCH >= patience and max(map(self._weight, batch)) < max(RIVAL * best, LEAST_WEIGHT):
+        in_vain, contenders = 0, list(dict.fromkeys(always + ranked))
+        for at, name in enumerate(contenders):
+            candidate = self._pages[name]
+            if candidate.keypoints is None:
+                unread = [each for each in contenders[at : at + BATCH] if self._pages[each].keypoints is None]
+                for page in self._store.fetch(unread, ["spots"]):
+                    self._pages[page.id].keypoints = unpack(page.spots) if page.spots else None
+            if candidate.keypoints and question.matcher not in candidate.tried:
+                candidate.tried.append(question.matcher)
+                fit = self._fit(question, candidate.keypoints)
+                if fit and fit.weight >= max(self._weight(name), LEAST_WEIGHT):
+                    expected = _expected(fit, question.repeatability)
+                    self._placements[name] = Placement(name, fit.weight, fit.anchors(), fit, expected)
+            best = max(map(self._weight, self._placements.keys() - self._elsewhere), default=0)
+            own = self._placements.get(name)
+            in_vain = 0 if own and not own.by_chance and own.weight >= RIVAL * best else in_vain + (name not in always)
+            if in_vain >= patience:
                 break
+
+    def _fit(self, question: Question, page: Keypoints) -> Fit | None:
+        """Pages of one form lie alike, so the best fit so far guides the next. Only a better one is grown further."""
+        matcher = question.matcher
+        alike, guide = matcher.pairs(page), self._guides.get(matcher)
+        guided = guide.inliers(alike) if guide else None
+        if guide and guided and RIVAL * guide.weight < guided.weight <= SETTLED * guide.weight:
+            return guided
+        group = matcher.group(alike)
+        fit = grow(alike, group) if group.weight >= LEAST_GROUP else None
+        better = fit and fit.weight > (guide.weight if guide else LEAST_GUIDE)
+        if fit and better and _expected(fit, question.repeatability) > ALONE * np.exp(question.repeatability).sum():
+            self._guides[matcher] = Guide(fit)
+        return fit
 
     def _slide(self, names: list[str]) -> None:
         for page in self._store.fetch(names, ["preview"]):
@@ -134,3 +167,9 @@ class Candidates:
 
     def _weight(self, name: str) -> float:
         return self._placements[name].weight if name in self._placements else 0.0
+
+
+def _expected(fit: Fit, repeatability: Array) -> float:
+    """How many of the picture's keypoints the page should have too, of those that the fit lays on it."""
+    places = transform(fit.picture.xy, homography(fit.picture_xy, fit.page_xy)) / fit.page.frame
+    return float(np.exp(repeatability[((places > 0) & (places < 1)).all(axis=1)]).sum())

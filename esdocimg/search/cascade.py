@@ -16,7 +16,7 @@ import numpy as np
 
 from esdocimg.arrays import Array, Grey
 from esdocimg.features.keypoints import Detection
-from esdocimg.features.multiprobe import likely_words
+from esdocimg.features.multiprobe import exactness, likely_words
 from esdocimg.features.sheets import Sheet, find_sheets, rectified
 from esdocimg.features.sizes import at_area
 from esdocimg.features.strings import line_grams, profile_grams, strip_grams
@@ -43,6 +43,9 @@ COARSE_DEPTH = 35
 """In a close-up only the first keypoints are as large as a page's, so the prior falls with rank on this scale."""
 CLOSE_VOTE = 0.18
 """Turns whose votes are this close are all asked at once: copies of such a page may be stored different ways up."""
+CLEAR = 16
+"""The clarity from which no tilt is tried. Scans of text have 20 to 50, and pictures that need a tilt up to 12."""
+PATIENCE = 4
 TURNING_ROUNDS = 3
 """The first rounds ask all four ways up. A near miss does not end them: its sibling may be stored at another turn."""
 
@@ -53,6 +56,7 @@ class Question:
 
     asks: list[Ask]
     matcher: Matcher
+    repeatability: Array
     slide: bool = False
     """Whether to slide the picture over the best of those pages too."""
 
@@ -80,10 +84,24 @@ class View:
         """Ask for `count` words. Without `coarse`, small print has its say too: it tells one form from the next."""
         worth = self.detection.repeatability
         if not len(worth):
-            return Question([], self.matcher())
+            return self.placing([], choice)
         prior = EMPHASIS * worth - np.log1p(np.arange(len(worth)) / COARSE_DEPTH) if coarse else worth
         words = likely_words(self.matcher(choice).picture.codes, prior, count)
-        return Question(_asks("words", words), self.matcher(choice))
+        return self.placing(_asks("words", words), choice)
+
+    def placing(self, asks: list[Ask], choice: int = 0, slide: bool = False) -> Question:
+        return Question(asks, self.matcher(choice), self.detection.repeatability, slide)
+
+    @cached_property
+    def clarity(self) -> float:
+        """How many of its words, as they were read, the page that it shows should have."""
+        return float(np.exp(self.detection.repeatability + exactness(self.matcher().picture.codes)).sum())
+
+    def patience(self, in_vain: bool) -> int:
+        """How far down a ranking its page may be. It is further if a round was in vain and the picture is to blame."""
+        if not in_vain:
+            return PATIENCE
+        return PATIENCE // 2 if self.clarity > CLEAR else 2 * PATIENCE
 
 
 def first_view(picture: Grey) -> View:
@@ -112,20 +130,20 @@ def rounds(picture: Grey, first: View, ngram: int, by: Signal | None) -> Iterato
         yield [*(_sheet_view(picture, sheet).question(MAX_TERMS) for sheet in sheets), *more]
         yield [first.question(FIRST_WORDS, choice) for choice in (2, 3)]
     if lines:
-        yield [Question(_asks("lines", terms), first.matcher()) for terms in islice(grams, 2)]
+        yield [first.placing(_asks("lines", terms)) for terms in islice(grams, 2)]
     if lines and MAYBE_STRIP < shape <= STRIP:
         yield [_strip_question(picture, first, ngram)]
-    if words and sum(sheet.print_share for sheet in sheets) < MOST_PRINT:
+    if words and first.clarity <= CLEAR and sum(sheet.print_share for sheet in sheets) < MOST_PRINT:
         yield [view.question(MAX_TERMS) for view in _squeezed(picture)]
     if words:
         fine = View(at_area(picture, FINE_AREA, most=2.5), FINE_KEYPOINTS)
         yield [fine.question(MORE_WORDS, coarse=False)]
     if lines:
-        yield [Question(_asks("lines", terms), first.matcher()) for terms in grams]
+        yield [first.placing(_asks("lines", terms)) for terms in grams]
     if by == "profiles":
-        yield [Question(_asks("profiles", profile_grams(picture, ngram)), first.matcher())]
+        yield [first.placing(_asks("profiles", profile_grams(picture, ngram)))]
     if not words:
-        yield [Question([], first.matcher(choice)) for choice in (1, 2, 3)]
+        yield [first.placing([], choice) for choice in (1, 2, 3)]
 
 
 def _sheet_view(picture: Grey, sheet: Sheet) -> View:
@@ -153,7 +171,7 @@ def _squeezed(picture: Grey) -> Iterator[View]:
 
 def _strip_question(picture: Grey, first: View, ngram: int) -> Question:
     asks = [ask for grams in strip_grams(picture, ngram) for ask in _asks("lines", grams)]
-    return Question(asks, first.matcher(), slide=True)
+    return first.placing(asks, slide=True)
 
 
 def _asks(field: Field, terms: list[str]) -> list[Ask]:

@@ -29,9 +29,12 @@ RIVAL = 0.45
 COPY, SPREAD = 0.1, 0.85
 """...unless it has this share, and its inliers reach this much of the other's, as those of a copy do."""
 SIBLING = 0.85
-"""A page with this share of the weight may be another of the same series."""
+"""A page may be the right one of a series if it has this share of the weight that another has and lacks."""
 BETTER = 1.4
 """A page is verified again when a later round fits it so many times better."""
+PROMISING = 0.5
+"""The right page has many of its expected inliers, as when it is crumpled, or much of its print in place at once, as
+when the picture is blurred. The two shares add up to more than this."""
 PROBE, SLACK, MOST_PROBES = (40, 24), 10, 8
 AGREEING = 0.6
 PASSAGE = 60
@@ -74,7 +77,8 @@ class Examination:
 
     def run(self, placements: list[Placement]) -> None:
         """Verify pages, the best fit first, for as long as one of them may be the answer or a copy of it."""
-        queue, verified, misses = placements[::-1], 0, MOST_MISSES - 1 if self._ratings else 0
+        queue = [each for each in placements[::-1] if not each.by_chance]
+        verified, misses = 0, MOST_MISSES - 1 if self._series else 0
         self._sort_series(queue)
         while queue and verified < MOST_VERIFIED and misses < MOST_MISSES:
             placement = queue.pop()
@@ -132,38 +136,48 @@ class Examination:
                 sibling = page if laid.shape == page.shape else resized(page, *laid.shape[::-1])
                 if (differing := differing_cells(laid, sibling)) is not None:
                     return verify_sibling(known.verification, sibling, differing)
+        hopeless = max(HOPELESS, PROMISING - placement.weight / max(placement.expected, 1))
         if placement.fit:
-            pair = register(page, self._picture, placement.fit)
+            pair = register(page, self._picture, placement.fit, hopeless)
         else:
             pair = align(page, self._picture, placement.anchors, QUICK)
-        return verify(pair) if pair and pair.agreement > HOPELESS else None
+        return verify(pair) if pair and pair.agreement > hopeless else None
 
     def _rate_series(self, known: Examined, others: list[Placement]) -> dict[str, float]:
         """In a series the keypoints hardly differ, so the pixels must say which page to try next.
 
         Each is rated by how it agrees with the picture where the known page does not, and by its tones.
         """
-        series = {each.id: each for each in others if each.weight > SIBLING * known.placement.weight}
+        evidence = known.verification.evidence
+        least = SIBLING * known.placement.weight * (1 + evidence.changed / max(evidence.printed, 1))
+        series = {each.id: each for each in others if each.weight > least}
         if len(series) + len(self._ratings) < MOST_MISSES:
             return {}
-        pair, changes = known.verification.pair, known.verification.evidence.differences
+        pair = known.verification.pair
         centres = [
             np.reshape(each.box, (2, 2)).mean(axis=0) * pair.page.shape[::-1]
-            for each in changes
+            for each in evidence.differences
             if each.kind == "changed"
         ]
         probes = [centre.tolist() for centre in centres[:: len(centres) // MOST_PROBES + 1]]
-        to_picture = homography(*known.placement.anchors) @ to_fractions(pair.page.shape[::-1])
         ratings = {}
         for stored in self._store.fetch(list(series), ["preview"]):
-            page = decode_preview(stored.preview)
-            to_page = np.linalg.inv(to_fractions(page.shape[::-1])) @ homography(*series[stored.id].anchors[::-1])
-            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-            laid = cv2.warpPerspective(page, to_page @ to_picture, pair.page.shape[::-1], flags=flags, borderValue=255)
+            laid = _laid_as(known, decode_preview(stored.preview), series[stored.id])
             agreement = [_correlation(laid, pair.picture, centre) for centre in probes]
             residual = tones.residual(Measures(laid), known.verification.picture, pair.visible)
             ratings[stored.id] = sum(agreement) / max(len(probes), 1) - residual
         return ratings
+
+
+def _laid_as(known: Examined, page: Grey, placement: Placement) -> Grey:
+    """Another page in the frame of the known one's pair, so that the picture lies on both alike."""
+    size = known.verification.pair.page.shape[::-1]
+    to_page = homography(*placement.anchors[::-1]) @ homography(*known.placement.anchors)
+    inliers = known.placement.anchors.page_xy
+    if page.shape == known.page.shape and np.abs((transform(inliers, to_page) - inliers) * size).max() < SLACK / 4:
+        return page if page.shape[::-1] == size else resized(page, *size)
+    to_pixels = np.linalg.inv(to_fractions(page.shape[::-1])) @ to_page @ to_fractions(size)
+    return cv2.warpPerspective(page, to_pixels, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderValue=255)
 
 
 def _correlation(page: Grey, picture: Grey, centre: list[float]) -> float:

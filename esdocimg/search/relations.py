@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from esdocimg.arrays import Array
-from esdocimg.registration.correspondences import Anchors, Matcher, grow, transform
+from esdocimg.registration.correspondences import Anchors, Matcher, transform
 from esdocimg.registration.pair import QUICK, align, register
 from esdocimg.search.examination import Examined
 from esdocimg.verification.cells import cell_max, grown
@@ -38,7 +38,7 @@ def _differences(page: Examined, leader: Examined) -> Array | None:
     if differing_cells(page.page, leader.page) is not None:
         return cell_max(cv2.absdiff(cv2.blur(page.page, (2, 2)), cv2.blur(leader.page, (2, 2)))) > VISIBLE_STEP
     ours, theirs = page.placement.fit, leader.placement.fit
-    fit = grow(*Matcher(theirs.page).propose(ours.page)) if ours and theirs else None
+    fit = Matcher(theirs.page).fit(ours.page) if ours and theirs else None
     pair = (
         register(page.page, leader.page, fit)
         if fit

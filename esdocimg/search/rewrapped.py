@@ -12,13 +12,18 @@ from esdocimg.search.decision import Decision
 from esdocimg.search.examination import AGREEING
 from esdocimg.stores.protocol import Store
 
-LEAST_LEAD, MOST_TRIED = 1.5, 2
-"""A page is tried if it leads the crowd by this factor in the ranking by symbol strings."""
+LEAST_LEAD, PER_WORD = 1.4, 1 / 70
+"""A page is tried if it leads the crowd by this factor in the ranking by symbol strings, and by more for each word of
+the picture's clarity: the page that had a long passage would share many of its grams."""
+MOST_TRIED = 2
 
 
-def rewrapped(store: Store, picture: Grey, leads: dict[str, float], decision: Decision) -> dict[str, dict[str, Any]]:
+def rewrapped(
+    store: Store, picture: Grey, leads: dict[str, float], decision: Decision, clarity: float
+) -> dict[str, dict[str, Any]]:
     """What to say of each such page, unless the picture has been laid on some page as it is."""
-    names = [name for name in sorted(leads, key=lambda name: -leads[name])[:MOST_TRIED] if leads[name] >= LEAST_LEAD]
+    least = LEAST_LEAD + PER_WORD * clarity
+    names = [name for name in sorted(leads, key=lambda name: -leads[name])[:MOST_TRIED] if leads[name] >= least]
     if not names or any(each.page.verification.evidence.agreement > AGREEING for each in decision.pages):
         return {}
     passage = Passage(picture)

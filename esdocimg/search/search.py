@@ -51,7 +51,7 @@ def search(store: Store, picture: Rgb, *, top: int = 5, scope: Scope = EVERYWHER
     scores = {name: max(each.score, scores[name]) for name, each in judged.items()} | {
         name: score for name, score in scores.items() if name not in judged
     }
-    passages = rewrapped(store, grey, candidates.line_leads, decision)
+    passages = rewrapped(store, grey, candidates.line_leads, decision, first.clarity)
     scores |= {name: each["score"] for name, each in passages.items()}
     key, hits = color_key(picture), []
     for page in store.fetch(sorted(scores, key=lambda name: -scores[name])[:top]):
@@ -87,7 +87,7 @@ def run_cascade(store: Store, picture: Grey, first: View, candidates: Candidates
 
     for number, questions in enumerate(rounds(picture, first, store.ngram, by), 1):
         with stage("candidates"):
-            candidates.ask(questions, patient=number > 1 and not examination.examined)
+            candidates.ask(questions, first.patience(in_vain=number > 1 and not examination.examined))
         placements = candidates.placements()
         with stage("verification"):
             examination.run(placements)

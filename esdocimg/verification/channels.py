@@ -34,9 +34,7 @@ def channels(page: Grey, picture: Grey, visible: Array) -> Array:
     """
     ours, seen = page.astype(np.float32), picture.astype(np.float32)
     ground = cv2.blur(ours, (GROUND, GROUND))
-    sharp, soft = (cv2.GaussianBlur(ours, (taps, taps), sigma) for sigma, taps in BLURS)
-    sharp -= ground
-    soft -= ground
+    sharp, soft = (_less(cv2.GaussianBlur(ours, (taps, taps), sigma), ground) for sigma, taps in BLURS)
     seen -= cv2.blur(seen, (GROUND, GROUND))
     hidden = None if visible.all() else visible == 0
     if hidden is not None:
@@ -61,6 +59,10 @@ def channels(page: Grey, picture: Grey, visible: Array) -> Array:
     for plane, image, step in zip(planes[2:], (sharp, seen, 2 * (seen - soft)), STEPS[2:], strict=True):
         cv2.convertScaleAbs(np.maximum(image, -ZERO / step, out=image), plane, step, ZERO)
     return planes
+
+
+def _less(image: Array, ground: Array) -> Array:
+    return np.subtract(image, ground, out=image)
 
 
 def _block_means(first: Array, second: Array) -> Array:

@@ -37,18 +37,19 @@ CROP = 96, 80
 DOUBTFUL = 0.0, 6.5
 """Between these log odds, a second look can matter."""
 MOST_PLACES = 20
-PLAINLY_CHANGED = 3
-"""With so many changes beyond doubt, a second look at the rest is not worth its time."""
+PLAINLY_CHANGED = 10
+"""Where the peaks together pass the log odds that accuse by so much, a second look cannot acquit the page."""
+MOST_EACH = PLAINLY_CHANGED / 3
 AROUND = np.ones((3, 5), np.uint8)
 
 
-def reviewed(pair: Pair, odds: Array, cells: Array) -> Array:
+def reviewed(pair: Pair, odds: Array, cells: Array, accusing: float) -> Array:
     """The log odds, with those of a change averaged over several looks around its highest peaks among these cells."""
     changed = np.where(cells, against_rest(odds)[CHANGED], -np.inf).astype(np.float32)
     highest = changed == cv2.dilate(changed, AROUND)
     peaks = np.argwhere(highest & (changed > DOUBTFUL[0]) & (changed < DOUBTFUL[1]))
     peaks = peaks[np.argsort(-changed[tuple(peaks.T)], kind="stable")[:MOST_PLACES]]
-    if not len(peaks) or np.count_nonzero(highest & (changed >= DOUBTFUL[1])) >= PLAINLY_CHANGED:
+    if not len(peaks) or (changed[highest] - accusing).clip(0, MOST_EACH).sum() >= PLAINLY_CHANGED:
         return odds
     seen = [_views(pair, (peak[::-1] + 0.5) * CELL) for peak in peaks]
     labels, revised = cv2.connectedComponents((changed > DOUBTFUL[0]).view(np.uint8))[1], changed.copy()

@@ -90,7 +90,7 @@ def _looked_at(pair: Pair, wanted: Array, shown: Array, glyphs: Array) -> Array:
     odds = log_odds(pair.page, pair.picture, pair.visible, wanted & counting)
     odds = np.where(counting & grown(wanted) & np.isfinite(odds), odds, UNSEEN)
     odds[COVERED] -= INLAND * _depth(shown)
-    return reviewed(pair, odds, wanted)
+    return reviewed(pair, odds, wanted, ACCUSED + CAUTION * pair.strain)
 
 
 def _inland(shown: Array) -> Array:

@@ -6,7 +6,7 @@ import pytest
 
 from esdocimg.features.keypoints import PAGE_BASE, Detection
 from esdocimg.features.sizes import at_area
-from esdocimg.registration.correspondences import Matcher, grow, homography, transform
+from esdocimg.registration.correspondences import Matcher, homography, transform
 from esdocimg.registration.pair import RIGID, register
 from tests.search import scenes
 
@@ -19,7 +19,7 @@ def read(picture):
 
 
 def placed(picture):
-    return grow(*Matcher(read(picture)).propose(read(PAGE)))
+    return Matcher(read(picture)).fit(read(PAGE))
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -6,7 +6,7 @@ import pytest
 
 from esdocimg.features.keypoints import page_keypoints, unpack
 from esdocimg.features.sheets import find_sheets, rectified
-from esdocimg.registration.correspondences import grow, homography, transform
+from esdocimg.registration.correspondences import homography, transform
 from esdocimg.search.cascade import first_view, rounds
 from tests.search import scenes
 
@@ -41,7 +41,7 @@ def test_a_tilted_sheet_among_clutter_is_seen_from_the_front(lean):
 def test_the_second_round_places_such_a_sheet_far_better_than_the_first():
     picture, page = on_desk(corners := far_off((0.9, 0, 0.2))), unpack(page_keypoints(grey(PAGE)))
     asked = rounds(picture, first_view(picture), 10, None)
-    first, second = ([grow(*question.matcher.propose(page)) for question in next(asked)] for _ in range(2))
+    first, second = ([question.matcher.fit(page) for question in next(asked)] for _ in range(2))
     best = max(filter(None, second), key=lambda fit: fit.weight)
     assert best.weight > 3 * max([10, *(fit.weight for fit in first if fit)])
     assert np.abs(transform(SQUARE, homography(*best.anchors())) - corners).max() < 0.005
