@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from esdocimg.documents import screening
-from esdocimg.documents.placing import fitted, words_of
+from esdocimg.documents.placing import fitted
 from esdocimg.documents.screening import Miniature, Screen
 from esdocimg.features.keypoints import unpack
+from esdocimg.features.record import words_of
 from esdocimg.stores.protocol import MAX_RANKED, MAX_TERMS, Ask, Scope, Store, StoredPage
 
 LISTED, RUN = 16, 400

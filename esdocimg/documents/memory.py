@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import cast
 
-from esdocimg.documents.placing import words_of
+from esdocimg.features.record import words_of
 from esdocimg.features.symbols import DEFAULT_NGRAM
 from esdocimg.stores.protocol import Ask, Part, Scope, Scored, Store, StoredPage
 

@@ -8,7 +8,6 @@ import cv2
 
 from esdocimg.arrays import Grey, Rgb
 from esdocimg.features.keypoints import PAGE_BASE, PAGE_KEYPOINTS, Detection, Keypoints, pack
-from esdocimg.features.record import KEYPOINT_BYTES, WORD_BYTES
 from esdocimg.features.sizes import at_area
 from esdocimg.registration.correspondences import Fit, Matcher
 
@@ -38,12 +37,6 @@ def turned(page: Grey, stored: Keypoints) -> bytes:
         return b""
     known = detection.turn_towards(stored.angle)
     return pack(detection.keypoints(next(turn for turn in detection.turns() if turn != known)))
-
-
-def words_of(packed: bytes) -> list[str]:
-    """The distinct visual words of packed keypoints, the most prominent first."""
-    starts = range(0, len(packed) - KEYPOINT_BYTES + 1, KEYPOINT_BYTES)
-    return list(dict.fromkeys(packed[start : start + WORD_BYTES].hex() for start in starts))
 
 
 def fitted(original: Keypoints, copy: Keypoints) -> Fit | None:

@@ -43,6 +43,13 @@ class Description:
 
     @property
     def words(self) -> list[str]:
-        """The distinct visual words, as lower-case hexadecimal."""
-        starts = range(0, len(self.spots) - KEYPOINT_BYTES + 1, KEYPOINT_BYTES)
-        return sorted({self.spots[start : start + WORD_BYTES].hex() for start in starts})
+        return sorted(words_of(self.spots))
+
+
+def words_of(spots: bytes) -> list[str]:
+    """The distinct visual words as lower-case hexadecimal, the most prominent first."""
+    count = len(spots) // KEYPOINT_BYTES
+    words = bytearray(count * WORD_BYTES)
+    for at in range(WORD_BYTES):
+        words[at::WORD_BYTES] = spots[at : count * KEYPOINT_BYTES : KEYPOINT_BYTES]
+    return list(dict.fromkeys(words.hex(" ", WORD_BYTES).split()))
