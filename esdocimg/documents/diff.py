@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Generator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 from esdocimg.documents.checking import check
 from esdocimg.documents.drawings import draw_comparison, draw_strangers
@@ -43,7 +44,8 @@ def diff(original: Picture, copy: Picture, password: str | None, draw: bool) -> 
                 yield PageDiff(number, partner.sheet, "same", blank=True)
                 continue
             ours, theirs = first.read(number, FULL_PIXELS), second.read(partner.sheet, FULL_PIXELS)
-            found, _, more = check(ours, page.spots, theirs, partner)
+            bare = partial(first.read, number, FULL_PIXELS, empty_fields=False)
+            found, _, more = check(ours, bare, page.spots, theirs, partner)
             if more:
                 extra.add(partner.sheet)
             if found is None:

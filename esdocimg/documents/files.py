@@ -22,9 +22,11 @@ class Pages:
                 self._document = opened.enter_context(open_guarded(os.fspath(picture), password))
         self.numbers = range(1, self._document.pages + 1 if self._document else 2)
 
-    def read(self, number: int, pixels: int) -> Rgb:
+    def read(self, number: int, pixels: int, empty_fields: bool = True) -> Rgb:
         with named(self.name):
-            return self._document.read(number, pixels) if self._document else read_page(self._picture, number, pixels)
+            if self._document:
+                return self._document.read(number, pixels, empty_fields)
+            return read_page(self._picture, number, pixels)
 
 
 @contextmanager

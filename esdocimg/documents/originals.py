@@ -30,11 +30,11 @@ class Originals:
         self._store, self._password = store, password
         self._opened: dict[str, tuple[ExitStack, Document | None]] = {}
 
-    def read(self, page: StoredPage, pixels: int) -> Rgb | None:
+    def read(self, page: StoredPage, pixels: int, empty_fields: bool = True) -> Rgb | None:
         """None if the file is gone, changed, locked or on another machine."""
         with suppress(UnreadableError):
             if document := self._document(page):
-                return document.read(page.page, pixels)
+                return document.read(page.page, pixels, empty_fields)
         return None
 
     def text(self, page: StoredPage, number: int) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -76,7 +77,8 @@ class _Worker:
         yield None
         ours = page_picture(stored.preview, stored.thumbnail) if original is None else original
         theirs = self._sheets.read(sheet, FULL_PIXELS)
-        found, outline, more = check(ours, stored.spots, theirs, partner, coloured=original is not None)
+        bare = partial(self._originals.read, stored, FULL_PIXELS, empty_fields=False)
+        found, outline, more = check(ours, bare, stored.spots, theirs, partner, coloured=original is not None)
         page = replace(page, checked="preview" if original is None else "original", reason=NOT_LAID)
         if found and outline is not None:
             page = replace(page, verdict=found.verdict, differences=found.differences, reason=found.reason)

@@ -19,7 +19,7 @@ class Decoder(Protocol):
     pages: int
     locked: bool
 
-    def render(self, index: int, pixels: int) -> Rgb: ...
+    def render(self, index: int, pixels: int, empty_fields: bool) -> Rgb: ...
 
     def close(self) -> None: ...
 
@@ -66,11 +66,11 @@ class Document:
             self.close()
             raise
 
-    def read(self, number: int, pixels: int) -> Rgb:
+    def read(self, number: int, pixels: int, empty_fields: bool = True) -> Rgb:
         if not 1 <= number <= self.pages:
             raise UnreadableError(f"there is no page {number}: the last is {self.pages}")
         with explained(self._kind if self.pages == 1 else f"{self._kind} at page {number}"):
-            return self._decoder.render(number - 1, pixels)
+            return self._decoder.render(number - 1, pixels, empty_fields)
 
     def text(self, number: int) -> str:
         """The text layer of a PDF's page. Other formats have none."""

@@ -27,8 +27,8 @@ class RemoteDocument:
         self._child = child
         self.pages: int = child.call(_open, content, password)
 
-    def read(self, number: int, pixels: int) -> Rgb:
-        return self._child.call(_read, number, pixels)
+    def read(self, number: int, pixels: int, empty_fields: bool = True) -> Rgb:
+        return self._child.call(_read, number, pixels, empty_fields)
 
 
 @contextmanager
@@ -96,8 +96,8 @@ def _open(content: str | bytes, password: str | None) -> Iterator[int]:
     yield _document[0].pages
 
 
-def _read(number: int, pixels: int) -> Iterator[Rgb]:
-    yield _document[0].read(number, pixels)
+def _read(number: int, pixels: int, empty_fields: bool) -> Iterator[Rgb]:
+    yield _document[0].read(number, pixels, empty_fields)
 
 
 def _close() -> Iterator[None]:

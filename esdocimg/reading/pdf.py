@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import re
-from contextlib import closing
+from contextlib import closing, nullcontext
 from typing import BinaryIO
 
 import pypdfium2 as pdfium
@@ -13,6 +13,7 @@ import pypdfium2 as pdfium
 from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError
 from esdocimg.reading.annotations import add_appearances
+from esdocimg.reading.fields import without_empty_fields
 from esdocimg.reading.formats import LockedError
 from esdocimg.reading.limits import MAX_SIDE
 from esdocimg.reading.omissions import check_fonts, check_images
@@ -58,7 +59,7 @@ class PdfDecoder:
         """Append pages to another PDF, with their streams as they are."""
         target.import_pages(self._pdf, indices)
 
-    def render(self, index: int, pixels: int) -> Rgb:
+    def render(self, index: int, pixels: int, empty_fields: bool) -> Rgb:
         """The page as a viewer shows it: cropped, rotated, with annotations and form fields."""
         if self._rendered == PAGES_PER_OPENING:
             self.close()
@@ -71,7 +72,8 @@ class PdfDecoder:
             check_fonts(page)
             add_appearances(page)
             # The bitmap's buffer belongs to Python, so the array outlives the page without a copy.
-            drawn = page.render(scale=scale, rev_byteorder=True).to_numpy()
+            with nullcontext() if empty_fields else without_empty_fields(page):
+                drawn = page.render(scale=scale, rev_byteorder=True).to_numpy()
             check_images(page, drawn)
             return drawn
         finally:

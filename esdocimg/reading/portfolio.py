@@ -33,12 +33,12 @@ class PortfolioDecoder:
                 self.locked |= member.locked
             check_pages(self.pages)
 
-    def render(self, index: int, pixels: int) -> Rgb:
+    def render(self, index: int, pixels: int, empty_fields: bool) -> Rgb:
         if index < self._cover.pages:
-            return self._cover.render(index, pixels)
+            return self._cover.render(index, pixels, empty_fields)
         holder = bisect_right(self._starts, index) - 1
         with self._member(holder) as member:
-            return member.read(index - self._starts[holder] + 1, pixels)
+            return member.read(index - self._starts[holder] + 1, pixels, empty_fields)
 
     def close(self) -> None:
         self._close_member()

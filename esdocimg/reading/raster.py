@@ -52,7 +52,7 @@ class RasterDecoder:
             self._frames = list(range(self._image.n_frames if kind == "HEIC" else 1))
         self.pages = len(self._frames)
 
-    def render(self, index: int, pixels: int) -> Rgb:
+    def render(self, index: int, pixels: int, empty_fields: bool) -> Rgb:
         image, frame = self._image, self._frames[index]
         if image.tell() != frame:
             image.seek(frame)
