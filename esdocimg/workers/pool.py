@@ -23,11 +23,12 @@ DEPTH = 2
 POLL_SECONDS = 0.25
 
 
-@dataclass(frozen=True)
+@dataclass
 class Task(Generic[Owner]):
     owner: Owner
     work: Work
     arguments: tuple[Any, ...]
+    cancelled: bool = False
 
 
 def usable_cores() -> int:
@@ -58,7 +59,11 @@ class Pool(Generic[Owner]):
 
     def holds(self, owner: Owner) -> bool:
         """Whether more news of this owner's tasks may come."""
-        return any(task.owner is owner for tasks in (*self._held.values(), self._waiting) for task in tasks)
+        return bool(self._tasks_of(owner))
+
+    def _tasks_of(self, owner: Owner) -> list[Task[Owner]]:
+        queues = (*self._held.values(), self._waiting)
+        return [task for tasks in queues for task in tasks if task.owner is owner and not task.cancelled]
 
     def submit(self, owner: Owner, work: Work, *arguments: object) -> None:
         self._waiting.append(Task(owner, work, arguments))
@@ -74,17 +79,20 @@ class Pool(Generic[Owner]):
         if tasks is None:  # It was dismissed.
             return None
         task = (tasks[0] if reply.kind == "value" else tasks.popleft()) if tasks else None
-        if reply.kind == "died":
+        if reply.kind == "died" or (tasks and tasks[0].cancelled):
             self._dismiss(reply.child)
         if task is None or reply.value is None:
             return self._give_up_on_one()
         return task.owner, reply.value
 
     def cancel(self, owner: Owner) -> None:
+        """A child first finishes another owner's task that is under way: begun anew, it would repeat its values."""
+        for task in self._tasks_of(owner):
+            task.cancelled = True
         for child, tasks in list(self._held.items()):
-            if any(task.owner is owner for task in tasks):
+            if tasks and tasks[0].cancelled:
                 self._dismiss(child)
-        self._waiting = deque(task for task in self._waiting if task.owner is not owner)
+        self._waiting = deque(task for task in self._waiting if not task.cancelled)
 
     def close(self) -> None:
         for child in list(self._held):
@@ -112,5 +120,5 @@ class Pool(Generic[Owner]):
         return None
 
     def _dismiss(self, child: Child) -> None:
-        self._waiting.extendleft(reversed(self._held.pop(child)))
+        self._waiting.extendleft(task for task in reversed(self._held.pop(child)) if not task.cancelled)
         child.kill()

@@ -24,3 +24,7 @@ def perform(pid, task):
     else:
         yield None
         yield from ((pid, task, number) for number in range(task % 3))
+
+
+def recite(*values):
+    yield from values

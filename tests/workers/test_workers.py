@@ -8,7 +8,8 @@ import pytest
 from esdocimg.errors import EsdocimgError, InternalError, StoreError, UnreadableError
 from esdocimg.workers import ordered_map
 from esdocimg.workers.ordered import AHEAD
-from tests.workers.mishaps import perform
+from esdocimg.workers.pool import Pool
+from tests.workers.mishaps import perform, recite
 
 
 def answers(*tasks, workers=1):
@@ -36,6 +37,18 @@ def test_items_are_taken_lazily_and_values_may_be_left_unread():
         assert [item for item, _ in islice(mapped, 3)] == [0, 1, 2]
         assert [value[1:] for value in next(islice(mapped, 1, None))[1]] == [(4, 0)]
     assert next(numbers) <= 5 + AHEAD
+
+
+def test_cancelling_one_task_repeats_no_value_of_the_task_before_or_after_it():
+    with closing(Pool(1)) as pool:
+        for owner in ("a", "b", "c"):
+            pool.submit(owner, recite, 1, 2, 3)
+        news = [next(filter(None, (pool.receive() for _ in count())))]
+        pool.cancel("b")
+        assert not pool.holds("b")
+        while pool.load:
+            news.append(pool.receive())
+    assert [*filter(None, news)] == [(owner, value) for owner in "ac" for value in (1, 2, 3)]
 
 
 def test_a_failure_costs_that_item_only():
