@@ -6,7 +6,7 @@ import pytest
 
 from esdocimg.features.keypoints import PAGE_BASE, Detection
 from esdocimg.features.sizes import at_area
-from esdocimg.registration.correspondences import Matcher, homography, transform
+from esdocimg.registration.correspondences import Guide, Matcher, homography, transform
 from esdocimg.registration.pair import RIGID, register
 from tests.search import scenes
 
@@ -35,6 +35,14 @@ def test_a_mirrored_page_does_not_fit():
     assert placed(PAGE).weight > 500
     mirrored = placed(PAGE[:, ::-1])
     assert mirrored is None or mirrored.weight < 10
+
+
+def test_a_fit_guides_to_another_page_of_its_form_and_to_no_stranger():
+    first, second = (read(scenes.invoice(number)[..., 0].copy()) for number in (482913, 175006))
+    matcher = Matcher(read(scenes.wavy(scenes.invoice(482913)[..., 0].copy())[0]))
+    guide = Guide(matcher.fit(first))
+    assert guide.inliers(matcher.pairs(second)).weight > 0.9 * matcher.fit(second).weight > 100
+    assert guide.inliers(matcher.pairs(read(PAGE))).weight < 5
 
 
 def test_a_fit_tells_bent_paper_from_tilted():
