@@ -26,25 +26,29 @@ class Page(NamedTuple):
 
 
 class Query(NamedTuple):
+    set: str
     picture: Path
     answers: list[tuple[str, int]]
 
 
 def pages(yardstick: Path, shelf: str = "") -> list[Page]:
+    """Of the yardstick, or of a real set that is laid out like it."""
     files = sorted((yardstick / "library" / shelf).rglob("*.pdf"))
     return [Page(file, number + 1) for file in files for number in range(len(pdfium.PdfDocument(file)))]
 
 
-def queries(yardstick: Path, count: int) -> dict[str, list[Query]]:
-    """Up to `count` queries of each set that has answers. The real photographs are one set, sampled evenly."""
+def queries(yardstick: Path, count: int, absent: bool = False) -> dict[str, list[Query]]:
+    """Up to `count` of each set, spread evenly. The real photographs are one set, and so is a folder without sets."""
     sets = defaultdict(list)
     for truth in map(json.loads, (yardstick / "truth.jsonl").read_text().splitlines()):
-        name = "real" if truth["query"].startswith("real-") else truth["query"].split("/")[0]
-        if truth["answers"]:
-            sets[name].append(Query(yardstick / "queries" / truth["query"], [*map(tuple, truth["answers"])]))
-    real = sets["real"]
-    sets["real"] = [real[at] for at in np.unique(np.linspace(0, len(real) - 1, count).astype(int))] if real else []
-    return {name: chosen[:count] for name, chosen in sets.items() if chosen}
+        name = Path(truth["query"]).parent.name or yardstick.name
+        name = "real" if name.startswith("real-") else name
+        if truth["answers"] or absent:
+            sets[name].append(Query(name, yardstick / "queries" / truth["query"], [*map(tuple, truth["answers"])]))
+    return {
+        name: [every[at] for at in np.unique(np.linspace(0, len(every) - 1, count).round().astype(int))]
+        for name, every in sets.items()
+    }
 
 
 def sampled(library: list[Page], count: int, asked: Iterable[Query] = ()) -> list[Page]:

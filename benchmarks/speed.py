@@ -1,10 +1,11 @@
-"""esdocimg against itself: cores, stores, start-up, bytes and memory. Linux only; run it on an idle machine.
+"""esdocimg against itself: cores, stores, hard cases, start-up and memory. Linux only; run it on an idle machine.
 
 python -m benchmarks.speed YARDSTICK --store STORE --server opensearch+http://127.0.0.1:9200
 """
 
 import argparse
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -17,11 +18,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import scoring, shelves
+from benchmarks.shelves import Query
 from esdocimg import Library
 
 COMMAND = (sys.executable, "-m", "esdocimg")
 TIMED_SETS = ("scan", "photo", "patch")
+HARD_AND_EASY = (("absent-scan", "scan"), ("absent-patch", "patch"), ("absent-form", "scan"), ("recurring", "photo"))
+FIELDS, WHERE = {"year": 2026, "shelf": "yardstick"}, ["year>=2020", "shelf=yardstick"]
 COLD_RUNS = 7
+COPIES = 1000
 WATCH_SECONDS = 0.25
 
 
@@ -68,24 +73,49 @@ def cores(paths: list[Path], folder: Path) -> list[tuple[str, str]]:
     ]
 
 
-def searches(what: str, first: Library, second: Library, pictures: list[Path]) -> tuple[str, str]:
+def searches(what: str, first: Library, second: Library, pictures: list[Path], **filters: object) -> tuple[str, str]:
     """The two take turns, after a first pass that warms up a server's compiler."""
     for library in (first, second):
         for picture in pictures if library.on_server else pictures[:1]:
-            library.search(picture)
-    pairs = [[seconds(partial(library.search, picture)) for library in (first, second)] for picture in pictures]
-    ours, theirs = (1000 * statistics.median(times) for times in zip(*pairs, strict=True))
-    return f"Median search, {what}", f"{ours / theirs:.2f}× ({ours:.0f} ms, {theirs:.0f} ms)"
+            library.search(picture, **filters)
+    pairs = [[seconds(partial(each.search, picture, **filters)) for each in (first, second)] for picture in pictures]
+    return f"Median search, {what}", ratio(*map(statistics.median, zip(*pairs, strict=True)))
+
+
+def hard_cases(library: Library, asked: dict[str, list[Query]]) -> list[tuple[str, str]]:
+    """The sets take turns."""
+    names = list(dict.fromkeys(name for pair in HARD_AND_EASY for name in pair))
+    library.search(asked[names[0]][0].picture)
+    rounds = zip(*(asked[name] for name in names), strict=False)
+    times = [[seconds(partial(library.search, query.picture)) for query in queries] for queries in rounds]
+    medians = {name: statistics.median(each) for name, each in zip(names, zip(*times, strict=True), strict=True)}
+    return [(f"Median search, `{a}` against `{b}`", ratio(medians[a], medians[b])) for a, b in HARD_AND_EASY]
+
+
+def copies(picture: Path, folder: Path) -> tuple[str, str]:
+    (folder / "copies").mkdir()
+    for number in range(COPIES):
+        shutil.copyfile(picture, folder / "copies" / f"{number}{picture.suffix}")
+    store = ("--store", folder / "copies-store", "--json")
+    run(*COMMAND, "index", folder / "copies", *store)
+    grouping, listing = ("duplicates",), ("index", folder / "copies")
+    pairs = [[seconds(partial(run, *COMMAND, *verb, *store)) for verb in (grouping, listing)] for _ in range(COLD_RUNS)]
+    title = f"`duplicates` on {COPIES:,} copies of a file, against an `index` that finds them unchanged"
+    return title, ratio(*map(statistics.median, zip(*pairs, strict=True)))
+
+
+def ratio(one: float, other: float) -> str:
+    return f"{one / other:.2f}× ({1000 * one:.0f} ms, {1000 * other:.0f} ms)"
 
 
 def start_up(store: Path, picture: Path) -> list[tuple[str, str]]:
     commands = ((*COMMAND, "search", picture, "--store", store), (sys.executable, "-c", "import numpy, cv2"))
     pairs = [[seconds(partial(run, *command)) for command in commands] for _ in range(COLD_RUNS)]
-    cold, bare = (1000 * statistics.median(times) for times in zip(*pairs, strict=True))
+    cold, bare = map(statistics.median, zip(*pairs, strict=True))
     imports = run(sys.executable, "-X", "importtime", *COMMAND[1:], "--help")
     heavy = re.findall(r"\| +(numpy|cv2)$", imports, re.MULTILINE)
     return [
-        ("A cold search against importing NumPy and OpenCV", f"{cold / bare:.2f}× ({cold:.0f} ms, {bare:.0f} ms)"),
+        ("A cold search against importing NumPy and OpenCV", ratio(cold, bare)),
         ("Of those two, `esdocimg --help` imports", " and ".join(heavy) or "neither"),
     ]
 
@@ -93,37 +123,27 @@ def start_up(store: Path, picture: Path) -> list[tuple[str, str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("yardstick", type=Path)
-    parser.add_argument("--store", type=Path, help="an embedded store of the library; without it, one is made")
-    parser.add_argument("--server", help="a server to compare with")
-    parser.add_argument("--index", help="its index of the library; without it, the store is copied to a scratch one")
-    parser.add_argument("--larger-store", type=Path, help="a store of the library and more, to compare with --store")
-    parser.add_argument("--larger-index", help="the same on the server")
+    parser.add_argument("--store", type=Path, help="where to keep the embedded store of the library")
+    parser.add_argument("--server", help="a server to compare with, in a scratch index")
     parser.add_argument("--files", type=Path, nargs="+", help="what to index on one and two cores (default: slides)")
     parser.add_argument("--count", type=int, default=20, help="queries a set")
     options = parser.parse_args()
-    asked = shelves.queries(options.yardstick, options.count)
+    asked = shelves.queries(options.yardstick, options.count, absent=True)
     pictures = [query.picture for name in TIMED_SETS for query in asked[name]]
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
         store = options.store or folder / "all"
         embedded = stack.enter_context(Library(store))
-        if options.store is None:
-            embedded.index(options.yardstick / "library")
+        embedded.index(options.yardstick / "library", fields=FIELDS)
         rows = cores(options.files or [options.yardstick / "library/slides"], folder) + start_up(store, pictures[0])
+        rows += [*hard_cases(embedded, asked), copies(pictures[0], folder)]
         if options.server:
-            name = options.index or f"esdocimg-benchmark-{uuid.uuid4().hex[:12]}"
-            server = stack.enter_context(Library(options.server, index=name))
-            if options.index is None:
-                server.setup()
-                stack.callback(server.tear_down)
-                embedded.copy(server)
+            server = stack.enter_context(Library(options.server, index=f"esdocimg-benchmark-{uuid.uuid4().hex[:12]}"))
+            server.setup()
+            stack.callback(server.tear_down)
+            embedded.copy(server)
             rows.append(searches("on the server against embedded", server, embedded, pictures))
-            if options.larger_index:
-                larger = stack.enter_context(Library(options.server, index=options.larger_index))
-                rows.append(searches(f"{larger.status().pages:,} pages on the server", larger, server, pictures))
-        if options.larger_store:
-            larger = stack.enter_context(Library(options.larger_store))
-            rows.append(searches(f"{larger.status().pages:,} pages embedded", larger, embedded, pictures))
+            rows.append(searches("the same with two `--where` conditions", server, embedded, pictures, where=WHERE))
         status = embedded.status()
         rows.append(
             (f"The embedded store of {status.pages:,} pages", f"{status.bytes / status.pages / 1e3:.1f} KB a page")

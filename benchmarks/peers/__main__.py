@@ -1,9 +1,10 @@
-"""esdocimg beside Tesseract, pHash, image-match and DINOv2, in one run on one core.
+"""esdocimg beside Tesseract, SIFT, DINOv2, image-match and pHash, in one run on one core.
 
-python -m benchmarks.peers YARDSTICK opensearch+http://127.0.0.1:9200 --store STORE --chart docs/images/peers.svg
+python -m benchmarks.peers YARDSTICK REAL opensearch+http://127.0.0.1:9200 --chart docs/images/peers.svg
 
-esdocimg and Tesseract search the whole library, and their indexing is timed on the same sample of pages. The other
-three search a part of it that holds a right answer to every query, which favours them.
+The library is the yardstick's and the slides of REAL/lectures. esdocimg and Tesseract search all of it, and their
+indexing is timed on the same sample of pages. The others search a part of it that holds a right answer to every query,
+which favours them.
 """
 
 import argparse
@@ -17,25 +18,25 @@ import cv2
 from threadpoolctl import threadpool_limits
 
 from benchmarks import shelves
-from benchmarks.peers import Peer, ocr, own, pictures
+from benchmarks.peers import Peer, ocr, own, pictures, sift
 from benchmarks.peers.chart import chart
 from benchmarks.scoring import table
 from benchmarks.shelves import Query
 
-NAMES = ("esdocimg", "Tesseract + BM25", "DINOv2-small", "image-match", "pHash")
+NAMES = ("esdocimg", "Tesseract + BM25", "SIFT + RANSAC", "DINOv2-small", "image-match", "pHash")
 TIMED_SETS = ("scan", "photo", "patch")
 
 
-def measure(peer: Peer, asked: dict[str, list[Query]], timed: int) -> dict:
-    """Search time is the median over the first `timed` queries of TIMED_SETS, the same ones for every method."""
+def measure(peer: Peer, asked: dict[str, list[Query]]) -> dict:
+    """Search time is the median over TIMED_SETS."""
     peer.search(asked["snippet"][0])
     recalls, seconds = {}, []
     for name, queries in asked.items():
         right = 0
-        for number, query in enumerate(queries):
+        for query in queries:
             start = perf_counter()
             right += peer.search(query) in query.answers
-            if name in TIMED_SETS and number < timed:
+            if name in TIMED_SETS:
                 seconds.append(perf_counter() - start - peer.overhead(query))
         recalls[name] = 100 * right / len(queries)
     return {
@@ -71,12 +72,12 @@ def report(results: dict[str, dict]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("yardstick", type=Path)
+    parser.add_argument("real", type=Path)
     parser.add_argument("server_url", help="for image-match: http(s)://… or opensearch+http(s)://…")
-    parser.add_argument("--store", type=Path, help="an embedded store of the library; without it, one is made")
-    parser.add_argument("--count", type=int, default=15, help="queries a set")
-    parser.add_argument("--ocr-count", type=int, default=6, help="queries a set for Tesseract")
-    parser.add_argument("--timed-pages", type=int, default=20, help="pages that time Tesseract and esdocimg")
-    parser.add_argument("--pages", type=int, default=500, help="library size for the other three")
+    parser.add_argument("--store", type=Path, help="where to keep the embedded store of the library")
+    parser.add_argument("--count", type=int, default=50, help="queries a set")
+    parser.add_argument("--timed-pages", type=int, default=40, help="pages that time Tesseract and esdocimg")
+    parser.add_argument("--pages", type=int, default=1000, help="library size for the others")
     parser.add_argument("--sets", nargs="+", help="query sets beside scan, photo, patch and snippet (default: all)")
     parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
     parser.add_argument("--json", type=Path, help="write the figures here")
@@ -85,25 +86,25 @@ def main() -> None:
     cv2.setNumThreads(1)
     threadpool_limits(1)
 
-    def queries(count: int) -> dict[str, list[Query]]:
-        sets = shelves.queries(options.yardstick, count)
-        return {name: sets[name] for name in sets if name in (*TIMED_SETS, "snippet", *(options.sets or sets))}
-
-    library, asked = shelves.pages(options.yardstick), queries(options.count)
+    folders = (options.yardstick, options.real / "lectures")
+    sets = {name: each for folder in folders for name, each in shelves.queries(folder, options.count).items()}
+    asked = {name: sets[name] for name in sets if name in (*TIMED_SETS, "snippet", *(options.sets or sets))}
+    library = [page for folder in folders for page in shelves.pages(folder)]
     timed = shelves.sampled(library, options.timed_pages)
     part = shelves.sampled(library, options.pages, (query for chosen in asked.values() for query in chosen))
     methods = (
-        (own.esdocimg(options.yardstick, options.store, timed), asked),
-        (ocr.tesseract(library, timed), queries(options.ocr_count)),
-        (pictures.embedding(part), asked),
-        (pictures.image_match(part, options.server_url), asked),
-        (pictures.phash(part), asked),
+        own.esdocimg(sorted({page.file for page in library}), options.store, timed),
+        ocr.tesseract(library, timed),
+        sift.sift(part),
+        pictures.embedding(part),
+        pictures.image_match(part, options.server_url),
+        pictures.phash(part),
     )
     results = {}
-    for name, (method, its_queries) in zip(NAMES, methods, strict=True):
+    for name, method in zip(NAMES, methods, strict=True):
         if name in options.only:
             with method as peer:
-                results[name] = measure(peer, its_queries, min(options.count, options.ocr_count))
+                results[name] = measure(peer, asked)
             print(name, json.dumps(results[name]), file=sys.stderr)
     print(report(results))
     if options.json:

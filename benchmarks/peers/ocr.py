@@ -41,10 +41,11 @@ LANGUAGES = {
     ".ru.": "rus+eng",
     ".vi.": "vie",
     "lshort": "fas+eng",
+    "_slides0": "ces+eng",
 }
 """By a part of the file's name. The rest is English."""
 CLOSE_UPS = ("patch", "rough")
-CAMERA = ("photo", "real", *CLOSE_UPS)
+CAMERA = ("photo", "real", "lectures", *CLOSE_UPS)
 WITH_ORIENTATION, SAUVOLA = ("--psm", "1"), ("-c", "thresholding_method=2")
 
 
@@ -72,8 +73,7 @@ def tesseract(library: list[Page], timed: list[Page]) -> Iterator[Peer]:
         searcher = index.searcher()
 
         def search(query: Query) -> tuple[str, int] | None:
-            picture = _levelled(query.picture, folder / "level.pgm") if _by_camera(query) else query.picture
-            terms = sorted(set(_grams(_read(picture, _options(query)))))
+            terms = sorted(set(_grams(text_of(query, folder))))
             clauses = [(tantivy.Occur.Should, tantivy.Query.term_query(index.schema, "text", t, "freq")) for t in terms]
             hits = searcher.search(tantivy.Query.boolean_query(clauses), 1, count=False).hits
             return library[searcher.doc(hits[0][1])["page"][0]].name if hits else None
@@ -82,21 +82,25 @@ def tesseract(library: list[Page], timed: list[Page]) -> Iterator[Peer]:
         yield Peer(search, len(library), seconds, size, lambda query: start_up(*_options(query))[1])
 
 
+def text_of(query: Query, folder: Path) -> str:
+    return _read(_levelled(query, folder / "level.pgm") if _by_camera(query) else query.picture, _options(query))
+
+
 def _language(file: str) -> tuple[str, str]:
     return "-l", next((language for part, language in LANGUAGES.items() if part in file), "eng")
 
 
 def _by_camera(query: Query) -> bool:
-    return any(kind in query.picture.parent.name for kind in CAMERA)
+    return any(kind in query.set for kind in CAMERA)
 
 
 def _options(query: Query) -> tuple[str, ...]:
     return (*_language(query.answers[0][0]), *WITH_ORIENTATION, *(SAUVOLA if _by_camera(query) else ()))
 
 
-def _levelled(picture: Path, target: Path) -> Path:
-    grey = cv2.imread(str(picture), cv2.IMREAD_GRAYSCALE)
-    front = grey if picture.parent.name in CLOSE_UPS else straightened(grey)
+def _levelled(query: Query, target: Path) -> Path:
+    grey = cv2.imread(str(query.picture), cv2.IMREAD_GRAYSCALE)
+    front = grey if query.set in CLOSE_UPS else straightened(grey)
     degrees, paper = skew(find_ridges(front)), int(np.median(front))
     Image.fromarray(front).rotate(degrees, Image.Resampling.BILINEAR, expand=True, fillcolor=paper).save(target)
     return target

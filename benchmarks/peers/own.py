@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,8 +10,9 @@ from tempfile import TemporaryDirectory
 from benchmarks.peers import Peer, cpu
 from benchmarks.shelves import Page, Query
 from esdocimg import Library
+from esdocimg.features.legibility import read_legibly
 from esdocimg.features.page import describe
-from esdocimg.features.record import PAGE_PIXELS, Description
+from esdocimg.features.record import Description
 from esdocimg.reading.documents import open_document
 from esdocimg.stores import open_store
 from esdocimg.stores.protocol import FileRecord
@@ -20,10 +22,9 @@ REPEATS = 5
 
 
 @contextmanager
-def esdocimg(yardstick: Path, store: Path | None, timed: list[Page]) -> Iterator[Peer]:
+def esdocimg(files: list[Path], store: Path | None, timed: list[Page]) -> Iterator[Peer]:
     with TemporaryDirectory() as folder, Library(store or Path(folder) / "all") as library:
-        if store is None:
-            library.index(yardstick / "library")
+        library.index(files)
 
         def search(query: Query) -> tuple[str, int] | None:
             hits = library.search(query.picture).hits
@@ -50,4 +51,4 @@ def _described(pages: list[Page]) -> Iterator[Description]:
     for file, group in groupby(pages, lambda page: page.file):
         with open_document(str(file)) as document:
             for page in group:
-                yield describe(document.read(page.number, PAGE_PIXELS))
+                yield describe(*read_legibly(partial(document.read, page.number)))
