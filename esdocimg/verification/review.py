@@ -33,6 +33,17 @@ LOOKS = (
     Look(1.4, (-1,), (48, 40)),
     Look(0.75, (-1, -2), (44, 40)),
 )
+MORE_LOOKS = (
+    Look(1, (), (44, 36)),
+    Look(1, (), (52, 44)),
+    Look(1, (-1, -2), (52, 36)),
+    Look(1.2, (), (48, 44)),
+    Look(1.2, (-2,), (52, 40)),
+    Look(0.85, (), (52, 36)),
+    Look(1.7, (), (48, 40)),
+)
+CLOSE = 1.5
+"""A mean so near the log odds that accuse could be on either side of them by chance, and gets more looks."""
 CROP = 96, 80
 DOUBTFUL = 0.0, 6.5
 """Between these log odds, a second look can matter."""
@@ -51,22 +62,24 @@ def reviewed(pair: Pair, odds: Array, cells: Array, accusing: float) -> Array:
     peaks = peaks[np.argsort(-changed[tuple(peaks.T)], kind="stable")[:MOST_PLACES]]
     if not len(peaks) or (changed[highest] - accusing).clip(0, MOST_EACH).sum() >= PLAINLY_CHANGED:
         return odds
-    seen = [_views(pair, (peak[::-1] + 0.5) * CELL) for peak in peaks]
     labels, revised = cv2.connectedComponents((changed > DOUBTFUL[0]).view(np.uint8))[1], changed.copy()
-    for (row, column), views in zip(peaks, seen, strict=True):
-        first = changed[row, column]
+    for row, column in peaks:
+        first, place = changed[row, column], (np.array([column, row]) + 0.5) * CELL
+        seen = [first, *_seen(pair, place, LOOKS)]
+        if abs(np.mean(seen) - accusing) < CLOSE:
+            seen += _seen(pair, place, MORE_LOOKS)
         below = (labels == labels[row, column]) & (changed <= first)  # Lower peaks come later, and take their part.
-        mean = np.mean([first, *map(_peak, views, LOOKS)])
-        revised[below] = np.minimum(changed[below], mean)
-        revised[row, column] = mean
+        revised[below] = np.minimum(changed[below], np.mean(seen))
+        revised[row, column] = np.mean(seen)
     odds = odds.copy()
     odds[CHANGED][cells] += revised[cells] - changed[cells]
     return odds
 
 
-def _views(pair: Pair, place: Array) -> Array:
-    planes = channels(*np.hstack([_crop(pair, place, look) for look in LOOKS]))
-    return scores(*map(np.flip, np.split(planes, len(LOOKS), axis=1), (look.mirrored for look in LOOKS)))
+def _seen(pair: Pair, place: Array, looks: tuple[Look, ...]) -> list[float]:
+    planes = channels(*np.hstack([_crop(pair, place, look) for look in looks]))
+    views = scores(*map(np.flip, np.split(planes, len(looks), axis=1), (look.mirrored for look in looks)))
+    return list(map(_peak, views, looks))
 
 
 def _crop(pair: Pair, place: Array, look: Look) -> list[Array]:

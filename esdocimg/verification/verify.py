@@ -120,7 +120,8 @@ def _concluded(
     blurred = (near_mean(doubt, others, (9, 5)) > ILLEGIBLE) | (near_mean(agreeing, others, (5, 3)) < 0.5)
     unclear = suspect | (others & blurred)
     same = printed & ~grown(unclear | added | changed | ~shown, 3, 3)
-    changed |= tones.recoloured(*(colours or (page, picture)), same, light)
+    if pair.strain < CREASED:  # Toner is glossy, and pales on whichever facet of a crumpled sheet faces the lamp.
+        changed |= tones.recoloured(*(colours or (page, picture)), same, light)
 
     agreeing = (agreeing | (doubt < SURELY_SAME)) & ~grown(changed | (levels[CHANGED] > SUSPECT))
 
