@@ -1,5 +1,7 @@
 """What verification says of a pair whose differences are known."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from PIL import Image
 from esdocimg.documents.placing import fitted, grey, readings
 from esdocimg.features.preview import decode_preview, encode_preview
 from esdocimg.registration.pair import register
-from esdocimg.verification.verify import corners_of, differing_cells, verify, verify_sibling
+from esdocimg.verification.verify import CREASED, corners_of, differing_cells, verify, verify_sibling
 from tests.search import scenes
 from tests.search.scenes import invoice, photo, scan
 
@@ -61,6 +63,15 @@ def test_folds_are_no_evidence_of_other_print():
     evidence = verified(PAGE, photo(scenes.folded(PAGE)[0])).evidence
     assert not evidence.shows("changed")
     assert evidence.checked > 0.7
+
+
+def test_a_paler_word_is_changed_print_unless_the_sheet_is_crumpled():
+    page = scenes.prose(1)
+    paled = page.copy()
+    paled[500:580, 400:560] = 255 - (255 - page[500:580, 400:560]) // 3
+    flat = verified(page, scan(paled))
+    assert flat.evidence.shows("changed")
+    assert not verify(replace(flat.pair, strain=CREASED)).evidence.shows("changed")
 
 
 @pytest.mark.parametrize("trouble", ["finger", "blur", "glare"])
