@@ -1,4 +1,4 @@
-"""Made-up invoices and contracts in several typefaces, edits to them, and simulated scans of them."""
+"""Made-up invoices and contracts, edits to them, and simulated scans of them."""
 
 import io
 import random
@@ -9,16 +9,12 @@ import cv2
 import numpy as np
 from reportlab.lib.pagesizes import A4
 from reportlab.pdfbase import pdfmetrics
-from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
 from esdocimg.reading.documents import open_document
 from esdocimg.samples import WORDS
 from simulation import captures
 
-pdfmetrics.registerFont(TTFont("Vera", "Vera.ttf"))
-FONTS = ("Helvetica", "Times-Roman", "Courier", "Vera", "Times-Italic", "Helvetica-Bold")
-SIZES = (8, 9, 10, 11, 12)
 WIDTH, HEIGHT = A4
 
 
@@ -66,10 +62,6 @@ def invoice(chance, font="Helvetica", size=10):
         cells = (385, str(units)), (460, f"{price:.2f}"), (535, f"{units * price:,.2f}")
         texts += [Text(x, y, cell, True) for x, cell in cells]
     return Sheet(font, size, (*texts, Text(395, 400, "Total"), Text(535, 400, f"{total:,.2f}", True)), form=True)
-
-
-def any_sheet(chance):
-    return chance.choice((contract, invoice))(chance, chance.choice(FONTS), chance.choice(SIZES))
 
 
 def edited(sheet, chance, what):
