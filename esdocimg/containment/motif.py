@@ -86,7 +86,7 @@ class Motif:
         if len(group) >= RICH:
             matcher = Matcher(self._whole.keypoints(self._whole.turn_towards(group.picture.angle)), self._to_picture)
             if (fit := matcher.fit(group.page)) and len(fit) > KEYPOINTS:
-                return (fit.on_plane() or fit).anchors()
+                return fit.smooth_anchors()
         similarity, _ = cv2.estimateAffinePartial2D(group.picture_xy, group.page_xy, ransacReprojThreshold=2)
         if similarity is None:
             return None

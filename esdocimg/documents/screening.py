@@ -73,7 +73,7 @@ class Screen:
 
     @staticmethod
     def aligned(form: Miniature, page: Grey, fit: Fit) -> Screen | None:
-        pair = align(form.page, page, (fit.on_plane() or fit).anchors(), QUICK)
+        pair = align(form.page, page, fit.smooth_anchors(), QUICK)
         if pair is None:
             return None
         return Screen(form, *(resized(each, *form.page.shape[::-1]) for each in (pair.picture, pair.visible)))

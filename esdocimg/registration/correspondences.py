@@ -89,16 +89,22 @@ class Fit:
         """The first pair of each of the page's keypoints."""
         return self[np.sort(np.unique(self.page_rows, return_index=True)[1])]
 
-    def on_plane(self) -> Fit | None:
-        """The pairs on one plane, if the sheet lies flat. The others are then chance pairs, as along leader dots."""
+    def smooth_anchors(self) -> Anchors:
+        """The anchors, but exactly on one plane if the sheet lies flat.
+
+        How far a pair lies off it is then only its keypoints' error, and would lay leader dots on their neighbours.
+        """
         if len(self) < LEAST_FLAT:
-            return None
+            return self.anchors()
         kept = self
         for _ in range(3):
             flat = transform(self.picture_xy, homography(kept.picture_xy, kept.page_xy))
             off = np.hypot(*(flat - self.page_xy).T)
             kept = self[off <= max(ON_PLANE, np.median(off))]
-        return kept if (off < ON_PLANE).mean() > MOST_ON and (off > FAR_OFF).mean() < FEW_OFF else None
+        if (off < ON_PLANE).mean() <= MOST_ON or (off > FAR_OFF).mean() >= FEW_OFF:
+            return self.anchors()
+        page_xy, picture_xy = kept.anchors()
+        return Anchors(transform(picture_xy, homography(picture_xy, page_xy)), picture_xy)
 
     def anchors(self) -> Anchors:
         return Anchors((self.page_xy + 0.5) / self.page.frame, transform(self.picture_xy, self.matcher.to_picture))

@@ -60,7 +60,7 @@ class Pair:
 
 def register(page: Grey, picture: Grey, fit: Fit, hopeless: float = HOPELESS) -> Pair | None:
     """Take the sheet as flat or gently bent; then, if some print is not found, as folded or crumpled."""
-    quick = align(page, picture, (fit.on_plane() or fit).anchors(), QUICK)
+    quick = align(page, picture, fit.smooth_anchors(), QUICK)
     if quick is None or not quick.lost or quick.strain < RIGID or quick.agreement < hopeless:
         return quick
     thorough = align(page, picture, rectified_anchors(picture, fit), THOROUGH)
