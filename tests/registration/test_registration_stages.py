@@ -45,11 +45,16 @@ def test_a_fit_guides_to_another_page_of_its_form_and_to_no_stranger():
     assert guide.inliers(matcher.pairs(read(PAGE))).weight < 5
 
 
-def test_a_fit_tells_bent_paper_from_tilted():
+def off_plane(anchors):
+    page_xy, picture_xy = anchors
+    return np.abs(transform(picture_xy, homography(picture_xy, page_xy)) - page_xy).max() * len(PAGE)
+
+
+def test_a_flat_sheet_starts_from_its_plane_and_a_bent_one_from_its_keypoints():
     tilt = np.array([[0.95, 0.05, 10], [-0.03, 0.97, 30], [4e-5, 6e-5, 1]])
     tilted = cv2.warpPerspective(PAGE, tilt, PAGE.shape[::-1], borderValue=255)
-    assert len(placed(tilted).on_plane()) > 0.8 * len(placed(tilted))
-    assert placed(scenes.wavy(PAGE)[0]).on_plane() is None
+    assert off_plane(placed(tilted).smooth_anchors()) < 0.1 < 1 < off_plane(placed(tilted).anchors())
+    assert off_plane(placed(scenes.wavy(PAGE)[0]).smooth_anchors()) > 5
 
 
 @pytest.mark.parametrize("bend", [scenes.wavy, scenes.folded])
