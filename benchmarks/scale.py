@@ -33,6 +33,8 @@ from esdocimg.stores.server.client import Client
 
 WARM_UP = 3
 """Pictures of each set, for a server's compiler and the file cache."""
+COUNTED = 5
+"""Postings are counted for one picture in so many, since that takes as long as its search."""
 COLUMNS = ("R@1", "match", "false")
 
 
@@ -52,12 +54,12 @@ def postings_counter(store: str, index: str, ngram: int, stack: ExitStack) -> Ca
     return count
 
 
-def searched(library: Library, postings_of: Callable[[Ask], int], query: Query, where: Sequence[str]) -> Outcome:
+def searched(library: Library, counter: Callable[[Ask], int] | None, query: Query, where: Sequence[str]) -> Outcome:
     with patch.object(library.store, "rank", wraps=library.store.rank) as rank:
         start = time.perf_counter()
         hits = library.search(query.picture, where=where).hits
         seconds = time.perf_counter() - start
-    postings = sum(postings_of(ask) for call in rank.call_args_list for ask in call.args[0])
+    postings = counter and sum(counter(ask) for call in rank.call_args_list for ask in call.args[0])
     marks = scoring.marked([*map(asdict, hits)], query.answers)
     return Outcome(query.set, query.picture.name, marks, {"seconds": seconds, "postings": postings})
 
@@ -70,7 +72,7 @@ def report(title: str, outcomes: list[Outcome]) -> str:
     for name, chosen in filter(lambda item: item[1], sets.items()):
         figures = scoring.figures(chosen)
         times = np.percentile([1000 * each.answer["seconds"] for each in chosen], (50, 95))
-        postings = statistics.median(each.answer["postings"] for each in chosen)
+        postings = statistics.median(each.answer["postings"] for each in chosen if each.answer["postings"] is not None)
         rows.append([name, *(scoring.cell(figures, c) for c in COLUMNS), *(f"{x:,.0f}" for x in (*times, postings))])
     return scoring.table([title, *COLUMNS, "Median, ms", "95%, ms", "Postings, median"], rows)
 
@@ -134,7 +136,11 @@ def main() -> None:
             (library, postings_counter(*place, library.store.ngram, stack))
             for place, library in zip(places, libraries, strict=True)
         ]
-        rounds = [[searched(*each, query, options.where) for each in counted] for query in asked]
+        rounds = [
+            [searched(library, None if at % COUNTED else counter, query, options.where) for library, counter in counted]
+            for chosen in sets
+            for at, query in enumerate(chosen)
+        ]
         for place, library, outcomes in zip(places, libraries, zip(*rounds, strict=True), strict=True):
             status = library.status()
             print(report(f"{status.pages:,} pages, {status.bytes / 1e9:.1f} GB", list(outcomes)), flush=True)
