@@ -43,8 +43,8 @@ COARSE_DEPTH = 35
 """In a close-up only the first keypoints are as large as a page's, so the prior falls with rank on this scale."""
 CLOSE_VOTE = 0.18
 """Turns whose votes are this close are all asked at once: copies of such a page may be stored different ways up."""
-CLEAR = 16
-"""The clarity from which no tilt is tried. Scans of text have 20 to 50, and pictures that need a tilt up to 12."""
+CLEAR = 20
+"""The clarity from which no tilt is tried. Scans of text have 20 to 50, and close-ups less."""
 PATIENCE = 4
 TURNING_ROUNDS = 3
 """The first rounds ask all four ways up. A near miss does not end them: its sibling may be stored at another turn."""
