@@ -10,6 +10,7 @@ from esdocimg.arrays import Rgb
 from esdocimg.documents.extent import shows_more, unseen_print
 from esdocimg.documents.placing import grey
 from esdocimg.documents.records import DiffVerdict
+from esdocimg.features.record import PAGE_PIXELS
 from esdocimg.features.sizes import at_area, legible_area, resized
 from esdocimg.registration.correspondences import Fit
 from esdocimg.registration.pair import register
@@ -45,12 +46,14 @@ def compare_pages(original: Rgb, copy: Rgb, fit: Fit, coloured: bool = True, alo
     Where the page is not `alone` in the copy, what lies beside it does not count.
     """
     page = grey(original)
-    page = at_area(page, max(AMPLE_PIXELS, min(legible_area(page, AMPLE_LETTER), copy[..., 0].size)), most=1)
+    needed = min(legible_area(page, AMPLE_LETTER), copy[..., 0].size)
+    page = at_area(page, max(AMPLE_PIXELS, needed), most=1)
     pair = register(page, grey(copy), fit)
     if pair is None:
         return None
     original, laid = resized(original, *pair.page.shape[::-1]), pair.laid(copy)
-    evidence = verify(pair, (original, laid) if coloured else None).evidence
+    zoom = min(max(PAGE_PIXELS, needed) / pair.page.size, 1) ** 0.5
+    evidence = verify(pair, (original, laid) if coloured else None, zoom).evidence
     if evidence.agreement < AKIN and evidence.residual > MOST_RESIDUAL:
         return None
     unseen = tuple(Difference("unclear", box) for box in unseen_print(pair.page, pair.visible))

@@ -54,7 +54,7 @@ MOST_EACH = PLAINLY_CHANGED / 3
 AROUND = np.ones((3, 5), np.uint8)
 
 
-def reviewed(pair: Pair, odds: Array, cells: Array, accusing: float) -> Array:
+def reviewed(pair: Pair, odds: Array, cells: Array, accusing: float, zoom: float) -> Array:
     """The log odds, with those of a change averaged over several looks around its highest peaks among these cells."""
     changed = np.where(cells, against_rest(odds)[CHANGED], -np.inf).astype(np.float32)
     highest = changed == cv2.dilate(changed, AROUND)
@@ -65,9 +65,9 @@ def reviewed(pair: Pair, odds: Array, cells: Array, accusing: float) -> Array:
     labels, revised = cv2.connectedComponents((changed > DOUBTFUL[0]).view(np.uint8))[1], changed.copy()
     for row, column in peaks:
         first, place = changed[row, column], (np.array([column, row]) + 0.5) * CELL
-        seen = [first, *_seen(pair, place, LOOKS)]
+        seen = [first, *_seen(pair, place, zoom, LOOKS)]
         if abs(np.mean(seen) - accusing) < CLOSE:
-            seen += _seen(pair, place, MORE_LOOKS)
+            seen += _seen(pair, place, zoom, MORE_LOOKS)
         below = (labels == labels[row, column]) & (changed <= first)  # Lower peaks come later, and take their part.
         revised[below] = np.minimum(changed[below], np.mean(seen))
         revised[row, column] = np.mean(seen)
@@ -76,14 +76,14 @@ def reviewed(pair: Pair, odds: Array, cells: Array, accusing: float) -> Array:
     return odds
 
 
-def _seen(pair: Pair, place: Array, looks: tuple[Look, ...]) -> list[float]:
-    planes = channels(*np.hstack([_crop(pair, place, look) for look in looks]))
+def _seen(pair: Pair, place: Array, zoom: float, looks: tuple[Look, ...]) -> list[float]:
+    planes = channels(*np.hstack([_crop(pair, place, zoom * look.zoom, look.centre) for look in looks]))
     views = scores(*map(np.flip, np.split(planes, len(looks), axis=1), (look.mirrored for look in looks)))
     return list(map(_peak, views, looks))
 
 
-def _crop(pair: Pair, place: Array, look: Look) -> list[Array]:
-    to_page = np.column_stack([np.eye(2) / look.zoom, place - np.divide(look.centre, look.zoom)])
+def _crop(pair: Pair, place: Array, zoom: float, centre: tuple[int, int]) -> list[Array]:
+    to_page = np.column_stack([np.eye(2) / zoom, place - np.divide(centre, zoom)])
     return [
         cv2.warpAffine(image, to_page, CROP, flags=flag | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REPLICATE)
         for image, flag in ((pair.page, cv2.INTER_CUBIC), (pair.picture, cv2.INTER_CUBIC), (pair.visible, 0))

@@ -58,12 +58,15 @@ class Verification:
     """Masks of cells: the page's print, what the picture shows, and what it shows changed."""
 
 
-def verify(pair: Pair, colours: tuple[Rgb, Rgb] | None = None) -> Verification:
-    """`colours` are the page and the picture in the pair's frame, where the page's colours are known."""
+def verify(pair: Pair, colours: tuple[Rgb, Rgb] | None = None, zoom: float = 1) -> Verification:
+    """`colours` are the page and the picture in the pair's frame, where the page's colours are known.
+
+    `zoom` brings a finer frame to the scale of a preview, around which the second looks are taken.
+    """
     pair = replace(pair, picture=exposed(pair.picture, pair.visible))
     page, picture, shown = Measures(pair.page), Measures(pair.picture), cell_max(1 - pair.visible) == 0
     wanted = (page.contrast > LEAST_CONTRAST / 2) | (picture.contrast > LEAST_CONTRAST)
-    odds = _looked_at(pair, wanted, shown, page.glyphs)
+    odds = _looked_at(pair, wanted, shown, page.glyphs, zoom)
     return _concluded(pair, page, picture, odds, shown, colours and (Measures(colours[0]), Measures(colours[1])))
 
 
@@ -84,13 +87,13 @@ def verify_sibling(known: Verification, page: Grey, differing: Array) -> Verific
     return _concluded(pair, sibling, known.picture, odds, known.shown, None)
 
 
-def _looked_at(pair: Pair, wanted: Array, shown: Array, glyphs: Array) -> Array:
+def _looked_at(pair: Pair, wanted: Array, shown: Array, glyphs: Array, zoom: float = 1) -> Array:
     """The log odds of the wanted cells, with what is known of the places where things lie in the way."""
     counting = shown & (_inland(shown) | glyphs)
     odds = log_odds(pair.page, pair.picture, pair.visible, wanted & counting)
     odds = np.where(counting & grown(wanted) & np.isfinite(odds), odds, UNSEEN)
     odds[COVERED] -= INLAND * _depth(shown)
-    return reviewed(pair, odds, wanted, ACCUSED + CAUTION * pair.strain)
+    return reviewed(pair, odds, wanted, ACCUSED + CAUTION * pair.strain, zoom)
 
 
 def _inland(shown: Array) -> Array:
