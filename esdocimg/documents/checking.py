@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import NamedTuple
-
-import numpy as np
 
 from esdocimg.arrays import Array, Rgb
 from esdocimg.documents.extent import AREA, unseen_print
-from esdocimg.documents.pages import Comparison, compare_pages
+from esdocimg.documents.pages import Bare, Comparison, compare_pages
 from esdocimg.documents.pairing import Partner
 from esdocimg.documents.placing import grey, located
 from esdocimg.features.keypoints import unpack
@@ -27,10 +24,7 @@ class Checked(NamedTuple):
     """Whether the sheet also holds print that is on none of the pages that were found on it."""
 
 
-def check(
-    original: Rgb, bare: Callable[[], Rgb | None], spots: bytes, copy: Rgb, partner: Partner, coloured: bool = True
-) -> Checked:
-    """`bare` draws the original without its empty form fields, as the copy may have been printed."""
+def check(original: Rgb, bare: Bare, spots: bytes, copy: Rgb, partner: Partner, coloured: bool = True) -> Checked:
     if not spots:
         return Checked(None)
     keypoints, picture = unpack(spots), grey(copy)
@@ -39,18 +33,10 @@ def check(
         return Checked(None)
     outline = outline_of(homography(*fit.anchors()[::-1]))
     alone = not partner.beside and picture_share(outline) > ALONE
-    found = compare_pages(original, copy, fit, coloured, alone)
-    if found and found.verdict in ("changed", "unsure"):
-        other = bare()
-        if other is not None and not np.array_equal(other, original):
-            found = min(found, compare_pages(other, copy, fit, coloured, alone) or found, key=_distance)
+    found = compare_pages(original, bare, copy, fit, coloured, alone)
     if alone:
         return Checked(found, outline)
     small = at_area(picture, AREA, most=1)
     return Checked(
         found, outline, bool(found and unseen_print(small, covered((outline, *partner.beside), small.shape)))
     )
-
-
-def _distance(found: Comparison) -> tuple[int, int]:
-    return ("same", "marked", "unsure", "changed").index(found.verdict), len(found.differences)

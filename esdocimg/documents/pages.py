@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,9 @@ BLURRED = "the copy is too blurred, coarse or creased to show a changed digit"
 PARTIAL = "the copy does not show all of the page"
 LARGER = "the copy has print beyond the edges of the original"
 
+Bare = Callable[[], Rgb | None]
+"""Draws the original without its empty form fields, as the copy may have been printed."""
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -40,11 +44,26 @@ class Comparison:
     """Both in the original's frame. What the copy does not show is grey."""
 
 
-def compare_pages(original: Rgb, copy: Rgb, fit: Fit, coloured: bool = True, alone: bool = True) -> Comparison | None:
+def compare_pages(
+    original: Rgb, bare: Bare, copy: Rgb, fit: Fit, coloured: bool = True, alone: bool = True
+) -> Comparison | None:
     """None if they are not the same page. A stored preview has no colours to go by, and is not `coloured`.
 
     Where the page is not `alone` in the copy, what lies beside it does not count.
     """
+    found = _compared(original, copy, fit, coloured, alone)
+    if found and found.verdict in ("changed", "unsure"):
+        other = bare()
+        if other is not None and not np.array_equal(other, original):
+            return min(found, _compared(other, copy, fit, coloured, alone) or found, key=_distance)
+    return found
+
+
+def _distance(found: Comparison) -> tuple[int, int]:
+    return ("same", "marked", "unsure", "changed").index(found.verdict), len(found.differences)
+
+
+def _compared(original: Rgb, copy: Rgb, fit: Fit, coloured: bool, alone: bool) -> Comparison | None:
     page = grey(original)
     needed = min(legible_area(page, AMPLE_LETTER), copy[..., 0].size)
     page = at_area(page, max(AMPLE_PIXELS, needed), most=1)

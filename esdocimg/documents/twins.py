@@ -8,14 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from esdocimg.arrays import Rgb
 from esdocimg.documents.candidates import RUN, Candidates
 from esdocimg.documents.originals import Originals
-from esdocimg.documents.pages import FULL_PIXELS, LARGER, PARTIAL, compare_pages
+from esdocimg.documents.pages import FULL_PIXELS, LARGER, PARTIAL, Bare, compare_pages
 from esdocimg.documents.placing import fitted, located, turned
 from esdocimg.documents.records import Basis, DiffVerdict
 from esdocimg.documents.screening import Miniature
@@ -42,6 +43,12 @@ class Link:
     swapped: bool = False
     """Whether the verdict is on the twin as a copy of this page, so that any marks are the twin's."""
     sharpness: float = 0.0
+
+
+class _Sheet(NamedTuple):
+    pixels: Rgb
+    keypoints: Keypoints
+    bare: Bare
 
 
 class Seeker:
@@ -94,7 +101,10 @@ class Seeker:
         )
         if np.array_equal(first, second):
             return "same", checked, False
-        sharper, other = (first, unpack(pages[0].spots)), (second, unpack(pages[1].spots))
+        sharper, other = (
+            _Sheet(pixels, unpack(page.spots), partial(self._originals.read, page, FULL_PIXELS, empty_fields=False))
+            for pixels, page in zip((first, second), pages, strict=True)
+        )
         verdict = _verdict(sharper, other, coloured=checked == "original")
         if verdict in ("changed", "different"):  # The sharper one may be that with the marks, or with a desk around it.
             swapped = _verdict(other, sharper, coloured=checked == "original")
@@ -103,8 +113,8 @@ class Seeker:
         return verdict, checked, False
 
 
-def _verdict(original: tuple[Rgb, Keypoints], copy: tuple[Rgb, Keypoints], coloured: bool) -> DiffVerdict:
+def _verdict(original: _Sheet, copy: _Sheet, coloured: bool) -> DiffVerdict:
     """As `diff` would say, but "different" for part of a page."""
-    fit = fitted(original[1], copy[1]) or located(original[1], copy[0])
-    found = compare_pages(original[0], copy[0], fit, coloured) if fit else None
+    fit = fitted(original.keypoints, copy.keypoints) or located(original.keypoints, copy.pixels)
+    found = compare_pages(original.pixels, original.bare, copy.pixels, fit, coloured) if fit else None
     return "different" if found is None or found.reason in (PARTIAL, LARGER) else found.verdict

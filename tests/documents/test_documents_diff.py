@@ -6,13 +6,12 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
-from reportlab.lib.colors import black
-from reportlab.pdfgen.canvas import Canvas
 
 from benchmarks import paperwork
 from benchmarks.paperwork import Text, overlap, pdf, rendered
 from esdocimg import Library, UnreadableError, samples
 from esdocimg.reading import read_page
+from tests.documents.forms import form
 from tests.search import scenes
 
 
@@ -64,18 +63,6 @@ def test_a_stamp_is_added_ink_in_a_scan_that_comes_as_a_pdf(invoice):
 def test_a_line_printed_on_bare_paper_is_not_a_mark(invoice):
     longer = replace(invoice, texts=(*invoice.texts, Text(60, 150, "The buyer also pays for the carriage")))
     assert kinds(only_page(pdf(invoice), scan(rendered(longer)))) == ["changed"]
-
-
-def form(*values):
-    canvas = Canvas(content := io.BytesIO())
-    for row, text in enumerate(paperwork.contract(random.Random(2), "Helvetica", 12).texts[:14]):
-        canvas.drawString(text.x, 770 - 18 * row, text.words)
-    for row, value in enumerate(values):
-        if value is not None:
-            canvas.acroForm.textfield(value, x=65, y=440 - 50 * row, width=300, height=30, borderColor=black)
-    canvas.showPage()
-    canvas.save()
-    return content.getvalue()
 
 
 @pytest.mark.parametrize(
