@@ -14,6 +14,8 @@ import pypdfium2 as pdfium
 
 from esdocimg.stores.server.client import Client, encode
 
+TIMED_SETS = ("scan", "photo", "patch")
+
 
 class Page(NamedTuple):
     file: Path
@@ -45,18 +47,19 @@ def queries(yardstick: Path, count: int, absent: bool = False) -> dict[str, list
         name = "real" if name.startswith("real-") else name
         if truth["answers"] or absent:
             sets[name].append(Query(name, yardstick / "queries" / truth["query"], [*map(tuple, truth["answers"])]))
-    return {
-        name: [every[at] for at in np.unique(np.linspace(0, len(every) - 1, count).round().astype(int))]
-        for name, every in sets.items()
-    }
+    return {name: spread(every, count) for name, every in sets.items()}
+
+
+def spread(items: list, count: int) -> list:
+    """Up to so many, at even steps from the first to the last."""
+    return [items[at] for at in np.linspace(0, len(items) - 1, min(count, len(items))).round().astype(int)]
 
 
 def sampled(library: list[Page], count: int, asked: Iterable[Query] = ()) -> list[Page]:
     """About `count` pages spread evenly over the library, among them a right answer to every query."""
     needed = {query.answers[0] for query in asked}
     others = [page for page in library if page.name not in needed]
-    places = np.linspace(0, len(others) - 1, min(max(count - len(needed), 0), len(others))).round().astype(int)
-    return sorted([page for page in library if page.name in needed] + [others[at] for at in places])
+    return sorted([page for page in library if page.name in needed] + spread(others, max(count - len(needed), 0)))
 
 
 def sheets(chosen: Iterable[Page]) -> Iterator[pdfium.PdfPage]:

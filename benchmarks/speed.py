@@ -18,11 +18,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import scoring, shelves
-from benchmarks.shelves import Query
+from benchmarks.shelves import TIMED_SETS, Query
 from esdocimg import Library
 
 COMMAND = (sys.executable, "-m", "esdocimg")
-TIMED_SETS = ("scan", "photo", "patch")
 HARD_AND_EASY = (("absent-scan", "scan"), ("absent-patch", "patch"), ("absent-form", "scan"), ("recurring", "photo"))
 FIELDS, WHERE = {"year": 2026, "shelf": "yardstick"}, ["year>=2020", "shelf=yardstick"]
 COLD_RUNS = 7

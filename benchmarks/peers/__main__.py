@@ -21,10 +21,9 @@ from benchmarks import shelves
 from benchmarks.peers import Peer, ocr, own, pictures, sift
 from benchmarks.peers.chart import chart
 from benchmarks.scoring import table
-from benchmarks.shelves import Query
+from benchmarks.shelves import TIMED_SETS, Query
 
 NAMES = ("esdocimg", "Tesseract + BM25", "SIFT + RANSAC", "DINOv2-small", "image-match", "pHash")
-TIMED_SETS = ("scan", "photo", "patch")
 
 
 def measure(peer: Peer, asked: dict[str, list[Query]]) -> dict:

@@ -13,13 +13,12 @@ import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 import pypdfium2 as pdfium
 
 from benchmarks import scoring
 from benchmarks.peers import ocr
 from benchmarks.scoring import Marks, Outcome
-from benchmarks.shelves import Query
+from benchmarks.shelves import Query, spread
 
 COLUMNS = ("match", "accused", "located", "missed")
 
@@ -61,8 +60,8 @@ def main() -> None:
         for trial in ("bent", "altered-photos")
     )
     truths, outcomes = scoring.json_lines(options.real / "invoices/truth.jsonl"), []
-    for at in np.unique(np.linspace(0, len(truths) - 1, options.count).astype(int)):
-        name, answers = f"invoices/queries/{truths[at]['query']}", truths[at]["answers"]
+    for truth in spread(truths, options.count):
+        name, answers = f"invoices/queries/{truth['query']}", truth["answers"]
         with TemporaryDirectory() as folder:
             read = numbers(ocr.text_of(Query("real", options.real / name, answers), Path(folder)))
         change = altered[name].answer["change"]

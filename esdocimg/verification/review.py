@@ -68,9 +68,10 @@ def reviewed(pair: Pair, odds: Array, cells: Array, accusing: float, zoom: float
         seen = [first, *_seen(pair, place, zoom, LOOKS)]
         if abs(np.mean(seen) - accusing) < CLOSE:
             seen += _seen(pair, place, zoom, MORE_LOOKS)
+        mean = np.mean(seen)
         below = (labels == labels[row, column]) & (changed <= first)  # Lower peaks come later, and take their part.
-        revised[below] = np.minimum(changed[below], np.mean(seen))
-        revised[row, column] = np.mean(seen)
+        revised[below] = np.minimum(changed[below], mean)
+        revised[row, column] = mean
     odds = odds.copy()
     odds[CHANGED][cells] += revised[cells] - changed[cells]
     return odds
