@@ -15,6 +15,8 @@ _PAPER_SHARE = 1 / 25
 """Ink is what is darker than the paper around it, and narrower than this share of the picture."""
 _INK = 0.8
 """Pale, because shrinking has blended thin strokes with the paper."""
+PAPER = 220
+"""The brightness of paper that is evenly lit."""
 _DARKEST_PAPER = 40
 """Darker ground is brightened no further, as that would only raise its noise."""
 _NEGATIVE = 1.5
@@ -42,7 +44,7 @@ def evenly_lit(grey: Grey) -> Grey:
     """The picture divided by the brightness of its paper, which brings the print in shadows up to the rest."""
     small = cv2.resize(grey, [-(-side // 4) for side in grey.shape[::-1]], interpolation=cv2.INTER_NEAREST)
     paper = cv2.blur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8)), (5, 5))
-    return cv2.divide(grey, cv2.resize(np.maximum(paper, _DARKEST_PAPER), grey.shape[::-1]), scale=220)
+    return cv2.divide(grey, cv2.resize(np.maximum(paper, _DARKEST_PAPER), grey.shape[::-1]), scale=PAPER)
 
 
 def shrunk(grey: Grey) -> Grey:

@@ -28,7 +28,7 @@ _LEAST_PRINT = 0.04
 """And holds this share of the picture's print."""
 _OVERLAP = 0.3
 """Outlines that have more of the smaller one in common are of the same sheet."""
-_FOCAL_LENGTH = 0.7
+FOCAL_LENGTH = 0.7
 """In diagonals of the picture: that of a phone's main camera."""
 _RIM = 0.012
 """The share cut off each side of a sheet, lest a sliver of the desk count as ink."""
@@ -77,7 +77,7 @@ def rectified(picture: Grey, sheet: Sheet, pixels: float | None = None) -> tuple
     Zhang and He's whiteboard scanning, for a usual focal length.
     """
     size = np.array(picture.shape[::-1])
-    rays = ((sheet.corners - 0.5) * size / (_FOCAL_LENGTH * np.hypot(*size))).astype(np.float32)
+    rays = ((sheet.corners - 0.5) * size / (FOCAL_LENGTH * np.hypot(*size))).astype(np.float32)
     sides = np.linalg.norm(cv2.getPerspectiveTransform(_SQUARE, rays)[:, :2], axis=0)
     seen = cv2.contourArea((sheet.corners * size).astype(np.float32))
     frame = np.ceil(sides * np.sqrt((pixels or seen) / sides.prod())).astype(int)

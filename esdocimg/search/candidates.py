@@ -36,8 +36,8 @@ LEAST_SHARE = 0.025
 """A true fit also has this share of the inliers that its overlap should give, as in Brown and Lowe's verification."""
 LEAST_GUIDE, ALONE = 40, 0.6
 """A fit guides others from this weight, if it takes in this share of the print: no second sheet lies beside it."""
-RIVAL = 0.7
-"""Placing goes on down a ranking while pages have this share of the best weight."""
+RIVAL, PATIENCE = 0.7, 3
+"""Placing goes on down a ranking until so many pages in a row lack this share of the best weight."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,8 @@ class Placement:
 class _Candidate:
     votes: float = 0.0
     """How far it stands out from the rankings' crowds, summed."""
+    voters: dict[Matcher, Question] = field(default_factory=dict)
+    """The readings of the picture whose rankings list it."""
     keypoints: Keypoints | None = None
     tried: list[Matcher] = field(default_factory=list)
 
@@ -91,11 +93,8 @@ class Candidates:
             names += [hit.id for hit in self._store.rank(self._asked[0].asks[:1], count, self._scope)[0]]
         return list(dict.fromkeys(names))
 
-    def ask(self, questions: list[Question], patience: int, afresh: bool = False) -> None:
-        """Rank pages for each question, and place the picture on the best until `patience` in a row are in vain.
-
-        `afresh` is for another part of the picture.
-        """
+    def ask(self, questions: list[Question], afresh: bool = False) -> None:
+        """Rank pages for each question, and place the picture on the best. `afresh` is for another part of it."""
         asks = [ask for question in questions for ask in question.asks]
         depth = SUMMED if len(asks) > len(questions) else LISTED
         answers = iter(self._store.rank(asks, depth, self._scope) if asks else ())
@@ -113,36 +112,54 @@ class Candidates:
             crowd = scores[ranked[CROWD]] if len(ranked) > CROWD else CHANCE * best
             for name in ranked:
                 self._pages[name].votes += min(scores[name] / crowd, CLEAR_LEAD) ** 3 + scores[name] / best
+                self._pages[name].voters[question.matcher] = question
             if ranked and question.asks[0].field == "lines":
                 self.line_leads[ranked[0]] = max(best / crowd, self.line_leads.get(ranked[0], 0))
             if question.slide:
                 self._slide(ranked[:SLID])
                 continue
             contenders = [name for name in ranked if scores[name] >= CONTENDER * min(best, CLEAR_LEAD * crowd)]
-            self._place(favourites, contenders, question, patience)
+            self._place(favourites, contenders, question)
             if ranked and question.asks[0].field == "lines" and len(self._first_by_lines) < 2:
                 self._first_by_lines += ranked[:1]
 
-    def _place(self, always: list[str], ranked: list[str], question: Question, patience: int) -> None:
+    def place_runners_up(self, count: int) -> None:
+        """Rank fusion: try the pages with most votes, of those that were too far down in every single ranking."""
+        left = [
+            (name, question)
+            for name, each in sorted(self._pages.items(), key=lambda item: -item[1].votes)
+            for matcher, question in each.voters.items()
+            if matcher not in each.tried
+        ][:count]
+        self._read(list(dict(left)))
+        for name, question in left:
+            self._try(name, question)
+
+    def _place(self, always: list[str], ranked: list[str], question: Question) -> None:
         """Go down a ranking for as long as its pages fit about as well as any, as those of one form do."""
         in_vain, contenders = 0, list(dict.fromkeys(always + ranked))
         for at, name in enumerate(contenders):
-            candidate = self._pages[name]
-            if candidate.keypoints is None:
-                unread = [each for each in contenders[at : at + BATCH] if self._pages[each].keypoints is None]
-                for page in self._store.fetch(unread, ["spots"]):
-                    self._pages[page.id].keypoints = unpack(page.spots) if page.spots else None
-            if candidate.keypoints and question.matcher not in candidate.tried:
-                candidate.tried.append(question.matcher)
-                fit = self._fit(question, candidate.keypoints)
-                if fit and fit.weight >= max(self._weight(name), LEAST_WEIGHT):
-                    expected = _expected(fit, question.repeatability)
-                    self._placements[name] = Placement(name, fit.weight, fit.anchors(), fit, expected)
+            if self._pages[name].keypoints is None:
+                self._read(contenders[at : at + BATCH])
+            self._try(name, question)
             best = max(map(self._weight, self._placements.keys() - self._elsewhere), default=0)
             own = self._placements.get(name)
             in_vain = 0 if own and not own.by_chance and own.weight >= RIVAL * best else in_vain + (name not in always)
-            if in_vain >= patience:
+            if in_vain >= PATIENCE:
                 break
+
+    def _read(self, names: list[str]) -> None:
+        for page in self._store.fetch([name for name in names if self._pages[name].keypoints is None], ["spots"]):
+            self._pages[page.id].keypoints = unpack(page.spots) if page.spots else None
+
+    def _try(self, name: str, question: Question) -> None:
+        candidate = self._pages[name]
+        if candidate.keypoints and question.matcher not in candidate.tried:
+            candidate.tried.append(question.matcher)
+            fit = self._fit(question, candidate.keypoints)
+            if fit and fit.weight >= max(self._weight(name), LEAST_WEIGHT):
+                expected = _expected(fit, question.repeatability)
+                self._placements[name] = Placement(name, fit.weight, fit.anchors(), fit, expected)
 
     def _fit(self, question: Question, page: Keypoints) -> Fit | None:
         """Pages of one form lie alike, so the best fit so far guides the next. Only a better one is grown further."""

@@ -1,7 +1,7 @@
 """What to ask the store about a picture: round after round, the cheapest and most promising first.
 
-A question is a bag of visual words, widened by multi-probe, or of symbol grams. Later rounds simulate other views of
-the picture, as ASIFT does, and read their keypoints.
+A question is a bag of visual words, widened by multi-probe, or of symbol grams. Later rounds read the keypoints of
+other views of the picture: from the front, and closer.
 """
 
 from __future__ import annotations
@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-import cv2
 import numpy as np
 
 from esdocimg.arrays import Array, Grey
@@ -20,6 +19,7 @@ from esdocimg.features.multiprobe import exactness, likely_words
 from esdocimg.features.sheets import Sheet, find_sheets, rectified
 from esdocimg.features.sizes import at_area
 from esdocimg.features.strings import line_grams, profile_grams, strip_grams
+from esdocimg.features.tilt import frontal
 from esdocimg.registration.correspondences import Matcher, to_fractions
 from esdocimg.search.records import Signal
 from esdocimg.stores.protocol import MAX_TERMS, Ask, Field
@@ -30,11 +30,7 @@ MORE_WORDS = 2000
 FINE_AREA, FINE_KEYPOINTS = 1_000_000, 3500
 """For a page that is small in the picture, or a picture that is small itself."""
 MOST_SHEETS = 4
-MOST_PRINT = 0.7
-"""Where the sheets in a picture hold this share of its print, their tilt is known and no other is tried."""
-SQUEEZE = 1.45
-"""What undoes a tilt of 45 degrees."""
-SQUEEZED_AREA, SQUEEZED_KEYPOINTS = 160_000, 600
+FRONTAL_AREA, FRONTAL_KEYPOINTS = 250_000, 800
 MAYBE_STRIP, STRIP = 3, 7
 """A picture so many times as wide as it is high may show only a line or two, and most likely does."""
 EMPHASIS = 3.0
@@ -44,8 +40,9 @@ COARSE_DEPTH = 35
 CLOSE_VOTE = 0.18
 """Turns whose votes are this close are all asked at once: copies of such a page may be stored different ways up."""
 CLEAR = 20
-"""The clarity from which no tilt is tried. Scans of text have 20 to 50, and close-ups less."""
-PATIENCE = 4
+"""The clarity from which no other view is tried. Scans of text have 20 to 50, and close-ups less."""
+CLOSE_UP = 4
+"""The usual size of its keypoints, in pixels, from which a view is a close-up. On a whole page it is under 3."""
 TURNING_ROUNDS = 3
 """The first rounds ask all four ways up. A near miss does not end them: its sibling may be stored at another turn."""
 
@@ -97,11 +94,11 @@ class View:
         """How many of its words, as they were read, the page that it shows should have."""
         return float(np.exp(self.detection.repeatability + exactness(self.matcher().picture.codes)).sum())
 
-    def patience(self, in_vain: bool) -> int:
-        """How far down a ranking its page may be. It is further if a round was in vain and the picture is to blame."""
-        if not in_vain:
-            return PATIENCE
-        return PATIENCE // 2 if self.clarity > CLEAR else 2 * PATIENCE
+    @property
+    def is_close_up(self) -> bool:
+        """Whether the keypoints that a page would keep are large here, so that a closer look would find no more."""
+        worth = np.exp(self.detection.repeatability)
+        return bool(np.average(np.log(self.detection.blobs.sigma), weights=worth) > np.log(CLOSE_UP))
 
 
 def first_view(picture: Grey) -> View:
@@ -124,17 +121,25 @@ def rounds(picture: Grey, first: View, ngram: int, by: Signal | None) -> Iterato
         yield [_strip_question(picture, first, ngram)]
     elif words:
         yield [first.question(FIRST_WORDS, choice) for choice in range(likely)]
-    sheets = find_sheets(picture)[:MOST_SHEETS] if words else []
     if words:
-        more = [first.question(MORE_WORDS), first.question(MAX_TERMS, coarse=False), first.question(FIRST_WORDS, 1)]
-        yield [*(_sheet_view(picture, sheet).question(MAX_TERMS) for sheet in sheets), *more]
-        yield [first.question(FIRST_WORDS, choice) for choice in (2, 3)]
+        fronts = [] if first.clarity > CLEAR else [_frontal_view(first)]
+        yield [
+            *(_sheet_view(picture, sheet).question(MAX_TERMS) for sheet in find_sheets(picture)[:MOST_SHEETS]),
+            *(front.question(MORE_WORDS, coarse=False) for front in fronts),
+            first.question(MORE_WORDS),
+            first.question(MAX_TERMS, coarse=False),
+            first.question(FIRST_WORDS, 1),
+        ]
+        yield [
+            *(front.question(MAX_TERMS, 1, coarse=False) for front in fronts),
+            *(first.question(FIRST_WORDS, choice) for choice in (2, 3)),
+        ]
     if lines:
         yield [first.placing(_asks("lines", terms)) for terms in islice(grams, 2)]
     if lines and MAYBE_STRIP < shape <= STRIP:
         yield [_strip_question(picture, first, ngram)]
-    if words and first.clarity <= CLEAR and sum(sheet.print_share for sheet in sheets) < MOST_PRINT:
-        yield [view.question(MAX_TERMS) for view in _squeezed(picture)]
+    if words and (first.clarity > CLEAR or first.is_close_up):  # Its print was large enough to be read.
+        return
     if words:
         fine = View(at_area(picture, FINE_AREA, most=2.5), FINE_KEYPOINTS)
         yield [fine.question(MORE_WORDS, coarse=False)]
@@ -152,21 +157,9 @@ def _sheet_view(picture: Grey, sheet: Sheet) -> View:
     return View(front, FIRST_KEYPOINTS, to_picture)
 
 
-def _squeezed(picture: Grey) -> Iterator[View]:
-    """Views that each undo a tilt in one of four directions."""
-    base = cv2.GaussianBlur(at_area(picture, SQUEEZED_AREA * SQUEEZE, most=1.5), (3, 3), 0.45)
-    frame = base.shape[::-1]
-    for angle in np.radians([0, 90, 45, 135]):
-        along = np.array([np.cos(angle), np.sin(angle)])
-        squeeze = np.eye(3)
-        squeeze[:2, :2] -= (1 - 1 / SQUEEZE) * np.outer(along, along)
-        corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * frame @ squeeze[:2, :2]
-        squeeze[:2, 2] = -corners.min(axis=0)
-        size = np.ceil(np.ptp(corners, axis=0)).astype(int).tolist()
-        if size[0] * size[1] > 8 * base.size:  # A long strip, slanted, would fill a vast frame.
-            continue
-        image = cv2.warpAffine(base, squeeze[:2], size, borderMode=cv2.BORDER_REPLICATE)
-        yield View(image, SQUEEZED_KEYPOINTS, to_fractions(frame) @ np.linalg.inv(squeeze))
+def _frontal_view(first: View) -> View:
+    front, to_base = frontal(first.base, FRONTAL_AREA)
+    return View(front, FRONTAL_KEYPOINTS, to_fractions(first.base.shape[::-1]) @ to_base)
 
 
 def _strip_question(picture: Grey, first: View, ngram: int) -> Question:

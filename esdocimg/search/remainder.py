@@ -12,7 +12,7 @@ from esdocimg.features.sizes import at_area
 from esdocimg.registration.correspondences import to_fractions
 from esdocimg.registration.outlines import ALONE, covered, outline_of, picture_share
 from esdocimg.search.candidates import Candidates
-from esdocimg.search.cascade import FINE_AREA, FINE_KEYPOINTS, FIRST_AREA, FIRST_KEYPOINTS, MORE_WORDS, PATIENCE, View
+from esdocimg.search.cascade import FINE_AREA, FINE_KEYPOINTS, FIRST_AREA, FIRST_KEYPOINTS, MORE_WORDS, View
 from esdocimg.search.examination import AGREEING, Examination, Examined
 
 MOST_ROUNDS = 16
@@ -28,7 +28,7 @@ def search_beside(picture: Grey, first: View, candidates: Candidates, examinatio
         if view is None:
             break
         for choices in ((0,), (1, 2, 3)):
-            candidates.ask([view.question(MORE_WORDS, choice) for choice in choices], PATIENCE, afresh=True)
+            candidates.ask([view.question(MORE_WORDS, choice) for choice in choices], afresh=True)
             examination.run([each for each in candidates.placements() if not any(page.holds(each) for page in known)])
             if len(found := _laid(examination.examined.values())) > len(known):
                 break

@@ -26,6 +26,9 @@ SURE = 0.9
 """With this probability, no further round is asked."""
 WELL_READ = 0.7
 """With this share of a similar page checked, the picture was read well, and only the turning rounds are finished."""
+RUNNERS_UP, UNCLEAR = 120, 4
+"""The most pages that are tried when all rounds were in vain, and the clarity at which half as many are. The page of a
+clear picture would have led some ranking."""
 UNVERIFIED = 0.05
 """The score of the best page that was not verified. The next ones get a half of it, a third, and so on."""
 EVERYWHERE = Scope()
@@ -77,7 +80,7 @@ def _is_enough(best: Judged, rounds_asked: int) -> bool:
 
 
 def run_cascade(store: Store, picture: Grey, first: View, candidates: Candidates, by: Signal | None) -> Decision:
-    examination, decision = Examination(store, picture), Decision([], False, [])
+    examination = Examination(store, picture)
     relations: dict[tuple[str, str], Relation] = {}
 
     def related(page: Examined, leader: Examined) -> Relation:
@@ -85,15 +88,21 @@ def run_cascade(store: Store, picture: Grey, first: View, candidates: Candidates
             relations[pair] = relation(page, leader)
         return relations[pair]
 
+    def examined() -> Decision:
+        with stage("verification"):
+            examination.run(candidates.placements())
+        return decide(list(examination.examined.values()), first, related)
+
     for number, questions in enumerate(rounds(picture, first, store.ngram, by), 1):
         with stage("candidates"):
-            candidates.ask(questions, first.patience(in_vain=number > 1 and not examination.examined))
-        placements = candidates.placements()
-        with stage("verification"):
-            examination.run(placements)
-        decision = decide(list(examination.examined.values()), first, related)
+            candidates.ask(questions)
+        decision = examined()
         if decision.pages and _is_enough(decision.pages[0], number):
             break
+    else:
+        with stage("candidates"):
+            candidates.place_runners_up(round(RUNNERS_UP / (1 + first.clarity / UNCLEAR)))
+        decision = examined()
     if by in (None, "spots") and search_beside(picture, first, candidates, examination):
         return decide(list(examination.examined.values()), first, related)
     return decision
