@@ -8,6 +8,7 @@ one plane, and guided matching grows them across the paper's bends.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -89,21 +90,26 @@ class Fit:
         """The first pair of each of the page's keypoints."""
         return self[np.sort(np.unique(self.page_rows, return_index=True)[1])]
 
-    def smooth_anchors(self) -> Anchors:
-        """The anchors, but exactly on one plane if the sheet lies flat.
-
-        How far a pair lies off it is then only its keypoints' error, and would lay leader dots on their neighbours.
-        """
+    @cached_property
+    def planar(self) -> Fit | None:
+        """The pairs on the sheet's plane, if it lies flat."""
         if len(self) < LEAST_FLAT:
-            return self.anchors()
+            return None
         kept = self
         for _ in range(3):
             flat = transform(self.picture_xy, homography(kept.picture_xy, kept.page_xy))
             off = np.hypot(*(flat - self.page_xy).T)
             kept = self[off <= max(ON_PLANE, np.median(off))]
-        if (off < ON_PLANE).mean() <= MOST_ON or (off > FAR_OFF).mean() >= FEW_OFF:
+        return kept if (off < ON_PLANE).mean() > MOST_ON and (off > FAR_OFF).mean() < FEW_OFF else None
+
+    def smooth_anchors(self) -> Anchors:
+        """The anchors, but exactly on one plane if the sheet lies flat.
+
+        How far a pair lies off it is then only its keypoints' error, and would lay leader dots on their neighbours.
+        """
+        if self.planar is None:
             return self.anchors()
-        page_xy, picture_xy = kept.anchors()
+        page_xy, picture_xy = self.planar.anchors()
         return Anchors(transform(picture_xy, homography(picture_xy, page_xy)), picture_xy)
 
     def anchors(self) -> Anchors:

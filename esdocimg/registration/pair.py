@@ -43,10 +43,15 @@ class Pair:
     to_page: Array
     """The homography from fractions of the picture to fractions of the page that best fits the print."""
     settled: int
-    lost: int
-    """How many of the warp's cells have print that is in place, and print that is not."""
+    """How many of the warp's cells have print that is in place."""
+    astray: Array
+    """The centres of those whose print is not, in fractions of the page."""
     strain: float
     """How far the sheet is from flat, as in Warp.strain, where its print is in place."""
+
+    @property
+    def lost(self) -> int:
+        return len(self.astray)
 
     @property
     def agreement(self) -> float:
@@ -61,12 +66,20 @@ class Pair:
 def register(page: Grey, picture: Grey, fit: Fit, hopeless: float = HOPELESS) -> Pair | None:
     """Take the sheet as flat or gently bent; then, if some print is not found, as folded or crumpled."""
     quick = align(page, picture, fit.smooth_anchors(), QUICK)
-    if quick is None or not quick.lost or quick.strain < RIGID or quick.agreement < hopeless:
+    if quick is None or not quick.lost or quick.strain < RIGID or quick.agreement < hopeless or _pinned(quick, fit):
         return quick
     thorough = align(page, picture, rectified_anchors(picture, fit), THOROUGH)
     if thorough is None or thorough.settled < quick.settled:
         return quick
     return thorough if thorough.lost < (1 if quick.strain > BENT else MENDED) * quick.lost else quick
+
+
+def _pinned(pair: Pair, fit: Fit) -> bool:
+    """Whether all the lost print lies between keypoints on one plane, where no fold or curled corner can be."""
+    if fit.planar is None:
+        return False
+    hull = cv2.convexHull(fit.planar.anchors().page_xy.astype(np.float32))
+    return all(cv2.pointPolygonTest(hull, point, False) >= 0 for point in pair.astray.tolist())
 
 
 def align(page: Grey, picture: Grey, anchors: Anchors, schedule: Schedule) -> Pair | None:
@@ -97,7 +110,7 @@ def align(page: Grey, picture: Grey, anchors: Anchors, schedule: Schedule) -> Pa
         warp=warp,
         to_page=_plane(warp, settled),
         settled=int(settled.sum()),
-        lost=int(lost.sum()),
+        astray=(warp.grid[lost] + 0.5) / warp.page_size,
         strain=float(np.percentile(warp.strain()[settled], 90)),
     )
 

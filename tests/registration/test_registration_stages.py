@@ -1,11 +1,14 @@
 """Correspondences, and the warp that follows bends and folds, each against a known answer."""
 
+from unittest.mock import patch
+
 import cv2
 import numpy as np
 import pytest
 
 from esdocimg.features.keypoints import PAGE_BASE, Detection
 from esdocimg.features.sizes import at_area
+from esdocimg.registration import pair as pairs
 from esdocimg.registration.correspondences import Guide, Matcher, homography, transform
 from esdocimg.registration.pair import RIGID, register
 from tests.search import scenes
@@ -66,6 +69,15 @@ def test_the_warp_follows_the_paper_to_a_pixel(bend):
     errors = np.linalg.norm(found - pair.warp.grid, axis=2)[inked & pair.warp.visible()]
     assert np.percentile(errors, 95) < 1
     assert pair.strain > RIGID
+
+
+@pytest.mark.parametrize(("part", "sought"), [(np.s_[500:800, 250:550], False), (np.s_[1000:, 250:], True)])
+def test_other_print_on_a_flat_sheet_is_sought_as_a_fold_only_beyond_the_keypoints(part, sought):
+    picture = PAGE.copy()
+    picture[part] = scenes.prose(2)[..., 0][part]
+    with patch.object(pairs, "RIGID", 0), patch.object(pairs, "align", wraps=pairs.align) as align:
+        assert register(PAGE, picture, placed(picture)).lost > 20
+    assert align.call_count == 1 + sought
 
 
 def test_a_negative_close_up_is_laid_where_it_belongs():
