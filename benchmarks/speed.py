@@ -4,6 +4,7 @@ python -m benchmarks.speed YARDSTICK --store STORE --server opensearch+http://12
 """
 
 import argparse
+import compileall
 import re
 import shutil
 import statistics
@@ -17,6 +18,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import esdocimg
 from benchmarks import scoring, shelves
 from benchmarks.shelves import TIMED_SETS, Query
 from esdocimg import Library
@@ -108,6 +110,7 @@ def ratio(one: float, other: float) -> str:
 
 
 def start_up(store: Path, picture: Path) -> list[tuple[str, str]]:
+    compileall.compile_dir(Path(esdocimg.__file__).parent, quiet=1)  # As pip does, and a checkout may not have.
     commands = ((*COMMAND, "search", picture, "--store", store), (sys.executable, "-c", "import numpy, cv2"))
     pairs = [[seconds(partial(run, *command)) for command in commands] for _ in range(COLD_RUNS)]
     cold, bare = map(statistics.median, zip(*pairs, strict=True))
