@@ -6,7 +6,7 @@ other views of the picture: from the front, and closer.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -112,7 +112,10 @@ def one_shot_words(picture: Grey) -> tuple[str, ...]:
     return tuple(dict.fromkeys(word for ask in asks for word in ask.terms))
 
 
-def rounds(picture: Grey, first: View, ngram: int, by: Signal | None) -> Iterator[list[Question]]:
+def rounds(
+    picture: Grey, first: View, ngram: int, by: Signal | None, laid: Callable[[], bool] = lambda: False
+) -> Iterator[list[Question]]:
+    """`laid` says whether the picture has been laid on some page by now, which shows that its tilt is no obstacle."""
     words, lines = by in (None, "spots"), by in (None, "lines")
     grams = line_grams(picture, ngram)
     shape = picture.shape[1] / len(picture)
@@ -122,7 +125,7 @@ def rounds(picture: Grey, first: View, ngram: int, by: Signal | None) -> Iterato
     elif words:
         yield [first.question(FIRST_WORDS, choice) for choice in range(likely)]
     if words:
-        fronts = [] if first.clarity > CLEAR else [_frontal_view(first)]
+        fronts = [] if first.clarity > CLEAR or laid() else [_frontal_view(first)]
         yield [
             *(_sheet_view(picture, sheet).question(MAX_TERMS) for sheet in find_sheets(picture)[:MOST_SHEETS]),
             *(front.question(MORE_WORDS, coarse=False) for front in fronts),

@@ -48,10 +48,14 @@ class Examined:
     verification: Verification
 
     @property
+    def laid(self) -> bool:
+        """Whether most of the print agrees."""
+        return self.verification.evidence.agreement > AGREEING
+
+    @property
     def fits(self) -> bool:
-        """Whether most of the print agrees and none was seen to differ."""
-        evidence = self.verification.evidence
-        return evidence.agreement > AGREEING and not evidence.shows("changed")
+        """Whether, besides, none was seen to differ."""
+        return self.laid and not self.verification.evidence.shows("changed")
 
     @property
     def akin(self) -> bool:

@@ -13,7 +13,7 @@ from esdocimg.registration.correspondences import to_fractions
 from esdocimg.registration.outlines import ALONE, covered, outline_of, picture_share
 from esdocimg.search.candidates import Candidates
 from esdocimg.search.cascade import FINE_AREA, FINE_KEYPOINTS, FIRST_AREA, FIRST_KEYPOINTS, MORE_WORDS, View
-from esdocimg.search.examination import AGREEING, Examination, Examined
+from esdocimg.search.examination import Examination, Examined
 
 MOST_ROUNDS = 16
 LEAST_PRINT = 0.25
@@ -39,7 +39,7 @@ def search_beside(picture: Grey, first: View, candidates: Candidates, examinatio
 
 
 def _laid(examined: Iterable[Examined]) -> list[Examined]:
-    return [each for each in examined if each.verification.evidence.agreement > AGREEING]
+    return [each for each in examined if each.laid]
 
 
 def _remainder(picture: Grey, first: View, outlines: list[Array]) -> View | None:

@@ -9,7 +9,6 @@ from esdocimg.features.preview import decode_preview
 from esdocimg.registration.outlines import as_corners
 from esdocimg.registration.passages import Passage
 from esdocimg.search.decision import Decision
-from esdocimg.search.examination import AGREEING
 from esdocimg.stores.protocol import Store
 
 LEAST_LEAD, PER_WORD = 1.4, 1 / 70
@@ -24,7 +23,7 @@ def rewrapped(
     """What to say of each such page, unless the picture has been laid on some page as it is."""
     least = LEAST_LEAD + PER_WORD * clarity
     names = [name for name in sorted(leads, key=lambda name: -leads[name])[:MOST_TRIED] if leads[name] >= least]
-    if not names or any(each.page.verification.evidence.agreement > AGREEING for each in decision.pages):
+    if not names or any(each.page.laid for each in decision.pages):
         return {}
     passage = Passage(picture)
     pages = store.fetch(names, ["preview"]) if passage.is_text else []
