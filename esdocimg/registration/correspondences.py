@@ -16,13 +16,12 @@ import numpy as np
 
 from esdocimg.arrays import Array
 from esdocimg.features.keypoints import Keypoints
+from esdocimg.registration.neighbours import KnownNeighbours, agreement, nearest
 
 SOFTNESS = 2.0
 LIKELY = 0.62
 POSSIBLE = 0.5
 """How well two descriptors must agree, from -1 to 1, to propose a place, and to extend one."""
-BLOCK = 96
-"""The descriptors that are paired in one go: few enough for their agreements to stay in the cache."""
 PAIRS = 300
 SEEDS = 80
 SIZE_SLACK = 0.33
@@ -130,10 +129,16 @@ class Matcher:
         self.to_picture = to_fractions(picture.frame) if to_picture is None else to_picture
         soft = np.tanh(SOFTNESS * picture.codes)
         self._codes = soft / np.abs(soft).sum(axis=1, keepdims=True)
+        self._known: KnownNeighbours | None = None
+
+    def expect_form(self, page: Keypoints) -> None:
+        """Pairing with other pages of this one's form is then quicker, and gives the same."""
+        self._known = self._known or KnownNeighbours(self._codes, page.codes)
 
     def pairs(self, page: Keypoints) -> Fit:
         """All pairs that look alike, the most alike first."""
-        partners, best = self._nearest(page)
+        partners = self._known.on(page.codes) if self._known else nearest(self._codes, page.codes)
+        best = agreement(self._codes, page.codes[partners])
         rows = np.argsort(-best, kind="stable")[: np.count_nonzero(best > POSSIBLE)]
         worth = (best[rows] - POSSIBLE) / (1 - POSSIBLE)
         crowd = np.bincount(partners[rows], worth)[partners[rows]]
@@ -142,7 +147,7 @@ class Matcher:
     def group(self, alike: Fit) -> Fit:
         """The largest group of those pairs that agrees with one of its members."""
         best = alike.one_to_one()
-        best = best[self._agreement(best.picture_rows, best.page.codes[best.page_rows]) > LIKELY]
+        best = best[agreement(self._codes[best.picture_rows], best.page.codes[best.page_rows]) > LIKELY]
         likely = best[np.argsort(-best.worth, kind="stable")[:PAIRS]]
         if len(likely) < LEAST_PAIRS:
             return likely
@@ -152,17 +157,6 @@ class Matcher:
     def fit(self, page: Keypoints) -> Fit | None:
         alike = self.pairs(page)
         return grow(alike, self.group(alike))
-
-    def _agreement(self, rows: Array | slice, codes: Array) -> Array:
-        return np.einsum("kb,kb->k", self._codes[rows], codes)
-
-    def _nearest(self, page: Keypoints) -> tuple[Array, Array]:
-        """Each keypoint's nearest neighbour on the page, by brute force, and how well their descriptors agree."""
-        bits = np.ascontiguousarray(page.codes.T)
-        partners = np.empty(len(self._codes), np.intp)
-        for start in range(0, len(partners), BLOCK):
-            partners[start : start + BLOCK] = (self._codes[start : start + BLOCK] @ bits).argmax(axis=1)
-        return partners, self._agreement(np.s_[:], page.codes[partners])
 
 
 class Guide:

@@ -167,6 +167,7 @@ class Candidates:
         alike, guide = matcher.pairs(page), self._guides.get(matcher)
         guided = guide.inliers(alike) if guide else None
         if guide and guided and RIVAL * guide.weight < guided.weight <= SETTLED * guide.weight:
+            matcher.expect_form(page)
             return guided
         group = matcher.group(alike)
         fit = grow(alike, group) if group.weight >= LEAST_GROUP else None

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from esdocimg.features.keypoints import PAGE_BASE, Detection
+from esdocimg.features.keypoints import PAGE_BASE, Detection, pack, unpack
 from esdocimg.features.sizes import at_area
 from esdocimg.registration import pair as pairs
 from esdocimg.registration.correspondences import Guide, Matcher, homography, transform
@@ -46,6 +46,17 @@ def test_a_fit_guides_to_another_page_of_its_form_and_to_no_stranger():
     guide = Guide(matcher.fit(first))
     assert guide.inliers(matcher.pairs(second)).weight > 0.9 * matcher.fit(second).weight > 100
     assert guide.inliers(matcher.pairs(read(PAGE))).weight < 5
+
+
+def test_expecting_a_form_changes_no_pair_on_it_or_on_a_stranger():
+    known, *others = (unpack(pack(read(scenes.invoice(number)[..., 0].copy()))) for number in (482913, 175006, 482913))
+    picture = read(scenes.wavy(scenes.invoice(175006)[..., 0].copy())[0])
+    plain, expecting = Matcher(picture), Matcher(picture)
+    expecting.expect_form(known)
+    for page in (*others, unpack(pack(read(PAGE)))):
+        wanted, found = (matcher.pairs(page) for matcher in (plain, expecting))
+        assert np.array_equal(found.picture_rows, wanted.picture_rows)
+        assert np.array_equal(found.page_rows, wanted.page_rows)
 
 
 def off_plane(anchors):
