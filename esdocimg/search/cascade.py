@@ -6,7 +6,7 @@ other views of the picture: from the front, and closer.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -40,7 +40,7 @@ COARSE_DEPTH = 35
 CLOSE_VOTE = 0.18
 """Turns whose votes are this close are all asked at once: copies of such a page may be stored different ways up."""
 CLEAR = 20
-"""The clarity from which no other view is tried. Scans of text have 20 to 50, and close-ups less."""
+"""The clarity from which no frontal or closer view is tried. Scans of text have 20 to 50, and close-ups less."""
 CLOSE_UP = 4
 """The usual size of its keypoints, in pixels, from which a view is a close-up. On a whole page it is under 3."""
 TURNING_ROUNDS = 3
@@ -113,9 +113,9 @@ def one_shot_words(picture: Grey) -> tuple[str, ...]:
 
 
 def rounds(
-    picture: Grey, first: View, ngram: int, by: Signal | None, laid: Callable[[], bool] = lambda: False
+    picture: Grey, first: View, ngram: int, by: Signal | None, laid: Callable[[], Sized] = tuple
 ) -> Iterator[list[Question]]:
-    """`laid` says whether the picture has been laid on some page by now, which shows that its tilt is no obstacle."""
+    """`laid` gives the pages that the picture lies on by now. If there is any, its tilt is no obstacle."""
     words, lines = by in (None, "spots"), by in (None, "lines")
     grams = line_grams(picture, ngram)
     shape = picture.shape[1] / len(picture)

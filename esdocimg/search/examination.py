@@ -79,6 +79,10 @@ class Examination:
         self._ratings: dict[str, float] = {}
         self.examined: dict[str, Examined] = {}
 
+    def laid(self) -> list[Examined]:
+        """The pages that the picture has been laid on so far."""
+        return [each for each in self.examined.values() if each.laid]
+
     def run(self, placements: list[Placement]) -> None:
         """Verify pages, the best fit first, for as long as one of them may be the answer or a copy of it."""
         queue = [each for each in placements[::-1] if not each.by_chance]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 import cv2
 import numpy as np
 
@@ -13,7 +11,7 @@ from esdocimg.registration.correspondences import to_fractions
 from esdocimg.registration.outlines import ALONE, covered, outline_of, picture_share
 from esdocimg.search.candidates import Candidates
 from esdocimg.search.cascade import FINE_AREA, FINE_KEYPOINTS, FIRST_AREA, FIRST_KEYPOINTS, MORE_WORDS, View
-from esdocimg.search.examination import Examination, Examined
+from esdocimg.search.examination import Examination
 
 MOST_ROUNDS = 16
 LEAST_PRINT = 0.25
@@ -22,7 +20,7 @@ LEAST_PRINT = 0.25
 
 def search_beside(picture: Grey, first: View, candidates: Candidates, examination: Examination) -> bool:
     """Search on, with the known pages blanked out, for as long as that finds more. Gives whether it did."""
-    start = known = _laid(examination.examined.values())
+    start = known = examination.laid()
     for _ in range(MOST_ROUNDS):
         view = _remainder(picture, first, [outline_of(each.verification.pair.to_page) for each in known])
         if view is None:
@@ -30,16 +28,12 @@ def search_beside(picture: Grey, first: View, candidates: Candidates, examinatio
         for choices in ((0,), (1, 2, 3)):
             candidates.ask([view.question(MORE_WORDS, choice) for choice in choices], afresh=True)
             examination.run([each for each in candidates.placements() if not any(page.holds(each) for page in known)])
-            if len(found := _laid(examination.examined.values())) > len(known):
+            if len(found := examination.laid()) > len(known):
                 break
         else:
             break
         known = found
     return len(known) > len(start)
-
-
-def _laid(examined: Iterable[Examined]) -> list[Examined]:
-    return [each for each in examined if each.laid]
 
 
 def _remainder(picture: Grey, first: View, outlines: list[Array]) -> View | None:

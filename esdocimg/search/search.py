@@ -93,10 +93,7 @@ def run_cascade(store: Store, picture: Grey, first: View, candidates: Candidates
             examination.run(candidates.placements())
         return decide(list(examination.examined.values()), first, related)
 
-    def laid() -> bool:
-        return any(each.laid for each in examination.examined.values())
-
-    for number, questions in enumerate(rounds(picture, first, store.ngram, by, laid), 1):
+    for number, questions in enumerate(rounds(picture, first, store.ngram, by, examination.laid), 1):
         with stage("candidates"):
             candidates.ask(questions)
         decision = examined()
