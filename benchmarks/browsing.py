@@ -21,7 +21,7 @@ from esdocimg import Library, samples
 from esdocimg.features.page import describe
 from esdocimg.stores.protocol import FileRecord
 from esdocimg.web.server import listen
-from esdocimg.web.service import Settings
+from esdocimg.web.service import ServeSettings
 
 REPEATS = 5
 REQUESTS = {
@@ -58,7 +58,7 @@ def main() -> None:
     options = parser.parse_args()
     with Library(options.store, index=options.index) as library:
         fill(library, options.pages)
-        with listen(library, "127.0.0.1", 0, Settings()) as listening:
+        with listen(library, "127.0.0.1", 0, ServeSettings()) as listening:
             threading.Thread(target=listening.run, daemon=True).start()
             for name, request in REQUESTS.items():
                 times = [milliseconds(f"{listening.url}api/{request}") for _ in range(REPEATS)]

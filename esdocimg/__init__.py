@@ -7,16 +7,15 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from esdocimg.comparison.records import Difference as Difference
     from esdocimg.containment.records import Occurrence as Occurrence
     from esdocimg.containment.records import Occurrences as Occurrences
-    from esdocimg.documents.records import Duplicates as Duplicates
-    from esdocimg.documents.records import FileGroup as FileGroup
-    from esdocimg.documents.records import Group as Group
-    from esdocimg.documents.records import PageDiff as PageDiff
-    from esdocimg.documents.records import RelatedFile as RelatedFile
-    from esdocimg.documents.records import SortedDocument as SortedDocument
-    from esdocimg.documents.records import SortedPage as SortedPage
-    from esdocimg.documents.records import Twin as Twin
+    from esdocimg.diffing.records import PageDiff as PageDiff
+    from esdocimg.duplicates.records import Duplicates as Duplicates
+    from esdocimg.duplicates.records import FileGroup as FileGroup
+    from esdocimg.duplicates.records import Group as Group
+    from esdocimg.duplicates.records import RelatedFile as RelatedFile
+    from esdocimg.duplicates.records import Twin as Twin
     from esdocimg.errors import DamagedError as DamagedError
     from esdocimg.errors import EsdocimgError as EsdocimgError
     from esdocimg.errors import FieldError as FieldError
@@ -36,23 +35,17 @@ if TYPE_CHECKING:
     from esdocimg.results import Status as Status
     from esdocimg.results import Summary as Summary
     from esdocimg.search.records import Hit as Hit
+    from esdocimg.stacks.records import SortedDocument as SortedDocument
+    from esdocimg.stacks.records import SortedPage as SortedPage
     from esdocimg.stores import Connection as Connection
     from esdocimg.stores import Layout as Layout
     from esdocimg.stores.protocol import Fault as Fault
-    from esdocimg.verification.records import Difference as Difference
 
 _EXPORTS = {
     "containment.records": ("Occurrence", "Occurrences"),
-    "documents.records": (
-        "Duplicates",
-        "FileGroup",
-        "Group",
-        "PageDiff",
-        "RelatedFile",
-        "SortedDocument",
-        "SortedPage",
-        "Twin",
-    ),
+    "diffing.records": ("PageDiff",),
+    "duplicates.records": ("Duplicates", "FileGroup", "Group", "RelatedFile", "Twin"),
+    "stacks.records": ("SortedDocument", "SortedPage"),
     "errors": (
         "DamagedError",
         "EsdocimgError",
@@ -69,7 +62,7 @@ _EXPORTS = {
     "results": ("Checkup", "ColorHit", "Inspection", "SearchResult", "Status", "Summary"),
     "stores": ("Connection", "Layout"),
     "stores.protocol": ("Fault",),
-    "verification.records": ("Difference",),
+    "comparison.records": ("Difference",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)

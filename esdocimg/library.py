@@ -22,12 +22,14 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
     from esdocimg.containment.records import Occurrences
-    from esdocimg.documents.records import Duplicates, PageDiff, SortedDocument
-    from esdocimg.documents.stack import Stack
+    from esdocimg.diffing.records import PageDiff
+    from esdocimg.duplicates.records import Duplicates
     from esdocimg.ingest import NewDocument, Outcome, Progress
     from esdocimg.ingest.adding import Content
     from esdocimg.kibana import Installed
     from esdocimg.reading import Picture
+    from esdocimg.stacks.records import SortedDocument
+    from esdocimg.stacks.sheets import Stack
 
 AnyPath = str | os.PathLike[str]
 Paths = AnyPath | Iterable[AnyPath]
@@ -322,16 +324,16 @@ class Library:
         `on_progress` gets the number of pages looked at. What it raises ends the work, as closing does.
         """
         from esdocimg.containment.sweep import Sweep, containing
-        from esdocimg.documents.placing import grey
         from esdocimg.features.record import QUERY_PIXELS
         from esdocimg.reading import read_page
+        from esdocimg.registration.placing import grey
 
         store, pixels = self.store, grey(read_page(picture, page, QUERY_PIXELS, password=password))
         return containing(store, Sweep(self._opener, pixels, scope_of(**filters), every_page, workers), on_progress)
 
     def draw(self, picture: Picture, result: SearchResult, *, password: str | None = None) -> Image:
         """The picture beside the best page of its result, with its outline on the page."""
-        from esdocimg.drawing import draw_result
+        from esdocimg.drawing.results import draw_result
         from esdocimg.features.preview import page_picture
         from esdocimg.features.record import QUERY_PIXELS
         from esdocimg.reading import read_page
@@ -395,7 +397,7 @@ class Library:
         original: Picture, copy: Picture, *, draw: bool = False, password: str | None = None
     ) -> Generator[PageDiff, None, None]:
         """What differs between each page of an original and its page in a copy. It needs no store."""
-        from esdocimg.documents.diff import diff
+        from esdocimg.diffing.diff import diff
 
         return diff(original, copy, password, draw)
 
@@ -413,7 +415,7 @@ class Library:
 
         `on_progress` gets the steps done and their total so far. What it raises ends the work, as closing does.
         """
-        from esdocimg.documents.sorting import Sorting, sort
+        from esdocimg.stacks.sorting import Sorting, sort
 
         return sort(self.store, Sorting(self._opener, scope_of(**filters), draw, password), stack, workers, on_progress)
 
@@ -422,8 +424,8 @@ class Library:
         stack: Stack, documents: Sequence[SortedDocument], folder: AnyPath, *, password: str | None = None
     ) -> dict[Path, list[int]]:
         """Write a PDF for each document that `sort` gave, and one for the rest. Gives the stack's pages in each."""
-        from esdocimg.documents.splitting import split
         from esdocimg.outputs import make_folder, save_anew
+        from esdocimg.stacks.splitting import split
 
         make_folder(Path(folder))
         with closing(split(stack, documents, password)) as parts:
@@ -432,8 +434,8 @@ class Library:
     @staticmethod
     def write_csv(documents: Iterable[SortedDocument], path: AnyPath) -> None:
         """Write what `sort` gave, with a row for each page. It replaces only an earlier output."""
-        from esdocimg.documents.spreadsheet import HEADER, to_csv
         from esdocimg.outputs import open_output
+        from esdocimg.reports.spreadsheet import HEADER, to_csv
 
         with open_output(Path(path), HEADER) as file:
             file.write(to_csv(documents))
@@ -452,14 +454,14 @@ class Library:
 
         `on_progress` gets the steps done and their total.
         """
-        from esdocimg.documents.grouping import Search, find_duplicates
+        from esdocimg.duplicates.grouping import Search, find_duplicates
 
         search = Search(self._opener, scope_of(**filters), loose, files, password)
         return find_duplicates(self.store, search, workers, on_progress)
 
     def write_report(self, found: Duplicates | Sequence[SortedDocument], path: AnyPath) -> None:
         """Write what `duplicates` or `sort` gave to an HTML file. It replaces only an earlier output."""
-        from esdocimg.documents.report import write_report
+        from esdocimg.reports.duplicates import write_report
 
         write_report(self.store, found, path)
 

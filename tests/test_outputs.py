@@ -4,7 +4,7 @@ import sys
 import pytest
 from PIL import Image
 
-from esdocimg.documents.records import Duplicates, Group, Twin
+from esdocimg.duplicates.records import Duplicates, Group, Twin
 from esdocimg.errors import UsageError
 from esdocimg.library import Library
 from esdocimg.outputs import MARK, open_output, save_drawing

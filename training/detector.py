@@ -12,9 +12,9 @@ import torch
 from torch import nn
 
 from esdocimg.arrays import Array
-from esdocimg.verification.cells import CELL
-from esdocimg.verification.channels import STEPS, ZERO, channels
-from esdocimg.verification.detector import CHANGED, SAME
+from esdocimg.comparison.cells import CELL
+from esdocimg.comparison.channels import STEPS, ZERO, channels
+from esdocimg.comparison.detector import CHANGED, SAME
 from simulation.captures import Rng
 from training.fitting import fit
 from training.tiles import IGNORED

@@ -14,8 +14,8 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from esdocimg.arrays import Array
-from esdocimg.verification.channels import STEPS, ZERO, channels
-from esdocimg.verification.detector import CHANGED, SAME, blocks, runtime
+from esdocimg.comparison.channels import STEPS, ZERO, channels
+from esdocimg.comparison.detector import CHANGED, SAME, blocks, runtime
 from training.fitting import WEIGHTS
 
 TILES = 300

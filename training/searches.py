@@ -17,6 +17,7 @@ import numpy as np
 
 from esdocimg import Library
 from esdocimg.arrays import Array, Grey
+from esdocimg.comparison.cells import cell_max
 from esdocimg.features.record import QUERY_PIXELS
 from esdocimg.features.sizes import resized, scaled
 from esdocimg.reading import read_page
@@ -24,7 +25,6 @@ from esdocimg.search.candidates import Candidates
 from esdocimg.search.cascade import first_view
 from esdocimg.search.examination import Examined
 from esdocimg.search.search import EVERYWHERE, run_cascade
-from esdocimg.verification.cells import cell_max
 from simulation import marks, views
 from simulation.captures import Rng
 from training import edits

@@ -17,6 +17,9 @@ import numpy as np
 import pypdfium2
 
 from esdocimg.arrays import Array, Grey
+from esdocimg.comparison.cells import CELL, cell_max
+from esdocimg.comparison.channels import exposed
+from esdocimg.comparison.detector import ADDED, CHANGED, COVERED, SAME
 from esdocimg.features.keypoints import page_keypoints, unpack
 from esdocimg.features.preview import decode_preview, encode_preview
 from esdocimg.features.record import QUERY_PIXELS
@@ -25,9 +28,6 @@ from esdocimg.reading import read_page
 from esdocimg.registration.correspondences import Anchors
 from esdocimg.registration.pair import QUICK, THOROUGH, Pair, align, register
 from esdocimg.search.cascade import first_view
-from esdocimg.verification.cells import CELL, cell_max
-from esdocimg.verification.channels import exposed
-from esdocimg.verification.detector import ADDED, CHANGED, COVERED, SAME
 from simulation import marks, views
 from simulation.captures import Rng
 from training import edits

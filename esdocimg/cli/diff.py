@@ -10,7 +10,7 @@ from esdocimg.cli import options
 from esdocimg.cli.options import argument, option
 from esdocimg.cli.output import UNCONFIRMED, counted, note, say, say_json
 from esdocimg.cli.verdicts import say_differences
-from esdocimg.documents.records import HEADLINES, PageDiff
+from esdocimg.diffing.records import HEADLINES, PageDiff
 from esdocimg.errors import UsageError
 
 _COLORS = {"same": "green", "marked": "blue", "unsure": "yellow"}

@@ -10,7 +10,7 @@ from esdocimg.cli.progress import Bar
 from esdocimg.filters import Filters
 
 if TYPE_CHECKING:
-    from esdocimg.documents.records import Duplicates
+    from esdocimg.duplicates.records import Duplicates
     from esdocimg.library import Library
 
 

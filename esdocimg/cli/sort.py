@@ -13,8 +13,8 @@ from esdocimg.filters import Filters
 from esdocimg.text import ranges
 
 if TYPE_CHECKING:
-    from esdocimg.documents.records import SortedDocument
     from esdocimg.library import Library
+    from esdocimg.stacks.records import SortedDocument
 
 _COLORS = {"complete": "green", "changed": "red", "blank": "dim"}
 
@@ -42,10 +42,10 @@ def sort(
     Example:
       esdocimg sort morning-post.pdf --split sorted --html post.html
     """
-    from esdocimg.documents.sorting import UNREADABLE
-    from esdocimg.documents.spreadsheet import HEADER
-    from esdocimg.documents.stack_report import summary
     from esdocimg.outputs import check_output, make_folder
+    from esdocimg.reports.spreadsheet import HEADER
+    from esdocimg.reports.stacks import summary
+    from esdocimg.stacks.sorting import UNREADABLE
 
     if stack.count(options.STDIN) > 1:
         raise UsageError("Only one file can come from standard input.")
@@ -96,7 +96,7 @@ def sort(
 
 
 def _say_document(document: "SortedDocument") -> None:
-    from esdocimg.documents.stack_report import remarks
+    from esdocimg.reports.stacks import remarks
 
     numbers = sorted(document.stack_pages)
     where = f"page{'s' * (len(numbers) > 1)} {ranges(numbers)}"

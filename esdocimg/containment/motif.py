@@ -12,17 +12,17 @@ import cv2
 import numpy as np
 
 from esdocimg.arrays import Array, Grey
+from esdocimg.comparison.cells import CELL
+from esdocimg.comparison.measures import Measures
 from esdocimg.features.keypoints import PAGE_KEYPOINTS, Detection, Keypoints
 from esdocimg.features.multiprobe import likely_words
 from esdocimg.features.pictorial import dark_on_light
 from esdocimg.features.sizes import at_area
 from esdocimg.registration.correspondences import Anchors, Fit, Matcher, to_fractions, transform
-from esdocimg.registration.outlines import SQUARE, Place
+from esdocimg.registration.outlines import SQUARE, Placed
 from esdocimg.registration.pair import QUICK, Pair, align
 from esdocimg.search.cascade import FIRST_AREA
 from esdocimg.stores.protocol import MAX_TERMS, Ask
-from esdocimg.verification.cells import CELL
-from esdocimg.verification.measures import Measures
 
 SKEWS = np.radians([0, 22.5, -22.5, 45])
 """A page's keypoints are read along its lines, and a stamp may lie at any angle to those."""
@@ -68,7 +68,7 @@ class Motif:
                 asks.append(Ask("words", likely_words(codes, np.tile(detection.repeatability, 4), MAX_TERMS)))
         return asks
 
-    def find(self, keypoints: Keypoints, page: Callable[[], Grey | None]) -> Place | None:
+    def find(self, keypoints: Keypoints, page: Callable[[], Grey | None]) -> Placed | None:
         """`page` gives the preview, which most pages are never asked for."""
         groups = sorted(
             (matcher.group(matcher.pairs(keypoints)) for matcher in self._matchers), key=lambda fit: -fit.weight
@@ -79,7 +79,7 @@ class Motif:
             anchors = self._anchors(group)
             pair = anchors and align(self._picture, preview, Anchors(*anchors[::-1]), QUICK)
             if pair and (score := presence(pair)) >= LEAST_PRESENT:
-                return Place(transform(SQUARE, np.linalg.inv(pair.to_page)), score)
+                return Placed(transform(SQUARE, np.linalg.inv(pair.to_page)), score)
         return None
 
     def _anchors(self, group: Fit) -> Anchors | None:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Generator
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
+from esdocimg.comparison.records import Corners
 from esdocimg.stores.fields import Fields
-from esdocimg.verification.records import Corners
 
 
 @dataclass(frozen=True)

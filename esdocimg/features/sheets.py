@@ -35,14 +35,14 @@ _RIM = 0.012
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
 
 
-class Sheet(NamedTuple):
+class Quadrilateral(NamedTuple):
     corners: Array
     """Clockwise from the top left, as (x, y) fractions of the picture."""
     print_share: float
     """How much of the picture's print lies on it."""
 
 
-def find_sheets(picture: Grey) -> list[Sheet]:
+def find_sheets(picture: Grey) -> list[Quadrilateral]:
     """The bright quadrilaterals that bear print, the fullest first.
 
     They are extremal regions, as in MSER, of the picture with its print closed over. Of those that overlap, the one
@@ -62,15 +62,15 @@ def find_sheets(picture: Grey) -> list[Sheet]:
         if (share := float(inked[inside].sum()) / total) >= _LEAST_PRINT:
             usual, lightest = np.percentile(paper[inside], (50, 95))
             rating = share * likeness * (usual / max(lightest, 1)) ** 2
-            rated.append((rating, Sheet((corners + 0.5) / paper.shape[::-1], share), inside))
-    kept: list[tuple[Sheet, Array]] = []
+            rated.append((rating, Quadrilateral((corners + 0.5) / paper.shape[::-1], share), inside))
+    kept: list[tuple[Quadrilateral, Array]] = []
     for _, sheet, inside in sorted(rated, key=lambda each: -each[0]):
         if all((inside & other).sum() < _OVERLAP * min(inside.sum(), other.sum()) for _, other in kept):
             kept.append((sheet, inside))
     return sorted((sheet for sheet, _ in kept), key=lambda sheet: -sheet.print_share)
 
 
-def rectified(picture: Grey, sheet: Sheet, pixels: float | None = None) -> tuple[Grey, Array]:
+def rectified(picture: Grey, sheet: Quadrilateral, pixels: float | None = None) -> tuple[Grey, Array]:
     """The sheet from the front, and the map from its pixels to fractions of the picture.
 
     It has that many pixels, or as many as in the picture. Its proportions follow from the homography's columns, as in

@@ -20,7 +20,7 @@ from esdocimg.ingest.labels import Labels
 from esdocimg.ingest.outcomes import Outcome
 from esdocimg.ingest.settings import Settings
 from esdocimg.ingest.stamps import DIGEST
-from esdocimg.ingest.updating import Job, Updater, is_current
+from esdocimg.ingest.updating import FileJob, Updater, is_current
 from esdocimg.ingest.walking import stored_path
 from esdocimg.ingest.worker import HASH_BYTES
 from esdocimg.reading.limits import check_bytes
@@ -51,7 +51,7 @@ class Scratch:
         self._folder: tempfile.TemporaryDirectory[str] | None = None
         self._count = 0
 
-    def job(self, file: FileRecord, stream: IO[bytes], labels: Labels) -> Job:
+    def job(self, file: FileRecord, stream: IO[bytes], labels: Labels) -> FileJob:
         suffix = PurePath(file.path).suffix
         self._count += 1
         digest, size = hashlib.new(DIGEST), 0
@@ -71,7 +71,7 @@ class Scratch:
                 raise
         except OSError as error:
             raise StoreError(f"Cannot write a temporary file: {error.strerror}. Free space, or set TMPDIR.") from error
-        return Job(replace(file, digest=digest.hexdigest()), str(path), labels, temporary=True)
+        return FileJob(replace(file, digest=digest.hexdigest()), str(path), labels, temporary=True)
 
     def close(self) -> None:
         if self._folder:
@@ -119,7 +119,7 @@ def _add(store: Store | None, items: Iterable[NewDocument], settings: Settings) 
     awaited: deque[str | Outcome] = deque()
     arrived: dict[str | None, deque[Outcome]] = defaultdict(deque)
 
-    def jobs() -> Iterator[Job]:
+    def jobs() -> Iterator[FileJob]:
         for item in items:
             try:
                 job = _job(item, scratch)
@@ -154,7 +154,7 @@ def _add(store: Store | None, items: Iterable[NewDocument], settings: Settings) 
         yield from due()
 
 
-def _job(item: NewDocument, scratch: Scratch) -> Job:
+def _job(item: NewDocument, scratch: Scratch) -> FileJob:
     if not isinstance(item, Mapping):
         raise FieldError(f"an item must be a dict with an 'id' and a 'file', not {type(item).__name__}")
     if unknown := item.keys() - NewDocument.__annotations__.keys():
@@ -165,9 +165,9 @@ def _job(item: NewDocument, scratch: Scratch) -> Job:
     labels = Labels.checked(item.get("tags") or (), item.get("untag") or (), item.get("fields"), content is not None)
     file = FileRecord(SOURCE, name or "", "", "", 0, document=id)
     if content is None:
-        return Job(file, None, labels)
+        return FileJob(file, None, labels)
     if isinstance(content, str | os.PathLike):
-        return Job(replace(file, path=name or stored_path(content)), stored_path(content), labels)
+        return FileJob(replace(file, path=name or stored_path(content)), stored_path(content), labels)
     stream = io.BytesIO(content) if isinstance(content, bytes | bytearray | memoryview) else content
     if not hasattr(stream, "read"):
         raise FieldError(f"a file must be a path, bytes or a stream, not {type(content).__name__}")

@@ -21,7 +21,7 @@ from esdocimg.ingest.outcomes import Outcome, Progress
 from esdocimg.ingest.pruning import held_back
 from esdocimg.ingest.settings import Settings
 from esdocimg.ingest.stamps import stamp_of
-from esdocimg.ingest.updating import Job, Updater, is_current
+from esdocimg.ingest.updating import FileJob, Updater, is_current
 from esdocimg.reading.formats import explained
 from esdocimg.stores.keys import key
 from esdocimg.stores.protocol import FileRecord, Store
@@ -110,7 +110,7 @@ class _Run:
             raise UsageError(f"No document in {self._index.name!r} has the field {feed.content_field!r}.")
         yield from self._remove_gone(batch)
 
-    def _work(self) -> Iterator[Job | Outcome]:
+    def _work(self) -> Iterator[FileJob | Outcome]:
         for document in self._ledger.dequeue():
             stored = self._ledger.stored(document.id)
             file = FileRecord(self._source, self._name(document), "", "", 0, document=document.id)
@@ -146,7 +146,7 @@ class _Run:
         path = _single(document.values.get(self._feed.path_field or ""))
         return str(self._feed.allow[0].absolute() / path) if isinstance(path, str) and path else None
 
-    def _job(self, document: Listed, file: FileRecord, stored: FileRecord | None) -> Job | Outcome | None:
+    def _job(self, document: Listed, file: FileRecord, stored: FileRecord | None) -> FileJob | Outcome | None:
         """None for a document that has no file."""
         labels, real = self._labels(document, stored), None
         if self._feed.content_field:
@@ -157,7 +157,7 @@ class _Run:
                     real = self._feed.locate(path)
                     file = replace(file, stamp=stamp_of(Path(real).stat()))
             except UnreadableError as error:
-                return Job(file, path, labels, error=error)
+                return FileJob(file, path, labels, error=error)
         elif document.values.get(self._feed.path_field or "") in (None, "", []):
             return None
         else:
@@ -165,9 +165,9 @@ class _Run:
         same = stored and (stored.source, stored.path, stored.stamp) == (file.source, file.path, file.stamp)
         if stored and same and is_current(stored) and not labels.change(stored, self._kinds):
             return Outcome.of(stored, "unchanged")
-        return Job(file, real, labels) if real else self._content_job(document, file, labels)
+        return FileJob(file, real, labels) if real else self._content_job(document, file, labels)
 
-    def _content_job(self, document: Listed, file: FileRecord, labels: Labels) -> Job | None:
+    def _content_job(self, document: Listed, file: FileRecord, labels: Labels) -> FileJob | None:
         field = self._feed.content_field or ""
         now = self._index.again(document, field)
         if not now or not (encoded := _single(now.values.get(field))):

@@ -19,15 +19,15 @@ from esdocimg.ingest.pruning import Survey
 from esdocimg.ingest.settings import Settings
 from esdocimg.ingest.source import Source, chosen_source, earlier_source
 from esdocimg.ingest.stamps import same_stamp, size_in
-from esdocimg.ingest.updating import Job, Updater, is_current, refusal
-from esdocimg.ingest.walking import Entry, Paths, lineage, stored_paths, walk
+from esdocimg.ingest.updating import FileJob, Updater, is_current, refusal
+from esdocimg.ingest.walking import FoundFile, Paths, lineage, stored_paths, walk
 from esdocimg.reading.documents import open_content
 from esdocimg.reading.formats import LockedError, explained, format_of
 from esdocimg.stores.fields import Kinds
 from esdocimg.stores.protocol import FileRecord, Store
 from esdocimg.stores.versions import edited
 
-Choice = Callable[[Entry], str]
+Choice = Callable[[FoundFile], str]
 """Says of a file whether to "take" it, "wait" because it is being written, or "leave" it as dealt with."""
 
 
@@ -102,13 +102,13 @@ def _claimed(store: Store | None, roots: list[str], settings: Settings, batch: B
     return source
 
 
-def _work(file: FileRecord, stored: FileRecord | None, settings: Settings, kinds: Kinds) -> Job | Outcome:
+def _work(file: FileRecord, stored: FileRecord | None, settings: Settings, kinds: Kinds) -> FileJob | Outcome:
     """A file that is unchanged, or is new and unreadable or of another kind, has its outcome at once."""
     if stored and is_current(stored) and same_stamp(stored.stamp, file.stamp):
         if settings.labels.change(stored, kinds):
-            return Job(replace(file, digest=stored.digest), file.path, settings.labels)
+            return FileJob(replace(file, digest=stored.digest), file.path, settings.labels)
         return Outcome.of(stored, "unchanged")
-    job = Job(file, file.path, settings.labels)
+    job = FileJob(file, file.path, settings.labels)
     try:
         with open_content(file.path) as content, explained():
             format_of(content, file.path)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from esdocimg.ingest.outcomes import Outcome
 from esdocimg.ingest.places import Places, is_missing
 from esdocimg.ingest.stamps import same_stamp
-from esdocimg.ingest.walking import Entry, lineage
+from esdocimg.ingest.walking import FoundFile, lineage
 from esdocimg.stores.protocol import FileRecord
 
 AWAY = "the disk or share that was here is not mounted, or is another one"
@@ -29,7 +29,7 @@ class Survey:
     def __init__(self, roots: list[str], places: Places, prune: bool) -> None:
         self._roots, self._places, self._prune = set(roots), places, prune
         self._stored_pages: Counter[str] = Counter()
-        self._passed: dict[str, Entry] = {}
+        self._passed: dict[str, FoundFile] = {}
         """All that is neither a file nor a folder that was listed."""
 
     def count(self, records: Iterable[FileRecord]) -> Iterator[FileRecord]:
@@ -39,7 +39,7 @@ class Survey:
                 self._stored_pages[root] += file.pages
             yield file
 
-    def note(self, entry: Entry) -> None:
+    def note(self, entry: FoundFile) -> None:
         if entry.kind not in ("file", "folder"):
             self._passed[entry.path] = entry
 
@@ -88,11 +88,11 @@ class Survey:
             if entry.kind in ("dangling", "failed") and path not in told:
                 yield Outcome(path, "skipped" if entry.kind == "dangling" else "failed", error=entry.detail)
 
-    def _came_by(self, file: FileRecord, link: Entry) -> bool:
+    def _came_by(self, file: FileRecord, link: FoundFile) -> bool:
         """Whether it was stored by way of this link. If not, the link has taken its place."""
         return link.path in lineage(file.place.link) if file.place else not self._prune
 
-    def _unreachable(self, file: FileRecord) -> Entry | None:
+    def _unreachable(self, file: FileRecord) -> FoundFile | None:
         for folder in reversed(list(lineage(file.path))):
             entry = self._passed.get(folder)
             if entry and (entry.kind == "failed" or (entry.kind == "dangling" and self._came_by(file, entry))):

@@ -20,7 +20,7 @@ from esdocimg.ingest.moving import Moves
 from esdocimg.ingest.outcomes import Outcome, Progress, Status
 from esdocimg.ingest.settings import Settings
 from esdocimg.ingest.stamps import same_stamp, with_origin
-from esdocimg.ingest.worker import Examined, describe_pages, examine
+from esdocimg.ingest.worker import FileSummary, describe_pages, examine
 from esdocimg.reading import limits
 from esdocimg.reading.formats import LockedError, NotPictureError
 from esdocimg.stores import versions
@@ -50,7 +50,7 @@ class Known(Protocol):
 
 
 @dataclass(eq=False)
-class Job:
+class FileJob:
     file: FileRecord
     """How it is to be stored, but for its pages and labels. It has a digest if that is known without reading."""
     content: str | None
@@ -62,15 +62,15 @@ class Job:
     """Why it is known not to be readable."""
 
     stored: FileRecord | None = None
-    examined: Examined | None = None
+    examined: FileSummary | None = None
     spool: Spool | None = None
     described: int = 0
     begun: float | None = None
-    followers: list[Job] = field(default_factory=list)
+    followers: list[FileJob] = field(default_factory=list)
     """Those with the same content, which wait for this one's pages."""
 
 
-class Pages(NamedTuple):
+class DescribedPages(NamedTuple):
     length: int
     format: int
     read: Callable[[], Iterable[Description]]
@@ -99,11 +99,11 @@ class Updater:
     ) -> None:
         self._store, self._known, self._batch, self._settings = store, known, batch, settings
         self._kinds, self._moves = kinds, moves
-        self._pool: Pool[Job] = Pool(settings.workers)
-        self._jobs: dict[str, Job] = {}
-        self._describing: dict[str, Job] = {}
+        self._pool: Pool[FileJob] = Pool(settings.workers)
+        self._jobs: dict[str, FileJob] = {}
+        self._describing: dict[str, FileJob] = {}
         self._uncommitted: dict[str, FileRecord] = {}
-        self._recent: dict[str, Pages] = {}
+        self._recent: dict[str, DescribedPages] = {}
         """By digest, the pages of what is not yet committed."""
         self._spools = [Spool()]
         self._read_short = lru_cache(AHEAD)(lambda file: list(self._read(file)))
@@ -112,7 +112,7 @@ class Updater:
         self._total: int | None = None
         self._files_done = self._pages_done = 0
 
-    def run(self, jobs: Iterable[Job | Outcome], total: int | None = None) -> Iterator[Outcome]:
+    def run(self, jobs: Iterable[FileJob | Outcome], total: int | None = None) -> Iterator[Outcome]:
         """Jobs are taken only as workers come free. An Outcome among them is passed on."""
         self._total = total
         for job in jobs:
@@ -149,7 +149,7 @@ class Updater:
         if self._batch.due:
             yield from self._commit()
 
-    def _attempt(self, job: Job, step: Callable[[Job], None]) -> None:
+    def _attempt(self, job: FileJob, step: Callable[[FileJob], None]) -> None:
         try:
             step(job)
         except (UnreadableError, InternalError, FieldError) as error:
@@ -157,7 +157,7 @@ class Updater:
             self._fail(job, error)
         self._settings.progress(Progress(self._files_done, self._total, self._pages_done, job.file.path))
 
-    def _start(self, job: Job) -> None:
+    def _start(self, job: FileJob) -> None:
         job.labels.after(filter(None, [job.stored]), dict(self._kinds))  # A wrong field fails before any work.
         if job.error:
             raise job.error
@@ -169,7 +169,7 @@ class Updater:
             known = job.stored.digest if job.stored and is_current(job.stored) else None
             self._pool.submit(job, examine, job.content, self._settings.password, known)
 
-    def _relabel(self, job: Job) -> None:
+    def _relabel(self, job: FileJob) -> None:
         """On a server, another feeder may be replacing the document just now."""
         asked = job.file
         for _ in range(LOOKS):
@@ -181,10 +181,10 @@ class Updater:
             job.stored = self._known.stored(name_of(asked))
         raise UnreadableError("its stored pages are incomplete or damaged; give its file too")
 
-    def _hear(self, news: Examined | tuple[int, Description] | EsdocimgError, job: Job) -> None:
+    def _hear(self, news: FileSummary | tuple[int, Description] | EsdocimgError, job: FileJob) -> None:
         if isinstance(news, EsdocimgError):
             raise news
-        if isinstance(news, Examined):
+        if isinstance(news, FileSummary):
             job.examined = news
             stamp = job.file.stamp if job.temporary else news.stamp
             job.file = replace(job.file, stamp=stamp, digest=news.digest, read=time.time_ns())
@@ -192,7 +192,7 @@ class Updater:
         else:
             self._collect(job, *news)
 
-    def _decide(self, job: Job) -> None:
+    def _decide(self, job: FileJob) -> None:
         """Take the pages from where they are to be had, and describe them only if that is nowhere."""
         digest, file = job.file.digest, job.examined
         same = job.stored if job.stored and job.stored.pages and job.stored.digest == digest else None
@@ -213,7 +213,7 @@ class Updater:
         elif file.locked and not (self._settings.store_locked or earlier):
             raise LockedError(NEEDS_CONSENT)
         elif self._settings.dry_run:
-            self._write(job, Pages(file.pages, FORMAT_VERSION, tuple), origin)
+            self._write(job, DescribedPages(file.pages, FORMAT_VERSION, tuple), origin)
         else:
             self._describing[digest], job.spool = job, self._spools[-1]
             # Every worker that opens an Office file converts it anew, so one does all its pages.
@@ -222,34 +222,34 @@ class Updater:
                 numbers = range(start, min(start + step, file.pages + 1))
                 self._pool.submit(job, describe_pages, job.content, file.stamp, self._settings.password, numbers)
 
-    def _origin(self, job: Job) -> FileRecord | None:
+    def _origin(self, job: FileJob) -> FileRecord | None:
         """A file that is back where it was, or has never left, has not moved."""
         stayed = job.stored and job.stored.digest == job.file.digest and job.stored.stamp != MOVED
         return self._moves.origin(job.file) if self._moves and not stayed else None
 
-    def _at_hand(self, digest: str, *files: FileRecord | None) -> Iterator[Pages]:
+    def _at_hand(self, digest: str, *files: FileRecord | None) -> Iterator[DescribedPages]:
         yield from (self._pages_of(file) for file in files if file and is_current(file))
         if digest in self._recent:
             yield self._recent[digest]
         if twin := self._known.twin(digest):
             yield self._pages_of(twin)
 
-    def _pages_of(self, file: FileRecord) -> Pages:
-        return Pages(
+    def _pages_of(self, file: FileRecord) -> DescribedPages:
+        return DescribedPages(
             file.pages, file.format, partial(self._read_short if file.pages <= TASK_PAGES else self._read, file)
         )
 
     def _read(self, file: FileRecord) -> Iterable[Description]:
         return self._store.descriptions(file) if self._store else ()
 
-    def _copy(self, job: Job, pages: Pages, origin: FileRecord | None) -> bool:
+    def _copy(self, job: FileJob, pages: DescribedPages, origin: FileRecord | None) -> bool:
         """False if they are damaged, or another run has taken them away."""
         with suppress(DamagedError):
             self._write(job, pages, origin)
             return True
         return False
 
-    def _collect(self, job: Job, number: int, page: Description) -> None:
+    def _collect(self, job: FileJob, number: int, page: Description) -> None:
         spool, digest = job.spool, job.file.digest
         assert spool is not None and job.examined
         spool.add((digest, number), page)
@@ -258,11 +258,13 @@ class Updater:
         self._pages_done += 1
         if job.described == job.examined.pages:
             keys = [(digest, each) for each in range(1, job.described + 1)]
-            self._write(job, Pages(len(keys), FORMAT_VERSION, lambda: map(spool.page, keys)), self._origin(job))
+            self._write(
+                job, DescribedPages(len(keys), FORMAT_VERSION, lambda: map(spool.page, keys)), self._origin(job)
+            )
         elif time.monotonic() - job.begun > limits.FILE_SECONDS:
             raise UnreadableError(f"the file took longer than the limit of {limits.FILE_SECONDS:g} seconds")
 
-    def _write(self, job: Job, pages: Pages, origin: FileRecord | None) -> None:
+    def _write(self, job: FileJob, pages: DescribedPages, origin: FileRecord | None) -> None:
         stored = job.stored
         live = stored if stored and stored.pages else None
         # Another file in the place of one that moved on is a stranger to it.
@@ -295,7 +297,7 @@ class Updater:
             self._moves.note(origin, file)
         self._end(job)
 
-    def _fail(self, job: Job, error: EsdocimgError) -> None:
+    def _fail(self, job: FileJob, error: EsdocimgError) -> None:
         """A followed file that was locked since has been withdrawn. One that is only damaged keeps its pages."""
         live = job.stored if job.stored and job.stored.pages else None
         if not live or job.content is None or job.labels.whole or not isinstance(error, UnreadableError):
@@ -315,7 +317,7 @@ class Updater:
             self._ready.append(refusal(job.file, error, live))
         self._end(job)
 
-    def _end(self, job: Job) -> None:
+    def _end(self, job: FileJob) -> None:
         del self._jobs[name_of(job.file)]
         self._files_done += 1
         if job.temporary and job.content:

@@ -21,7 +21,7 @@ SYSTEM_FOLDERS = {"@eaDir", "#recycle", "#snapshot", "$RECYCLE.BIN", "System Vol
 """Thumbnails, deleted files and old versions, as file servers keep them."""
 
 
-class Entry(NamedTuple):
+class FoundFile(NamedTuple):
     kind: Literal["file", "folder", "hidden", "link", "special", "dangling", "failed"]
     """The three after "folder" are skipped."""
     path: str
@@ -52,7 +52,7 @@ def lineage(path: str) -> Iterator[str]:
         yield (path := parent)
 
 
-def walk(roots: list[str], follow_links: bool = False) -> Iterator[Entry]:
+def walk(roots: list[str], follow_links: bool = False) -> Iterator[FoundFile]:
     """Every path once. A root is always entered, even if it is hidden or a link."""
     given = set(roots)
     entered: set[tuple[int, int]] = set()
@@ -66,16 +66,16 @@ def walk(roots: list[str], follow_links: bool = False) -> Iterator[Entry]:
                 continue
             identity = status.st_dev, status.st_ino
             if linked and (identity in entered or _leads_above(path, roots)):
-                yield Entry("link", path, "a link to a folder that is covered already, or that lies above this one")
+                yield FoundFile("link", path, "a link to a folder that is covered already, or that lies above this one")
                 continue
             if follow_links:
                 entered.add(identity)
             with scan_folder(path) as listing:
                 children = sorted(listing, key=lambda child: child.name)
                 if any(child.name == MARKER for child in children):
-                    yield Entry("hidden", path, "an esdocimg store")
+                    yield FoundFile("hidden", path, "an esdocimg store")
                     continue
-                yield Entry("folder", path)
+                yield FoundFile("folder", path)
                 for child in children:
                     if (below := os.path.join(path, child.name)) in given:
                         continue
@@ -86,30 +86,30 @@ def walk(roots: list[str], follow_links: bool = False) -> Iterator[Entry]:
                     else:
                         todo.append((below, linked))
         except OSError as error:
-            yield Entry("failed", path, _cause(error))
+            yield FoundFile("failed", path, _cause(error))
 
 
-def _classify(path: str, child: os.DirEntry[str], follow_links: bool) -> Entry | None:
+def _classify(path: str, child: os.DirEntry[str], follow_links: bool) -> FoundFile | None:
     """None for a folder to enter."""
     try:
         status = child.stat()
     except OSError as error:
         if child.is_symlink():
-            return Entry("dangling", path, "a link that leads nowhere")
-        return Entry("special" if isinstance(error, FileNotFoundError) else "failed", path, _cause(error))
+            return FoundFile("dangling", path, "a link that leads nowhere")
+        return FoundFile("special" if isinstance(error, FileNotFoundError) else "failed", path, _cause(error))
     if child.is_symlink() and not follow_links:
-        return Entry("link", path, "a link; name it, or use --follow-links")
+        return FoundFile("link", path, "a link; name it, or use --follow-links")
     if not stat.S_ISDIR(status.st_mode):
         return _file(path, status)
     if child.name.startswith(".") or child.name in SYSTEM_FOLDERS:
-        return Entry("hidden", path, "a hidden or system folder; name it to index it")
+        return FoundFile("hidden", path, "a hidden or system folder; name it to index it")
     return None
 
 
-def _file(path: str, status: os.stat_result) -> Entry:
+def _file(path: str, status: os.stat_result) -> FoundFile:
     if stat.S_ISREG(status.st_mode):
-        return Entry("file", path, stamp_of(status))
-    return Entry("special", path, "not a regular file")
+        return FoundFile("file", path, stamp_of(status))
+    return FoundFile("special", path, "not a regular file")
 
 
 def _leads_above(link: str, roots: list[str]) -> bool:

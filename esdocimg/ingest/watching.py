@@ -12,7 +12,7 @@ from esdocimg.errors import StoreError, UsageError
 from esdocimg.ingest.indexing import synchronise
 from esdocimg.ingest.outcomes import Outcome
 from esdocimg.ingest.settings import Settings
-from esdocimg.ingest.walking import Entry, Paths, stored_paths, walk
+from esdocimg.ingest.walking import FoundFile, Paths, stored_paths, walk
 from esdocimg.stores.protocol import Store
 
 SETTLE_SECONDS = 2.0
@@ -77,7 +77,7 @@ class _Watcher:
         taken: dict[str, int] = {}
         standing: set[Outcome] = set()
 
-        def choose(entry: Entry) -> str:
+        def choose(entry: FoundFile) -> str:
             mark = hash(entry)
             if mark in self._handled or self._retries.get(mark, 0) > time.monotonic():
                 return "leave"

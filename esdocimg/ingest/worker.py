@@ -21,7 +21,7 @@ HASH_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
-class Examined:
+class FileSummary:
     stamp: str = ""
     digest: str = ""
     pages: int = 0
@@ -53,7 +53,7 @@ class _LastFile:
 _last = _LastFile()
 
 
-def examine(path: str, password: str | None, known: str | None) -> Iterator[Examined | None]:
+def examine(path: str, password: str | None, known: str | None) -> Iterator[FileSummary | None]:
     """Hash a file, and open it unless its digest is the `known` one. Each None is a sign of life."""
     with open_content(path) as file, explained():
         stamp = stamp_of(os.fstat(file.fileno()))
@@ -64,7 +64,7 @@ def examine(path: str, password: str | None, known: str | None) -> Iterator[Exam
             if len(block) == HASH_BYTES:
                 yield None
         _require_stamp(file, stamp)
-        examined = Examined(stamp, digest.hexdigest())
+        examined = FileSummary(stamp, digest.hexdigest())
         if examined.digest != known:
             try:
                 document = _last.document(path, stamp, password)

@@ -16,7 +16,7 @@ end of a password that spilled out of its place."""
 
 
 @dataclass(frozen=True)
-class Address:
+class KibanaAddress:
     url: str
     """The space's root, free of secrets."""
     space: str
@@ -24,7 +24,7 @@ class Address:
     password: str | None = field(repr=False)
 
 
-def parse_address(url: str, space: str | None = None) -> Address:
+def parse_address(url: str, space: str | None = None) -> KibanaAddress:
     """Read Kibana's URL. `space` overrides one that the URL names."""
     try:
         parts = urlsplit(url)
@@ -37,7 +37,7 @@ def parse_address(url: str, space: str | None = None) -> Address:
     if not re.fullmatch(r"[a-z0-9_-]+", space):
         raise UsageError(f"{space!r} is not a Kibana space's identifier, which is the word after /s/ in its address.")
     root = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path['base']}"
-    return Address(
+    return KibanaAddress(
         url=root if space == DEFAULT_SPACE else f"{root}/s/{space}",
         space=space,
         user=parts.username and unquote(parts.username),

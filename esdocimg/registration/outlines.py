@@ -19,7 +19,7 @@ SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
 _FAR, _RASTER = 20, (100, 100)
 
 
-class Place(NamedTuple):
+class Placed(NamedTuple):
     """Where a page holds what a picture shows."""
 
     corners: Array

@@ -24,7 +24,7 @@ from esdocimg.features.sizes import scaled
 from esdocimg.features.strings import LINE_WIDTH
 from esdocimg.features.symbols import context_codes, landmarks, low_pass
 from esdocimg.registration.correspondences import to_fractions, transform
-from esdocimg.registration.outlines import SQUARE, Place
+from esdocimg.registration.outlines import SQUARE, Placed
 from esdocimg.registration.words import (
     ALIKE,
     HALF_HEIGHT,
@@ -87,7 +87,7 @@ class Passage:
         """Whether it has enough words to be told from others by them."""
         return len(self._words) >= LEAST_WORDS
 
-    def find(self, page: Grey) -> Place | None:
+    def find(self, page: Grey) -> Placed | None:
         if not self.is_text:
             return None
         page = dark_on_light(page)
@@ -138,7 +138,7 @@ class Passage:
             if 0 <= offset.real < word.width and abs(offset.imag - HALF_HEIGHT) < NEAR:
                 yield at, theirs - offset
 
-    def _place(self, found: dict[int, complex], turn: complex, shift: complex, shape: tuple[int, ...]) -> Place | None:
+    def _place(self, found: dict[int, complex], turn: complex, shift: complex, shape: tuple[int, ...]) -> Placed | None:
         words = self._words
         beside = {at: words[at].is_beside(found[at], found[at + 1]) for at in found if at + 1 in found}
         inner = {each for at in beside if beside[at] for each in (at, at + 1)}
@@ -151,7 +151,7 @@ class Passage:
         low, high = (np.array([extreme(points.real), extreme(points.imag)]) for extreme in (np.min, np.max))
         corners = ((low + SQUARE * (high - low)) @ (1, 1j) - shift) / turn
         on_page = transform(np.column_stack([corners.real, corners.imag]), to_fractions(shape[::-1]))
-        return Place(on_page, score, rewrapped)
+        return Placed(on_page, score, rewrapped)
 
 
 def _read_at(picture: Grey, zoom: float) -> Lines:

@@ -16,7 +16,7 @@ import numpy as np
 from esdocimg.arrays import Array, Grey
 from esdocimg.features.keypoints import Detection
 from esdocimg.features.multiprobe import exactness, likely_words
-from esdocimg.features.sheets import Sheet, find_sheets, rectified
+from esdocimg.features.sheets import Quadrilateral, find_sheets, rectified
 from esdocimg.features.sizes import at_area
 from esdocimg.features.strings import line_grams, profile_grams, strip_grams
 from esdocimg.features.tilt import frontal
@@ -154,7 +154,7 @@ def rounds(
         yield [first.placing([], choice) for choice in (1, 2, 3)]
 
 
-def _sheet_view(picture: Grey, sheet: Sheet) -> View:
+def _sheet_view(picture: Grey, sheet: Quadrilateral) -> View:
     """A sheet or screen from the front. Nothing around it takes up keypoints, or makes its print seem faint."""
     front, to_picture = rectified(picture, sheet, FIRST_AREA)
     return View(front, FIRST_KEYPOINTS, to_picture)

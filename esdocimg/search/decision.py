@@ -18,12 +18,12 @@ import numpy as np
 
 from esdocimg import weights
 from esdocimg.arrays import Array
+from esdocimg.comparison.verify import GLYPH
 from esdocimg.search.cascade import View
 from esdocimg.search.examination import PASSAGE, Examined
 from esdocimg.search.records import Verdict
 from esdocimg.search.relations import Relation
 from esdocimg.search.surroundings import print_beyond, seamless
-from esdocimg.verification.verify import GLYPH
 
 THRESHOLD = 0.6
 """The probability from which a page is a match."""

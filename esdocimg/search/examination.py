@@ -9,16 +9,16 @@ import cv2
 import numpy as np
 
 from esdocimg.arrays import Array, Grey
+from esdocimg.comparison import tones
+from esdocimg.comparison.measures import Measures
+from esdocimg.comparison.records import AKIN
+from esdocimg.comparison.verify import Verification, differing_cells, verify, verify_sibling
 from esdocimg.features.preview import decode_preview
 from esdocimg.features.sizes import resized
 from esdocimg.registration.correspondences import homography, to_fractions, transform
 from esdocimg.registration.pair import HOPELESS, QUICK, align, register
 from esdocimg.search.candidates import Placement
 from esdocimg.stores.protocol import Store
-from esdocimg.verification import tones
-from esdocimg.verification.measures import Measures
-from esdocimg.verification.records import AKIN
-from esdocimg.verification.verify import Verification, differing_cells, verify, verify_sibling
 
 MOST_VERIFIED = 12
 """In one round, not counting exact copies."""

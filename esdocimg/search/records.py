@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
+from esdocimg.comparison.records import Corners, Difference
 from esdocimg.stores.fields import Fields
 from esdocimg.stores.protocol import StoredPage
-from esdocimg.verification.records import Corners, Difference
 
 Verdict = Literal["match", "similar", "unconfirmed"]
 Signal = Literal["spots", "lines", "profiles"]

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 
 from esdocimg.arrays import Array
+from esdocimg.comparison.cells import cell_max, grown
+from esdocimg.comparison.verify import differing_cells, verify
 from esdocimg.registration.correspondences import Anchors, Matcher, transform
 from esdocimg.registration.pair import QUICK, align, register
 from esdocimg.search.examination import Examined
-from esdocimg.verification.cells import cell_max, grown
-from esdocimg.verification.verify import differing_cells, verify
 
 Relation = Literal["copy", "shared", "rival"]
 """They have the same print; they differ only beyond what the picture shows; they differ within it."""

@@ -25,7 +25,7 @@ MOST_HELD_BYTES = 10**9
 _SMALL_BYTES = 1 << 16
 
 
-class Connection(H11Protocol):
+class GuardedProtocol(H11Protocol):
     """Past either limit, the client that has kept the server waiting longest makes room."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
@@ -62,8 +62,8 @@ class Connection(H11Protocol):
         self._since, self._received = time.monotonic(), 0
         self._unsent = self.transport.get_write_buffer_size()
 
-    def _open(self) -> list[Connection]:
-        return [each for each in cast(set[Connection], self.connections) if not each.transport.is_closing()]
+    def _open(self) -> list[GuardedProtocol]:
+        return [each for each in cast(set[GuardedProtocol], self.connections) if not each.transport.is_closing()]
 
     @property
     def _answering(self) -> bool:
@@ -81,7 +81,7 @@ class Connection(H11Protocol):
         elif time.monotonic() - self._since > PATIENCE_SECONDS:
             self._drop(HTTPStatus.REQUEST_TIMEOUT, "The upload stalled.")
 
-    def _make_room(self, among: list[Connection]) -> None:
+    def _make_room(self, among: list[GuardedProtocol]) -> None:
         slowest = min((each for each in among if each._waiting), key=lambda each: each._since, default=self)
         slowest._drop(HTTPStatus.SERVICE_UNAVAILABLE, "The server is busy. Try again.")
 

@@ -16,15 +16,15 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from esdocimg.arrays import Rgb
-from esdocimg.documents.files import Pages
-from esdocimg.documents.records import SortedPage
-from esdocimg.documents.sorting import UNREADABLE
-from esdocimg.documents.splitting import split
-from esdocimg.documents.spreadsheet import to_csv
-from esdocimg.documents.stack import Sheet, SheetReader, sheets_of
 from esdocimg.features.record import PAGE_PIXELS
 from esdocimg.filters import Filters
 from esdocimg.library import Library
+from esdocimg.reading.pages import OpenPicture
+from esdocimg.reports.spreadsheet import to_csv
+from esdocimg.stacks.records import SortedPage
+from esdocimg.stacks.sheets import Sheet, SheetReader, sheets_of
+from esdocimg.stacks.sorting import UNREADABLE
+from esdocimg.stacks.splitting import split
 from esdocimg.web.pictures import inline, inverse
 from esdocimg.web.replies import Line
 from esdocimg.workers.child import scratch_folder
@@ -83,8 +83,8 @@ def perform(job: Job, library: Library, *arguments: Any) -> Iterator[Line]:
 
 def diff(report: Report, library: Library, original: bytes, copy: bytes, wanted: Wanted) -> None:
     with ExitStack() as opened:
-        first = Pages(original, "the original", wanted.password, opened)
-        second, total = Pages(copy, "the copy", wanted.password, opened), len(first.numbers)
+        first = OpenPicture(original, "the original", wanted.password, opened)
+        second, total = OpenPicture(copy, "the copy", wanted.password, opened), len(first.numbers)
         pages = library.diff(original, copy, draw=wanted.pictures, password=wanted.password)
         for page in opened.enter_context(closing(pages)):
             line = page.to_json()

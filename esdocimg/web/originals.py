@@ -37,7 +37,7 @@ _POLICY = "default-src 'none'; img-src 'self'; object-src 'self'; style-src 'uns
 _CHUNK_BYTES = 1 << 18
 
 
-class Originals:
+class AllowedFiles:
     """The files below the folders that the operator allowed."""
 
     def __init__(self, folders: Iterable[Path]) -> None:

@@ -13,12 +13,12 @@ import numpy as np
 from PIL import Image
 
 from esdocimg.arrays import Rgb
+from esdocimg.comparison.records import Corners
 from esdocimg.errors import UsageError
 from esdocimg.features.preview import decode_preview, page_picture
 from esdocimg.registration.correspondences import Anchors, to_fractions, transform
 from esdocimg.registration.pair import HOPELESS, THOROUGH, align
 from esdocimg.stores.protocol import StoredPage
-from esdocimg.verification.records import Corners
 
 QUALITY = 85
 MOST_TILES = 500

@@ -15,9 +15,9 @@ import uvicorn
 from esdocimg.errors import MissingIndexError, UsageError
 from esdocimg.library import Library
 from esdocimg.web.app import create_app
-from esdocimg.web.connections import Connection
+from esdocimg.web.connections import GuardedProtocol
 from esdocimg.web.guard import is_loopback
-from esdocimg.web.service import Service, Settings
+from esdocimg.web.service import ServeSettings, Service
 from esdocimg.workers import usable_cores
 
 _MOST_SEARCHES = 8
@@ -55,7 +55,7 @@ def serve(
 
     Documents can be added and removed only with `write_token`. Requests are logged to `esdocimg.web`, at INFO.
     """
-    settings = Settings(allow, token, write_token, kibana, space)
+    settings = ServeSettings(allow, token, write_token, kibana, space)
     with listen(library, host, port, settings) as listening, suppress(KeyboardInterrupt):
         # A token that the operator chose stays out of the logs.
         announce(listening.url.partition("#")[0] if token else listening.url)
@@ -63,7 +63,7 @@ def serve(
 
 
 @contextmanager
-def listen(library: Library, host: str, port: int, settings: Settings) -> Iterator[Listening]:
+def listen(library: Library, host: str, port: int, settings: ServeSettings) -> Iterator[Listening]:
     if settings.kibana and not library.on_server:
         raise UsageError("Kibana shows only a server's pages. Add --store URL, or leave out --kibana.")
     with _bind(host, port) as listener, ThreadPoolExecutor(min(usable_cores(), _MOST_SEARCHES)) as searchers:
@@ -73,7 +73,7 @@ def listen(library: Library, host: str, port: int, settings: Settings) -> Iterat
         _require_store(library, may_create=settings.write_token is not None)
         config = uvicorn.Config(
             create_app(service),
-            http=Connection,
+            http=GuardedProtocol,
             backlog=_BACKLOG,
             log_config=None,
             access_log=False,

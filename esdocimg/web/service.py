@@ -21,7 +21,7 @@ from esdocimg.kibana.address import parse_address
 from esdocimg.library import Library
 from esdocimg.reading.formats import LockedError
 from esdocimg.web.monitoring import Metrics
-from esdocimg.web.originals import Originals
+from esdocimg.web.originals import AllowedFiles
 from esdocimg.web.pictures import Tiles
 from esdocimg.web.replies import Failure
 
@@ -35,7 +35,7 @@ MOST_WRITERS = 4
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServeSettings:
     allow: Sequence[Path] = ()
     token: str | None = field(default=None, repr=False)
     write_token: str | None = field(default=None, repr=False)
@@ -54,9 +54,9 @@ class Settings:
 
 
 class Service:
-    def __init__(self, library: Library, settings: Settings, searchers: Executor) -> None:
+    def __init__(self, library: Library, settings: ServeSettings, searchers: Executor) -> None:
         self.library, self.settings, self._searchers = library, settings, searchers
-        self.originals, self.tiles, self.metrics = Originals(settings.allow), Tiles(), Metrics()
+        self.originals, self.tiles, self.metrics = AllowedFiles(settings.allow), Tiles(), Metrics()
         self.jobs, self.open_files = asyncio.Semaphore(MOST_JOBS), asyncio.Semaphore(MOST_OPEN_FILES)
         self._writers = asyncio.Semaphore(MOST_WRITERS if library.on_server else 1)
         self.probe: asyncio.Future[bool] | None = None

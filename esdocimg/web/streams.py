@@ -26,7 +26,7 @@ MEDIA_TYPE = "application/x-ndjson"
 Stream = AsyncGenerator[Line, None]
 
 
-class Lines(Response):
+class LineStream(Response):
     """A failure before the first line gets its own status. A later one is the last line."""
 
     media_type = MEDIA_TYPE

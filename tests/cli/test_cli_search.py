@@ -10,7 +10,7 @@ from PIL import Image, ImageColor
 
 from esdocimg import Library, StoreError
 from esdocimg.cli.verdicts import place
-from esdocimg.drawing import COLORS
+from esdocimg.drawing.results import COLORS
 from esdocimg.search import batch
 from esdocimg.stores.embedded import EmbeddedStore
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from esdocimg.documents.assignment import Label, assign
+from esdocimg.diffing.assignment import Label, assign
 
 LENGTHS = {"A": 3, "B": 3, "C": 3, "S": 1}
 

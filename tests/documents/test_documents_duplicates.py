@@ -9,8 +9,8 @@ from PIL import Image
 from benchmarks import paperwork
 from benchmarks.paperwork import pdf, rendered
 from esdocimg import Library, samples
-from esdocimg.documents.grouping import families
-from esdocimg.documents.twins import Link
+from esdocimg.duplicates.grouping import families
+from esdocimg.duplicates.links import Link
 from esdocimg.reading import read_page
 from tests.documents.forms import form
 

@@ -9,8 +9,8 @@ from PIL import Image
 from benchmarks import paperwork
 from benchmarks.paperwork import pdf, rendered
 from esdocimg import Library
-from esdocimg.documents.shingles import Shingles
-from esdocimg.documents.versions import FORM, Page, versions
+from esdocimg.duplicates.shingles import Shingles
+from esdocimg.duplicates.versions import FORM, ShingledPage, versions
 
 ANN, BOB, TERMS, DRAFT = (paperwork.contract(random.Random(seed), "Helvetica", 12) for seed in range(4))
 
@@ -60,7 +60,7 @@ def test_equal_files_are_looked_at_once(tmp_path):
 def page(sheet, *texts):
     """Each text is a number, which stands for a hundred shingles."""
     hashes = np.concatenate([np.arange(100 * text, 100 * text + 100, dtype=np.uint32) for text in sorted(texts)])
-    return Page(sheet, frozenset(), Shingles(hashes[:0], hashes))
+    return ShingledPage(sheet, frozenset(), Shingles(hashes[:0], hashes))
 
 
 def test_shared_pages_and_forms_make_no_versions():

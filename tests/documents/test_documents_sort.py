@@ -14,8 +14,8 @@ from benchmarks import paperwork
 from benchmarks.paperwork import pdf, rendered
 from esdocimg import Library, SortedDocument, SortedPage, UnreadableError, UsageError
 from esdocimg.cli import main
-from esdocimg.documents.pairing import look, pair
-from esdocimg.documents.spreadsheet import to_csv
+from esdocimg.diffing.pairing import look, pair
+from esdocimg.reports.spreadsheet import to_csv
 from esdocimg.stores.protocol import Scope
 from tests.search import scenes
 

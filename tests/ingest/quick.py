@@ -12,7 +12,7 @@ from pathlib import Path
 
 from esdocimg.ingest import batches, index_paths, places, updating
 from esdocimg.ingest.stamps import stamp_of
-from esdocimg.ingest.worker import Examined, examine
+from esdocimg.ingest.worker import FileSummary, examine
 from esdocimg.stores import open_store
 from tests.stores.made_pages import make_pages
 
@@ -38,7 +38,7 @@ class InlinePool:
     def submit(self, job, work, path, *arguments):
         read = Path(path).read_bytes()
         if work is examine:
-            found = Examined(stamp_of(Path(path).stat()), hashlib.sha256(read).hexdigest(), len(pages_of(read)))
+            found = FileSummary(stamp_of(Path(path).stat()), hashlib.sha256(read).hexdigest(), len(pages_of(read)))
             self._news.append((job, found))
         else:
             self._news += [(job, (number, pages_of(read)[number - 1])) for number in arguments[-1]]

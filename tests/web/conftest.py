@@ -23,7 +23,7 @@ from reportlab.pdfgen.canvas import Canvas
 from esdocimg import Library, samples
 from esdocimg.web import streams
 from esdocimg.web.server import listen
-from esdocimg.web.service import Settings
+from esdocimg.web.service import ServeSettings
 from esdocimg.workers.child import Child
 
 NOT_UTF8 = "\udce9" if sys.platform == "linux" else "?"  # Other systems refuse such a name.
@@ -91,7 +91,7 @@ def archive(tmp_path_factory):
 
 @contextmanager
 def running(library, allow=(), token=None, **settings):
-    with listen(library, "127.0.0.1", 0, Settings(allow, token, **settings)) as listening:
+    with listen(library, "127.0.0.1", 0, ServeSettings(allow, token, **settings)) as listening:
         thread = threading.Thread(target=listening.run)
         thread.start()
         try:

@@ -6,7 +6,7 @@ import pytest
 from esdocimg import Library
 from esdocimg.errors import StoreError, UsageError
 from esdocimg.web import guard, server
-from esdocimg.web.service import Settings
+from esdocimg.web.service import ServeSettings
 from tests.web.conftest import TOKEN, WRITE_TOKEN
 
 
@@ -52,7 +52,7 @@ def test_only_loopback_goes_without_a_token(archive, monkeypatch):
     assert all(map(guard.is_loopback, ["localhost", "127.0.0.1", "::1"]))
     assert not any(map(guard.is_loopback, ["0.0.0.0", "::", "", "192.0.2.1"]))
     monkeypatch.setattr(server, "is_loopback", lambda _: False)  # so that the test opens no port to the network
-    with server.listen(archive.library, "127.0.0.1", 0, Settings()) as listening:
+    with server.listen(archive.library, "127.0.0.1", 0, ServeSettings()) as listening:
         assert len(listening.url.partition("#token=")[2]) == 32
 
 

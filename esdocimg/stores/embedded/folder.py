@@ -58,7 +58,7 @@ def _nearly_full(folder: Path) -> bool:
         return False
 
 
-class Settings(NamedTuple):
+class IndexSettings(NamedTuple):
     format: int
     ngram: int
 
@@ -75,7 +75,7 @@ def find_folder(root: Path, index: str) -> Path:
     return folder
 
 
-def open_folder(root: Path, index: str, *, create: bool, layout: Layout) -> Settings:
+def open_folder(root: Path, index: str, *, create: bool, layout: Layout) -> IndexSettings:
     """Check, and if asked make, the index in `root`. One of an earlier format is upgraded if it can be written."""
     if any(value is not None for value in (layout.alpha, layout.beta, layout.gamma)):
         raise UsageError("The embedded store's BM25 constants are fixed: alpha, beta and gamma need a server.")
@@ -94,12 +94,12 @@ def open_folder(root: Path, index: str, *, create: bool, layout: Layout) -> Sett
     return settings
 
 
-def read_settings(folder: Path) -> Settings:
+def read_settings(folder: Path) -> IndexSettings:
     with failures(folder):
         settings = json.loads((folder / SETTINGS).read_bytes())
         if not (isinstance(settings, dict) and "format" in settings):
             raise ValueError(f"{SETTINGS} has no format version")
-        return Settings(known_format(settings["format"], f"The index at {folder}"), int(settings.get("ngram", "")))
+        return IndexSettings(known_format(settings["format"], f"The index at {folder}"), int(settings.get("ngram", "")))
 
 
 def write_settings(folder: Path, ngram: int) -> None:
@@ -111,14 +111,14 @@ def write_settings(folder: Path, ngram: int) -> None:
     draft.replace(folder / SETTINGS)
 
 
-def upgrade(folder: Path) -> Settings:
+def upgrade(folder: Path) -> IndexSettings:
     """For the holder of the lock. The version is raised last, so after a kill the next opening does it all again."""
     settings = read_settings(folder)
     if settings.format < FORMAT_VERSION:
         with failures(folder), closing(catalog.connect(folder)) as database:
             catalog.upgrade(database, settings.ngram)
             write_settings(folder, settings.ngram)
-    return Settings(FORMAT_VERSION, settings.ngram)
+    return IndexSettings(FORMAT_VERSION, settings.ngram)
 
 
 def lock(folder: Path, wait: float = 0) -> sqlite3.Connection:

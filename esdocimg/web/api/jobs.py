@@ -12,7 +12,7 @@ from esdocimg.web.parameters import FilteredForm, Password, Pictures, Progress, 
 from esdocimg.web.pictures import part_of
 from esdocimg.web.replies import gives
 from esdocimg.web.service import Served
-from esdocimg.web.streams import MEDIA_TYPE, Lines, in_child
+from esdocimg.web.streams import MEDIA_TYPE, LineStream, in_child
 
 router = APIRouter(prefix="/api")
 
@@ -28,7 +28,7 @@ def diff(
 ) -> Response:
     """What differs between an original and its copy: a line for each page."""
     wanted = jobs.Wanted(password, pictures=pictures)
-    return Lines(service, in_child(service, jobs.diff, content(original), content(duplicate), wanted), progress)
+    return LineStream(service, in_child(service, jobs.diff, content(original), content(duplicate), wanted), progress)
 
 
 @router.post("/sort", **gives(MEDIA_TYPE))
@@ -43,7 +43,7 @@ def sort(
 ) -> Response:
     """Which stored documents a stack holds: a line for each."""
     wanted = jobs.Wanted(password, filters, pictures)
-    return Lines(service, in_child(service, jobs.sort, list(map(content, stack)), downloads, wanted), progress)
+    return LineStream(service, in_child(service, jobs.sort, list(map(content, stack)), downloads, wanted), progress)
 
 
 @router.post("/containing", **gives(MEDIA_TYPE))
@@ -66,7 +66,7 @@ def containing(
     else:
         raise UsageError("Give either the form field picture, or the parameters of and box.")
     wanted = jobs.Wanted(password, filters)
-    return Lines(service, in_child(service, jobs.containing, sought, every_page, wanted), progress)
+    return LineStream(service, in_child(service, jobs.containing, sought, every_page, wanted), progress)
 
 
 @router.post("/duplicates", **gives(MEDIA_TYPE))
@@ -79,4 +79,6 @@ def duplicates(
     progress: Progress = False,
 ) -> Response:
     """The sheets that are stored more than once: a line for each group."""
-    return Lines(service, in_child(service, jobs.duplicates, files, loose, jobs.Wanted(password, filters)), progress)
+    return LineStream(
+        service, in_child(service, jobs.duplicates, files, loose, jobs.Wanted(password, filters)), progress
+    )

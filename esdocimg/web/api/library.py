@@ -12,7 +12,18 @@ from esdocimg.stores.protocol import Part, Scope, StoredPage
 from esdocimg.web import listing, pictures
 from esdocimg.web.guard import UPLOAD_LIMIT
 from esdocimg.web.parameters import Filtered
-from esdocimg.web.replies import ColorPage, ColorPages, File, Files, Json, Overview, Page, Pages, Particulars, gives
+from esdocimg.web.replies import (
+    ColorPage,
+    ColorPages,
+    File,
+    Files,
+    Json,
+    Overview,
+    Page,
+    Pages,
+    Particulars,
+    gives,
+)
 from esdocimg.web.service import Served, Service
 
 router = APIRouter(prefix="/api")

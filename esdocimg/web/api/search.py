@@ -21,7 +21,7 @@ from esdocimg.web.api.library import stored
 from esdocimg.web.parameters import FilteredForm, Password, Pictures, Progress, Upload, content, fractions
 from esdocimg.web.replies import Json, Line, gives
 from esdocimg.web.service import Served, Service
-from esdocimg.web.streams import MEDIA_TYPE, Lines, in_turns
+from esdocimg.web.streams import MEDIA_TYPE, LineStream, in_turns
 
 router = APIRouter(prefix="/api")
 
@@ -82,7 +82,7 @@ def search_pages(
         except UnreadableError as error:
             yield _unreadable(service, error, last, picture.filename)
 
-    return Lines(service, in_turns(service, find()), progress)
+    return LineStream(service, in_turns(service, find()), progress)
 
 
 @router.post("/pages/{id}/straightened", **gives("image/jpeg"))

@@ -1,0 +1,120 @@
+"""The stored pages that one page of a stack may be, by a search, and how well each would explain it."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from esdocimg.arrays import Array, Rgb
+from esdocimg.comparison.records import AKIN, Evidence
+from esdocimg.diffing.assignment import Label
+from esdocimg.diffing.pages import MOST_RESIDUAL
+from esdocimg.features.blank import is_blank
+from esdocimg.features.keypoints import LEAST_KEYPOINTS
+from esdocimg.registration.correspondences import Anchors, transform
+from esdocimg.registration.outlines import ALONE, common_share, outline_of, picture_share
+from esdocimg.registration.placing import grey
+from esdocimg.search.candidates import Candidates
+from esdocimg.search.cascade import first_view
+from esdocimg.search.decision import Judged
+from esdocimg.search.search import LEAST_SIDE, run_cascade
+from esdocimg.stores import keys
+from esdocimg.stores.protocol import Scope, Store
+
+UNEXPLAINED = 0.1
+"""The cost of the logarithm of the print that was changed or added."""
+LESS_LIKELY = 0.5
+"""Of a fitting page that the search holds impossible beside another."""
+DISAGREEING, FOREIGN = 5.0, 4.5
+"""Of a page with no print that agrees, and of being no stored page. So about half of a changed page must agree for it
+to stand alone, and a quarter where it continues a document."""
+
+_GRID = np.stack(np.meshgrid((0, 0.5, 1), (0, 0.5, 1)), axis=-1).reshape(-1, 2)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    label: Label
+    fits: bool
+    """No print was seen to differ."""
+    cost: float
+    content: bytes
+    """The same for stored pages that are equal pixel for pixel."""
+    to_page: Array
+    """From fractions of the picture to fractions of the page."""
+
+    @property
+    def outline(self) -> Array:
+        return outline_of(self.to_page)
+
+    @property
+    def anchors(self) -> Anchors:
+        return Anchors(_GRID, transform(_GRID, np.linalg.inv(self.to_page)))
+
+
+def page_id(label: Label) -> str:
+    return keys.page_id(label.file, label.page)
+
+
+def content_of(preview: bytes) -> bytes:
+    return hashlib.blake2b(preview, digest_size=16).digest()
+
+
+def sight(store: Store, scope: Scope, picture: Rgb) -> list[Sighting] | None:
+    """None for a blank page."""
+    page = grey(picture)
+    first = first_view(page) if min(page.shape) >= LEAST_SIDE else None
+    if first is None or len(first.detection.blobs) < LEAST_KEYPOINTS or is_blank(page):
+        return None if is_blank(page) else []
+    decision = run_cascade(store, page, first, Candidates(store, page, scope), None)
+    judged = {each.page.placement.id: each for each in decision.pages if _may_be_it(each)}
+    best = max((each.score for each in judged.values()), default=1)
+    return [
+        _sighting(Label(keys.content_of(stored.id), stored.page, stored.pages), judged[stored.id], best)
+        for stored in store.fetch(list(judged))
+    ]
+
+
+def _may_be_it(judged: Judged) -> bool:
+    """A small page in a large picture may be only a logo or an inset, and needs the search's word."""
+    verification = judged.page.verification
+    if picture_share(outline_of(verification.pair.to_page)) > ALONE or judged.verdict != "unconfirmed":
+        return _disagreement(verification.evidence) <= 1 - AKIN
+    return False
+
+
+def _disagreement(evidence: Evidence) -> float:
+    """From 0 to 1. Where blur hides the glyphs, the words still agree, as they do for `compare_pages`."""
+    return min(1 - evidence.agreement, (1 - AKIN) * evidence.residual / MOST_RESIDUAL)
+
+
+def _sighting(label: Label, judged: Judged, best: float) -> Sighting:
+    page, evidence = judged.page, judged.page.verification.evidence
+    cost = UNEXPLAINED * float(np.log1p(evidence.changed + evidence.added))
+    cost += LESS_LIKELY * (1 - judged.score / best) if page.fits else DISAGREEING * _disagreement(evidence)
+    return Sighting(label, page.fits, cost, content_of(page.preview), page.verification.pair.to_page)
+
+
+def by_place(sightings: list[Sighting]) -> list[dict[Label, Sighting]]:
+    """The rivals for each part of a picture, row by row. Print that equals a stored page is never a changed one."""
+    places: list[list[Sighting]] = []
+    for sighting in sorted(sightings, key=lambda each: (not each.fits, each.cost, each.label)):
+        place = next((each for each in places if common_share(each[0].outline, sighting.outline) > 0.5), None)
+        if place is None:
+            places.append([sighting])
+        elif sighting.fits == place[0].fits:
+            place.append(sighting)
+    outlines = [place[0].outline for place in places]
+
+    def reading_order(at: int) -> tuple[int, float]:
+        x, y = outlines[at].mean(axis=0)
+        return sum(other[:, 1].max() < y for other in outlines), x
+
+    return [{each.label: each for each in places[at]} for at in sorted(range(len(places)), key=reading_order)]
+
+
+def costs(rivals: dict[Label, Sighting]) -> dict[Label | None, float]:
+    found: dict[Label | None, float] = {label: each.cost for label, each in rivals.items()}
+    return found if any(each.fits for each in rivals.values()) else found | {None: FOREIGN}

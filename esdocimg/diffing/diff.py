@@ -1,0 +1,124 @@
+"""Pair the pages of an original with those of its copy, and compare each pair."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Generator
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+
+from esdocimg.diffing.checking import check
+from esdocimg.diffing.pages import FULL_PIXELS
+from esdocimg.diffing.pairing import Pairing, Partner, look, pair
+from esdocimg.diffing.records import PageDiff
+from esdocimg.drawing.comparisons import draw_comparison, draw_strangers
+from esdocimg.features.blank import is_blank
+from esdocimg.features.keypoints import page_keypoints
+from esdocimg.features.preview import encode_preview
+from esdocimg.features.record import PAGE_PIXELS, QUERY_PIXELS
+from esdocimg.reading import Picture
+from esdocimg.reading.pages import OpenPicture
+from esdocimg.registration.placing import grey
+from esdocimg.stores.keys import page_id
+from esdocimg.stores.memory import in_memory
+from esdocimg.stores.protocol import Scope, StoredPage
+
+
+def diff(original: Picture, copy: Picture, password: str | None, draw: bool) -> Generator[PageDiff, None, None]:
+    """A record for each page of the original, then one for each page that only the copy has."""
+    with ExitStack() as opened:
+        first, second = (
+            OpenPicture(original, "the original", password, opened),
+            OpenPicture(copy, "the copy", password, opened),
+        )
+        stored, blank = _described(first)
+        pairing = _paired(stored, second)
+        partners = _partners(pairing, first.numbers, second.numbers)
+        ranks = {number: rank for rank, number in enumerate(sorted(partners, key=lambda n: (partners[n].sheet, n)), 1)}
+        in_order = _longest_rising([ranks[number] for number in sorted(partners)])
+        extra = set(second.numbers) - {partner.sheet for partner in partners.values()}
+        for page in stored:
+            number, partner = page.page, partners.get(page.page)
+            if partner is None:
+                yield PageDiff(number, None, "missing", blank=number in blank)
+                continue
+            if number in blank and partner.sheet in pairing.blank:
+                yield PageDiff(number, partner.sheet, "same", blank=True)
+                continue
+            ours, theirs = first.read(number, FULL_PIXELS), second.read(partner.sheet, FULL_PIXELS)
+            bare = partial(first.read, number, FULL_PIXELS, empty_fields=False)
+            found, _, more = check(ours, bare, page.spots, theirs, partner)
+            if more:
+                extra.add(partner.sheet)
+            if found is None:
+                yield PageDiff(
+                    number, partner.sheet, "different", drawing=draw_strangers(ours, theirs) if draw else None
+                )
+                continue
+            moved = ranks[number] not in in_order
+            told = PageDiff(number, partner.sheet, found.verdict, found.differences, found.reason, moved)
+            yield replace(told, drawing=draw_comparison(found), aligned=(found.original, found.copy)) if draw else told
+        for number in sorted(extra):
+            yield PageDiff(None, number, "extra", blank=number in pairing.blank)
+
+
+def _described(original: OpenPicture) -> tuple[list[StoredPage], set[int]]:
+    """Its pages as a store would hold them, and the numbers of the blank ones."""
+    pages, blank = [], set()
+    for number in original.numbers:
+        page = grey(original.read(number, PAGE_PIXELS))
+        spots, preview = page_keypoints(page), encode_preview(page)
+        pages.append(
+            StoredPage(page_id("", number), "", "", number, (), (), spots, preview, pages=len(original.numbers))
+        )
+        if not spots and is_blank(page):
+            blank.add(number)
+    return pages, blank
+
+
+def _paired(stored: list[StoredPage], copy: OpenPicture) -> Pairing:
+    if len(stored) == len(copy.numbers) == 1:  # There is nothing to choose.
+        return Pairing([], {1} if is_blank(grey(copy.read(1, PAGE_PIXELS))) else set())
+    store = in_memory(stored)
+    return pair(
+        store,
+        len(copy.numbers),
+        lambda looks: (look(store, Scope(), copy.read(sheet, QUERY_PIXELS), among) for sheet, among in looks),
+    )
+
+
+def _partners(pairing: Pairing, numbers: range, sheets: range) -> dict[int, Partner]:
+    """The fullest copy goes first. A page that is left over is set against a left-over sheet in the same place."""
+    partners: dict[int, Partner] = {}
+    for copy in sorted(pairing.copies, key=lambda each: -len(each.partners)):
+        for number, partner in (*copy.partners.items(), *copy.repeats):
+            if number not in partners or (_fits(partner) and not _fits(partners[number])):
+                partners[number] = partner
+    free = set(sheets) - {partner.sheet for partner in partners.values()}
+    before = 0
+    for number in numbers:
+        if number not in partners and before + 1 in free:
+            partners[number] = Partner(before + 1)
+            free.remove(before + 1)
+        before = partners.get(number, (before,))[0]
+    return partners
+
+
+def _fits(partner: Partner) -> bool:
+    return bool(partner.sighting and partner.sighting.fits)
+
+
+def _longest_rising(numbers: list[int]) -> set[int]:
+    """The most numbers that stand in rising order; the others are the ones that moved."""
+    ends: list[int] = []
+    before: dict[int, int] = {}
+    for number in numbers:
+        place = bisect_left(ends, number)
+        before[number] = ends[place - 1] if place else 0
+        ends[place : place + 1] = [number]
+    kept, last = set(), ends[-1] if ends else 0
+    while last:
+        kept.add(last)
+        last = before[last]
+    return kept
