@@ -15,7 +15,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 from esdocimg.arrays import Array
 from esdocimg.comparison.channels import STEPS, ZERO, channels
-from esdocimg.comparison.detector import CHANGED, SAME, blocks, runtime
+from esdocimg.comparison.detector import CHANGED, SAME, blocks
+from esdocimg.runtime import runtime
 from training.fitting import WEIGHTS
 
 TILES = 300

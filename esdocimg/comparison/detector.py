@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from functools import cache
 from typing import Any
 
@@ -14,18 +13,10 @@ from esdocimg.arrays import Array, Grey
 from esdocimg.comparison.cells import padded
 from esdocimg.comparison.channels import ZERO, channels
 from esdocimg.comparison.mosaic import mosaics
+from esdocimg.runtime import runtime
 
 SAME, CHANGED, ADDED, COVERED = range(4)
 """Blur, shadows, creases and dust count as SAME; pen and stamps as ADDED; fingers, insets and subtitles as COVERED."""
-
-
-def runtime() -> Any:
-    """ONNX Runtime, which sends usage data to its maker unless this is set before it loads: see its Privacy.md."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    return onnxruntime
 
 
 @cache
