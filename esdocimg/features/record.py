@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """Covers the stores' layouts, every feature below and the trained descriptor."""
 
 PAGE_PIXELS = 1_600_000

@@ -112,7 +112,7 @@ def set_up(
 def upgrade(
     location: Location = None, *, index: str = DEFAULT_INDEX, connection: Connection | None = None
 ) -> list[str]:
-    """Bring an index of an earlier format to this one, as a folder is also by being opened. Tells what was done."""
+    """Bring an index of an earlier format to this one, as a folder is also by being written to. Tells what was done."""
     _check_name(index)
     if not is_server(location, connection):
         with closing(open_store(location, index=index)) as store, store.writer():

@@ -17,12 +17,13 @@ from esdocimg.features.record import FORMAT_VERSION
 from esdocimg.ingest.stamps import stamp_of
 from esdocimg.stores.keys import path_parts
 
+EARLIER = range(1, FORMAT_VERSION)
 PAGES = {"report.pdf": 3, "locked.pdf": 1, "photo é.jpg": 1}
 
 # It dies as by `kill -9` at the Nth statement or rename of the upgrade.
 DYING = """
 import os, sqlite3, sys
-from esdocimg.stores import open_store
+from esdocimg.stores import upgrade
 
 left, connect = int(sys.argv[2]), sqlite3.connect
 
@@ -38,7 +39,7 @@ def traced(*arguments, **options):
 
 sqlite3.connect = traced
 sys.addaudithook(lambda event, _: event == "os.rename" and step())
-open_store(sys.argv[1])
+upgrade(sys.argv[1])
 """
 
 
@@ -76,10 +77,9 @@ def opened(request, tmp_path, index_name):
         else:
             load(request.getfixturevalue("server"), index_name, folder)
             library = Library("opensearch+" + request.getfixturevalue("server_url"), index=index_name)
-            if version < FORMAT_VERSION:
-                with pytest.raises(StoreError, match="setup --upgrade"):
-                    library.status()
-                assert "Upgraded" in library.upgrade()[0]
+            with pytest.raises(StoreError, match="setup --upgrade"):
+                library.remove(ids="any")
+            assert "Upgraded" in library.upgrade()[0]
             assert "already" in library.upgrade()[0]
         request.addfinalizer(library.close)
         return library
@@ -87,7 +87,7 @@ def opened(request, tmp_path, index_name):
     return open_
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", EARLIER)
 def test_it_opens_whole_without_its_originals(opened, version, tmp_path):
     library = opened(version)
     assert_whole(library)
@@ -101,8 +101,42 @@ def test_it_opens_whole_without_its_originals(opened, version, tmp_path):
     assert library.search(report, page=2, where="year>2000").match.document == "new"
 
 
-def test_the_next_run_renews_the_pages_that_it_can_read(opened, tmp_path):
-    library, folder = opened(1), tmp_path / "kept/originals"
+def read_in_every_way(library, folder):
+    assert_whole(library)
+    assert library.search(folder / "originals/tax/report.pdf", page=2, tags="tax").match.page == 2
+    assert not library.holds(ids=["absent"])
+    planned = library.index(folder / "originals", source="laptop", dry_run=True, workers=1)
+    assert (sum(planned.files.values()) >= 3, library.remove(ids="absent", dry_run=True).files) == (True, {"failed": 1})
+    with Library(folder / "copy") as copy:
+        library.copy(copy)
+        assert_whole(copy)
+        assert copy.copy(library, dry_run=True).files == {"unchanged": 3}
+
+
+@pytest.mark.parametrize("version", EARLIER)
+def test_reading_leaves_a_folder_as_its_old_feeders_know_it(version, tmp_path):
+    def contents():
+        return {path: path.read_bytes() for path in store.rglob("*") if path.is_file() and path.suffix != ".lock"}
+
+    store = unpacked(version, tmp_path) / "store"
+    before = contents()
+    with Library(store, index="esdocimg") as library:
+        read_in_every_way(library, tmp_path)
+    assert contents() == before
+
+
+@pytest.mark.parametrize("version", EARLIER)
+def test_reading_leaves_a_server_as_its_old_feeders_know_it(version, tmp_path, server, proxy, index_name):
+    load(server, index_name, unpacked(version, tmp_path))
+    with Library(proxy.url, index=index_name) as library:
+        read_in_every_way(library, tmp_path)
+    changing = {each.path.rpartition("/")[2] for each in proxy.requests if each.method != "GET"}
+    assert changing == {"_search", "_msearch"}
+
+
+@pytest.mark.parametrize("version", EARLIER)
+def test_the_next_run_renews_the_pages_that_it_can_read(opened, version, tmp_path):
+    library, folder = opened(version), tmp_path / "kept/originals"
     with library.store.writer() as writer:  # As if they had been stored from here, and not touched since.
         for name, file in by_name(library).items():
             (path,) = folder.rglob(name)
@@ -111,7 +145,7 @@ def test_the_next_run_renews_the_pages_that_it_can_read(opened, tmp_path):
 
     def index(**options):
         statuses = library.index(folder, source="laptop", workers=1, **options).files
-        return statuses, {name for name, file in by_name(library).items() if file.format == 1}
+        return statuses, {name for name, file in by_name(library).items() if file.format == version}
 
     assert index() == ({"updated": 2, "unchanged": 1}, {"locked.pdf"})
     assert index() == ({"unchanged": 3}, {"locked.pdf"})
@@ -127,8 +161,9 @@ def test_originals_that_have_moved_since_are_renewed_with_their_tags(opened, tmp
     assert_whole(library)
 
 
-def test_a_kill_at_any_step_of_the_upgrade_loses_nothing(tmp_path):
-    kept, versions = unpacked(1, tmp_path / "kept") / "store", set()
+@pytest.mark.parametrize("version", EARLIER)
+def test_a_kill_at_any_step_of_the_upgrade_loses_nothing(version, tmp_path):
+    kept, versions = unpacked(version, tmp_path / "kept") / "store", set()
     for step in range(100):
         store = shutil.copytree(kept, tmp_path / str(step))
         code = subprocess.run([sys.executable, "-c", DYING, store, str(step)]).returncode
@@ -136,9 +171,11 @@ def test_a_kill_at_any_step_of_the_upgrade_loses_nothing(tmp_path):
         versions.add(json.loads((store / "esdocimg/index.json").read_bytes())["format"])
         with Library(store, index="esdocimg") as library:
             assert_whole(library)
+            library.upgrade()
+            assert_whole(library)
         if FORMAT_VERSION in versions:
             break
-    assert (versions, step > 10) == ({1, FORMAT_VERSION}, True)
+    assert (versions, step > 10) == ({version, FORMAT_VERSION}, True)
 
 
 def test_a_store_that_cannot_be_written_is_read_as_it_is(tmp_path, in_namespace):

@@ -8,6 +8,7 @@ import sys
 import zlib
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 from esdocimg.features.record import Description
 from esdocimg.stores import keys, records
@@ -57,7 +58,7 @@ CREATE TRIGGER drop_terms AFTER DELETE ON pages BEGIN INSERT INTO dropped VALUES
 COMMIT;
 """
 
-# Format 2 only adds tables, so a catalog that cannot be written is read with empty, temporary ones in their place.
+# Format 2 only adds tables, so a catalog of format 1 is read with empty, temporary ones in their place.
 # `settings` repeats index.json for `check`.
 _SINCE_FORMAT_1 = """
 CREATE TABLE IF NOT EXISTS {0}.settings (name TEXT PRIMARY KEY, value NOT NULL);
@@ -77,7 +78,27 @@ CREATE INDEX IF NOT EXISTS {0}.files_by_digest ON digests (digest);
 CREATE TABLE IF NOT EXISTS {0}.checksums (row INTEGER PRIMARY KEY REFERENCES pages ON DELETE CASCADE, sums TEXT);
 """
 
+# Format 3 adds a column, which only `check` reads: see `Spare`.
+_FILL_SPARES = """
+UPDATE features SET spare = (
+    SELECT spare_of(id, color, page, record) FROM pages JOIN files USING (file) WHERE pages.row = features.row
+) WHERE row >= ? AND row < ? AND spare IS NULL
+"""
+_ROWS_A_COMMIT = 1000
+"""An upgrade writes each page anew, so it commits often enough to keep the log small."""
+
+_SPARE = struct.Struct("30s120s")
+
 NO_WRITING = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL)
+
+
+class Spare(NamedTuple):
+    """A second copy of what `pages` and `files` say of a page. It lies with the page's features, far from the first."""
+
+    id: str
+    color: bytes
+    record: bytes
+    """Its file's record on the first page, and empty on the others."""
 
 
 def create(folder: Path, ngram: int) -> None:
@@ -87,13 +108,24 @@ def create(folder: Path, ngram: int) -> None:
 
 
 def upgrade(database: sqlite3.Connection, ngram: int) -> None:
-    """Safe to repeat, also from several processes at once."""
+    """Bring a catalog of any format to this one, for the holder of the lock. It is safe to repeat after a kill."""
     tables = _SINCE_FORMAT_1.format("main")
     database.executescript(f"BEGIN IMMEDIATE; {tables} REPLACE INTO settings VALUES ('ngram', {ngram:d}); COMMIT;")
+    if not has_spares(database):
+        database.execute("ALTER TABLE features ADD COLUMN spare BLOB")
+    database.create_function("spare_of", 4, pack_spare, deterministic=True)
+    for start in range(0, extent(database)[1] + 1, _ROWS_A_COMMIT):
+        database.execute(_FILL_SPARES, (start, start + _ROWS_A_COMMIT))
 
 
-def read_as_current(database: sqlite3.Connection) -> None:
-    database.executescript(f"PRAGMA temp_store = MEMORY; {_SINCE_FORMAT_1.format('temp')}")
+def has_spares(database: sqlite3.Connection) -> bool:
+    return bool(database.execute("SELECT 1 FROM pragma_table_info('features') WHERE name = 'spare'").fetchall())
+
+
+def read_as_current(database: sqlite3.Connection, version: int) -> None:
+    """Let a connection query a catalog of an earlier format as if it were of this one, without changing its file."""
+    if version < 2:
+        database.executescript(f"PRAGMA temp_store = MEMORY; {_SINCE_FORMAT_1.format('temp')}")
 
 
 def connect(folder: Path, options: str = "mode=rw", first: str = "") -> sqlite3.Connection:
@@ -153,11 +185,16 @@ def replace_file(database: sqlite3.Connection, file: FileRecord) -> int | None:
     return number
 
 
-def insert_page(database: sqlite3.Connection, page_id: str, file: int | None, number: int, page: Description) -> None:
-    particulars = page_id, file, number, page.blank, pack_color(page.color)
+def insert_page(
+    database: sqlite3.Connection, file: FileRecord, owner: int | None, number: int, page: Description
+) -> None:
+    """Add a page to a file. `owner` is what `replace_file` gave."""
+    page_id, color = keys.page_id(keys.content_key(file), number), pack_color(page.color)
+    particulars = page_id, owner, number, page.blank, color
     row = database.execute("INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?)", particulars).lastrowid
-    features = row, pack_strings(page), page.thumbnail, page.spots, page.preview
-    database.execute("INSERT INTO features VALUES (?, ?, ?, ?, ?)", features)
+    spare = pack_spare(page_id, color, number, records.dump_record(file))
+    features = row, pack_strings(page), page.thumbnail, page.spots, page.preview, spare
+    database.execute("INSERT INTO features VALUES (?, ?, ?, ?, ?, ?)", features)
     database.execute("INSERT INTO checksums VALUES (?, ?)", (row, records.checksums(page)))
 
 
@@ -178,6 +215,24 @@ def read_page(database: sqlite3.Connection, file: FileRecord, number: int) -> De
 def field_value(value: Scalar) -> Scalar | bytes:
     """As the `fields` table holds a comparable value."""
     return value.encode(errors="surrogatepass") if isinstance(value, str) else value
+
+
+def pack_spare(page_id: str, color: bytes, number: int, record: bytes) -> bytes | None:
+    """A page's Spare, with zlib's checksum. None if the rows that it would repeat are damaged."""
+    try:
+        return zlib.compress(_SPARE.pack(page_id.encode(), color) + (record if number == 1 else b""))
+    except (struct.error, TypeError, AttributeError):
+        return None
+
+
+def unpack_spare(spare: object) -> Spare | None:
+    """None if it is damaged or was never written."""
+    try:
+        content = zlib.decompress(spare if isinstance(spare, bytes) else b"")
+    except zlib.error:
+        return None
+    page_id, color = _SPARE.unpack_from(content)
+    return Spare(page_id.decode(), color, content[_SPARE.size :])
 
 
 def pack_strings(page: Description) -> bytes:

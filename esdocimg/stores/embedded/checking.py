@@ -11,7 +11,7 @@ from pathlib import Path
 
 from esdocimg.errors import DamagedError
 from esdocimg.features.symbols import DEFAULT_NGRAM
-from esdocimg.stores import keys, records
+from esdocimg.stores import records
 from esdocimg.stores.embedded import catalog, rebuilding, terms
 from esdocimg.stores.embedded.folder import LOCK, SETTINGS, failures, find_folder, lock, read_settings, write_settings
 from esdocimg.stores.protocol import Fault, FileRecord
@@ -108,7 +108,7 @@ def _salvage(folder: Path, ngram: int) -> list[Fault]:
             closing(sqlite3.connect(f"{(folder / catalog.FILE).as_uri()}?mode=ro", uri=True)) as old,
         ):
             old.execute("PRAGMA writable_schema = ON")
-            catalog.read_as_current(old)  # Checksums are optional, and their table may be among the damaged.
+            catalog.read_as_current(old, 1)  # Checksums are optional, and their table may be among the damaged.
             with suppress(sqlite3.Error):
                 old.execute("INSERT INTO temp.checksums SELECT * FROM main.checksums")
             with suppress(sqlite3.Error):
@@ -120,7 +120,7 @@ def _salvage(folder: Path, ngram: int) -> list[Fault]:
                         description = catalog.read_page(old, file, page)
                     except (sqlite3.Error, DamagedError):
                         continue
-                    catalog.insert_page(new, keys.page_id(keys.content_key(file), page), number, page, description)
+                    catalog.insert_page(new, file, number, page, description)
         new.execute("COMMIT")
         ((saved,),) = new.execute("SELECT count(*) FROM digests")
     note = f"{saved:,} of its files were saved; index the folders again for any others"

@@ -76,7 +76,7 @@ def find_folder(root: Path, index: str) -> Path:
 
 
 def open_folder(root: Path, index: str, *, create: bool, layout: Layout) -> IndexSettings:
-    """Check, and if asked make, the index in `root`. One of an earlier format is upgraded if it can be written."""
+    """Check, and if asked make, the index in `root`. One of an earlier format is left so: its writer upgrades it."""
     if any(value is not None for value in (layout.alpha, layout.beta, layout.gamma)):
         raise UsageError("The embedded store's BM25 constants are fixed: alpha, beta and gamma need a server.")
     if layout.shards is not None or layout.replicas is not None:
@@ -88,9 +88,6 @@ def open_folder(root: Path, index: str, *, create: bool, layout: Layout) -> Inde
     folder = find_folder(root, index)
     settings = read_settings(folder)
     layout.require({"ngram": settings.ngram}, f"The index at {folder}")
-    if settings.format < FORMAT_VERSION:
-        with suppress(StoreError), closing(lock(folder)):  # Until this works, it is read as it is.
-            return upgrade(folder)
     return settings
 
 
@@ -112,7 +109,7 @@ def write_settings(folder: Path, ngram: int) -> None:
 
 
 def upgrade(folder: Path) -> IndexSettings:
-    """For the holder of the lock. The version is raised last, so after a kill the next opening does it all again."""
+    """For the holder of the lock. The version is raised last, so after a kill the next writer finishes the work."""
     settings = read_settings(folder)
     if settings.format < FORMAT_VERSION:
         with failures(folder), closing(catalog.connect(folder)) as database:

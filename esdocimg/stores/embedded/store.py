@@ -16,7 +16,7 @@ from typing import Any
 import tantivy
 
 from esdocimg.errors import DamagedError, UsageError
-from esdocimg.features.record import FORMAT_VERSION, Description
+from esdocimg.features.record import Description
 from esdocimg.stores import keys, records
 from esdocimg.stores.embedded import catalog, terms
 from esdocimg.stores.embedded.folder import SETTINGS, failures, open_folder
@@ -48,8 +48,7 @@ class EmbeddedStore:
             marks = {snapshot: self._marks(snapshot) for snapshot in (False, True)}
             self._database, self._snapshot = catalog.connect_to_read(self._folder)
             self._database.create_function("name_holds", 2, _name_holds, deterministic=True)
-            if settings.format < FORMAT_VERSION:
-                catalog.read_as_current(self._database)
+            catalog.read_as_current(self._database, settings.format)
         self._ngram, self._opened = settings.ngram, marks[self._snapshot]
 
     def _marks(self, snapshot: bool) -> list[object]:

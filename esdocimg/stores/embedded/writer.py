@@ -68,7 +68,6 @@ class EmbeddedWriter:
             raise
 
     def put(self, file: FileRecord, pages: Iterable[Description]) -> None:
-        content = keys.content_key(file)
         with self._step() as database:
             database.execute("SAVEPOINT put")
             self._require_folder()
@@ -76,7 +75,7 @@ class EmbeddedWriter:
         try:
             for page, description in zip(range(1, file.pages + 1), pages, strict=True):
                 with self._step() as database:
-                    catalog.insert_page(database, keys.page_id(content, page), number, page, description)
+                    catalog.insert_page(database, file, number, page, description)
         except BaseException:
             self._undo_put()
             raise

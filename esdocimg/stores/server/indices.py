@@ -135,13 +135,17 @@ def open_index(client: Client, name: str, *, create: bool, layout: Layout) -> In
         raise MissingIndexError(
             f"There is no index '{name}' at {client.url}. `esdocimg setup` or `esdocimg index` makes one."
         )
-    if index.format < FORMAT_VERSION:
-        raise StoreError(
-            f"The index '{name}' at {client.url} has format version {index.format}. "
-            f"`esdocimg setup --upgrade` brings it to {FORMAT_VERSION} at once, and keeps all its pages."
-        )
     replace(layout, replicas=None).require(asdict(index.layout), f"The index '{name}' at {client.url}")
     return index
+
+
+def require_current(client: Client, index: Index) -> None:
+    """Refuse to write to an index of an earlier format. An upgrade stops its old feeders, so it must be asked for."""
+    if index.format < FORMAT_VERSION:
+        raise StoreError(
+            f"The index '{index.name}' at {client.url} has format version {index.format}, so it can only be read. "
+            f"`esdocimg setup --upgrade` brings it to {FORMAT_VERSION} at once, and keeps all its pages."
+        )
 
 
 def _has_template(client: Client, name: str) -> bool:
@@ -158,6 +162,7 @@ def set_up(client: Client, name: str, layout: Layout, alias: str | None) -> list
     _has_template(client, name)
     aliased = _alias_target(client, alias, name) if alias is not None else None
     index = open_index(client, name, create=True, layout=layout)
+    require_current(client, index)
     done = [f"{'Found' if before else 'Made'} the index '{name}' at {client.url}."]
     if layout.replicas is not None and layout.replicas != index.layout.replicas:
         client.request("PUT", f"/{name}/_settings", {"index": {"number_of_replicas": layout.replicas}})
@@ -175,7 +180,7 @@ def set_up(client: Client, name: str, layout: Layout, alias: str | None) -> list
 
 
 def upgrade(client: Client, name: str) -> list[str]:
-    """Format 2 only adds mappings. The old pages stay as they are, and their own `format` marks them for renewal."""
+    """An upgrade only adds mappings. The old pages stay as they are, and their own `format` marks them for renewal."""
     index = find_index(client, name)
     if index is None:
         raise MissingIndexError(f"There is no index '{name}' at {client.url} to upgrade.")
@@ -191,6 +196,8 @@ def upgrade(client: Client, name: str) -> list[str]:
     except RefusedError as error:  # An index that a feeder made has no template, and its owner no right to any.
         if error.status != 403:
             raise
+    if made := index.identity[1]:  # A new `_meta` replaces the whole of the old.
+        body["template"]["mappings"]["_meta"]["made"] = made
     client.request("PUT", f"/{index.name}/_mapping", body["template"]["mappings"])
     return done
 

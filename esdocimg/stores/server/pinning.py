@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from esdocimg.errors import MissingIndexError, StoreError
 from esdocimg.stores.options import Layout
 from esdocimg.stores.server.client import Client, Json
-from esdocimg.stores.server.indices import identity, open_index
+from esdocimg.stores.server.indices import identity, open_index, require_current
 from esdocimg.stores.server.refusals import RefusedError
 
 
@@ -20,6 +20,7 @@ class PinnedIndex:
     def __init__(self, client: Client, name: str) -> None:
         self._client, self._asked = client, name
         index = open_index(client, name, create=False, layout=Layout())
+        require_current(client, index)
         self.name, self._identity = index.name, index.identity
         self._unconfirmed: list[str] = []
         """The ids sent since the index was last seen."""
