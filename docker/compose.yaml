@@ -39,7 +39,10 @@ services:
       ELASTIC_PASSWORD: ${ELASTIC_PASSWORD:?run docker/up FOLDER}
       ES_JAVA_OPTS: -Xms${HEAP:-1g} -Xmx${HEAP:-1g}
     healthcheck:
-      test: curl -fs -o /dev/null -u "elastic:$$ELASTIC_PASSWORD" 'localhost:9200/_cluster/health?wait_for_status=yellow'
+      # Passwords reach curl through pipes, since every user of the host sees a container's arguments.
+      test: >-
+        echo "user = elastic:$$ELASTIC_PASSWORD" |
+        curl -fs -o /dev/null -K - 'localhost:9200/_cluster/health?wait_for_status=yellow'
       interval: 5s
       retries: 60
 
@@ -57,8 +60,9 @@ services:
     command:
       - |
         put() {
-          curl -fsS --retry 10 -o /dev/null -u "elastic:$$ELASTIC_PASSWORD" -H 'Content-Type: application/json' \
-            -X PUT -d "$$2" "http://elasticsearch:9200/_security/$$1"
+          echo "user = elastic:$$ELASTIC_PASSWORD" |
+            curl -fsS --retry 10 -o /dev/null -K - -H 'Content-Type: application/json' \
+              -X PUT -d @<(echo "$$2") "http://elasticsearch:9200/_security/$$1"
         }
         account() {
           put "role/$$1" '{"indices": [{"names": ["esdocimg"], "privileges": ['"$$3"']}]}'

@@ -15,9 +15,10 @@ def copy(tmp_path):
     return shutil.copytree(source, tmp_path.resolve() / "docker", ignore=shutil.ignore_patterns(".env*"))
 
 
-def up(copy, folder):
-    (copy / "docker").write_text("#!/bin/sh\n")
-    (copy / "docker").chmod(0o755)
+def up(copy, folder, security="name=seccomp"):
+    for name, script in {"docker": f'[ "$1" != info ] || echo "[{security}]"', "id": "echo 1234"}.items():
+        (copy / name).write_text(f"#!/bin/sh\n{script}\n")
+        (copy / name).chmod(0o755)
     environment = os.environ | {"PATH": f"{copy}:{os.environ['PATH']}"}
     return subprocess.run([copy / "up", folder], cwd=copy.parent, env=environment, capture_output=True, text=True)
 
@@ -39,6 +40,12 @@ def test_secrets_are_random_private_and_kept(copy):
 
     up(copy, "my $scans #2")
     assert settings(copy) == first | {"DOCUMENTS": f"'{copy.parent}/my $scans #2'"}
+
+
+@pytest.mark.parametrize(("security", "user"), [("name=seccomp", "1234:1234"), ("name=seccomp name=rootless", "0:0")])
+def test_the_containers_read_as_the_owner_of_the_documents(copy, security, user):
+    up(copy, ".", security)
+    assert settings(copy)["DOCUMENTS_USER"] == user
 
 
 def test_a_missing_folder_starts_nothing(copy):
