@@ -43,9 +43,9 @@ def fill(library: Library, count: int) -> None:
             writer.put(FileRecord("here", path, "", str(at), 1, labels, fields={"number": at}), [page])
 
 
-def milliseconds(url: str) -> float:
+def milliseconds(url: str, token: str) -> float:
     start = time.perf_counter()
-    if (reply := urllib3.request("GET", url, timeout=120)).status != 200:
+    if (reply := urllib3.request("GET", url, headers={"authorization": f"Bearer {token}"}, timeout=120)).status != 200:
         raise SystemExit(reply.data.decode())
     return 1000 * (time.perf_counter() - start)
 
@@ -61,7 +61,7 @@ def main() -> None:
         with listen(library, "127.0.0.1", 0, ServeSettings()) as listening:
             threading.Thread(target=listening.run, daemon=True).start()
             for name, request in REQUESTS.items():
-                times = [milliseconds(f"{listening.url}api/{request}") for _ in range(REPEATS)]
+                times = [milliseconds(f"{listening.url}api/{request}", listening.token) for _ in range(REPEATS)]
                 print(f"{name:32} {statistics.median(times):6.0f} ms")
 
 

@@ -6,7 +6,9 @@ python benchmarks/load.py
 import argparse
 import io
 import itertools
+import os
 import re
+import secrets
 import statistics
 import subprocess
 import sys
@@ -27,6 +29,8 @@ PERIODS = 6
 MOST_GROWTH = 1.1
 """Memory is flat if its median over the last period is within this factor of that over the first."""
 
+TOKEN = secrets.token_urlsafe()
+
 Question = tuple[bytes, str, int]
 
 
@@ -46,7 +50,7 @@ def make_library(folder: Path) -> list[Question]:
 def visit(url: str, questions: Iterable[Question]) -> list[tuple[str, float]]:
     """Do as the page does, without pause. Gives each visit's outcome and seconds."""
     visits = []
-    with urllib3.PoolManager(retries=False, timeout=60) as pool:
+    with urllib3.PoolManager(headers={"authorization": f"Bearer {TOKEN}"}, retries=False, timeout=60) as pool:
         for picture, path, page in questions:
             start = time.monotonic()
             try:
@@ -104,7 +108,9 @@ def main() -> int:
         esdocimg = [sys.executable, "-m", "esdocimg"]
         subprocess.run([*esdocimg, "index", str(documents), *store], check=True)
         command = [*esdocimg, "serve", "--port", "0", "--allow", str(documents), *store]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        with subprocess.Popen(
+            command, env=os.environ | {"ESDOCIMG_TOKEN": TOKEN}, stderr=subprocess.PIPE, text=True
+        ) as server:
             try:
                 [url] = re.findall(r"http://\S+/", server.stderr.readline())
                 threading.Thread(target=sys.stderr.writelines, args=[server.stderr], daemon=True).start()

@@ -6,6 +6,7 @@ python -m benchmarks.scale YARDSTICK STORE... [--index NAME...] [--where half=1]
 """
 
 import argparse
+import os
 import re
 import statistics
 import subprocess
@@ -90,11 +91,15 @@ def containing(library: Library, asked: list[Query]) -> str:
 
 def served(store: str, index: str, asked: list[Query], clients: int) -> str:
     command = [sys.executable, "-m", "esdocimg", "serve", "--port", "0", "--store", store, "--index", index]
+    os.environ.pop("ESDOCIMG_TOKEN", None)
     with ExitStack() as stack:
-        server = stack.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+        server = stack.enter_context(
+            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+        )
         stack.callback(server.terminate)
-        [url] = re.findall(r"http://\S+/", server.stderr.readline())
-        http = stack.enter_context(urllib3.PoolManager(maxsize=clients, retries=False))
+        [(url, token)] = re.findall(r"(http://\S+/)#token=(\S+)", server.stdout.readline())
+        login = {"authorization": f"Bearer {token}"}
+        http = stack.enter_context(urllib3.PoolManager(headers=login, maxsize=clients, retries=False))
 
         def visit(query: Query) -> tuple[float, bool, bool]:
             start, picture = time.perf_counter(), (query.picture.name, query.picture.read_bytes())

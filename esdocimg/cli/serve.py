@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from esdocimg import environment
 from esdocimg.cli import options
 from esdocimg.cli.options import option
-from esdocimg.cli.output import LogHandler, note
+from esdocimg.cli.output import LogHandler, note, say
 from esdocimg.errors import UsageError
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def serve(
 ) -> None:
     """Run the search page and its HTTP API.
 
-    On any address but loopback it asks for a token: ESDOCIMG_TOKEN, or else one that it makes up and prints.
+    Visitors need a token: ESDOCIMG_TOKEN, or else one that it makes up and prints in the link.
 
     \b
     Example:
@@ -41,12 +41,14 @@ def serve(
 
     if space and not kibana:
         raise UsageError("--space goes with --kibana URL.")
+    token = environment.variable("token")
     write_token = environment.variable("write_token") if writable else None
     if writable and not write_token:
         raise UsageError("--writable needs a token of its own. Set ESDOCIMG_WRITE_TOKEN.")
 
     def announce(url: str) -> None:
-        note("Open ", (url, "bold"), " in a browser. Ctrl-C stops the server.")
+        # A link that holds the token stays out of standard error, which is often kept as the log.
+        say("Open ", (url, "bold"), " in a browser. Ctrl-C stops the server.", err=token is not None)
         if not allow:
             note("To open original files from the page, add --allow FOLDER.")
 
@@ -56,7 +58,7 @@ def serve(
             host=host,
             port=port,
             allow=allow or (),
-            token=environment.variable("token"),
+            token=token,
             write_token=write_token,
             kibana=kibana,
             space=space,

@@ -31,12 +31,12 @@ def create_app(service: Service) -> FastAPI:
         docs_url=None,  # FastAPI's two viewers load their code from other sites.
         redoc_url=None,
         # This puts the token in the OpenAPI description. The Guard checks it, before any upload is read.
-        dependencies=[Depends(HTTPBearer(auto_error=False))] if settings.token or settings.write_token else [],
+        dependencies=[Depends(HTTPBearer(auto_error=False))],
         responses={"default": {"model": Failure, "description": "The request failed."}},
     )
     app.state.service = service
     app.add_middleware(Guard, token=settings.token, write_token=settings.write_token)
-    app.add_middleware(Monitor, metrics=service.metrics)
+    app.add_middleware(Monitor, metrics=service.metrics, tokens=(settings.token, settings.write_token))
     for routes in (search, library, jobs, documents, operations):
         app.include_router(routes.router, dependencies=[Depends(refuse_unknown)])
     files = {file.relative_to(_STATIC).as_posix(): file for file in _STATIC.rglob("*") if file.suffix in _MEDIA_TYPES}

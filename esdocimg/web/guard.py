@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import hmac
-import ipaddress
 import re
 
 from starlette.datastructures import MutableHeaders
@@ -41,13 +40,6 @@ _HEADERS = {
 }
 
 
-def is_loopback(name: str) -> bool:
-    try:
-        return ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return name == "localhost"
-
-
 def session_cookie(token: str) -> tuple[str, str]:
     """The name and value that stand for a token. Browsers share cookies among ports, so the name differs too."""
     name, value = (hmac.new(token.encode(), use, hashlib.sha256).hexdigest() for use in (b"name", b"value"))
@@ -55,9 +47,12 @@ def session_cookie(token: str) -> tuple[str, str]:
 
 
 class Guard:
-    """Middleware. With a token, only the page's own files and the health check are public."""
+    """Middleware. Only the page's own files, the API's description and the health check need no token.
 
-    def __init__(self, app: ASGIApp, token: str | None, write_token: str | None) -> None:
+    That holds on loopback too, which the machine's other users reach, and so does a site whose name resolves to it.
+    """
+
+    def __init__(self, app: ASGIApp, token: str, write_token: str | None) -> None:
         self._app, self._token, self._write_token = app, token, write_token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -87,9 +82,6 @@ class Guard:
 
     def _admit(self, request: Request) -> None:
         host, path = request.headers.get("host", "").lower(), request.scope["path"]
-        # A site whose name is made to resolve to this machine shows in Host. It would not have the token.
-        if self._token is None and not is_loopback(re.sub(r":\d+$", "", host).strip("[]")):
-            raise HTTPException(403, "Without a token, this server answers only to localhost and loopback addresses.")
         if request.headers.get("origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}"):
             raise HTTPException(403, "Pages of other sites may not use this server.")
         if path.startswith(DOCUMENTS):
@@ -103,8 +95,6 @@ class Guard:
             raise HTTPException(413, TOO_LARGE)
 
     def _may_read(self, request: Request) -> bool:
-        if self._token is None:
-            return True
         if (given := _bearer(request)) is not None:
             return _same(given, self._token)
         name, value = session_cookie(self._token)

@@ -39,8 +39,8 @@ class Metrics:
 class Monitor:
     """Middleware. It logs no header, query or upload, since those hold tokens, passwords and users' fields."""
 
-    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
-        self._app, self._metrics = app, metrics
+    def __init__(self, app: ASGIApp, metrics: Metrics, tokens: tuple[str | None, ...]) -> None:
+        self._app, self._metrics, self._tokens = app, metrics, tokens
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         start, status = time.perf_counter(), 0
@@ -67,4 +67,6 @@ class Monitor:
             line = f"{client} {scope['method']} {scope['path']} {status} {1000 * seconds:.0f} ms"
             if status != CLIENT_LEFT and (cause := scope.get("state", {}).get("failure")):
                 line += f": {cause}"
+            for token in filter(None, self._tokens):  # A program that escapes a link's # makes it part of the path.
+                line = line.replace(token, "***")
             logger.log(logging.ERROR if status >= 500 else logging.INFO, "%s", plain(line))

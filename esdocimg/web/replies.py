@@ -63,14 +63,13 @@ def refusal(request: Request, failure: Failure, status: int, headers: Mapping[st
 
 @dataclass(frozen=True)
 class Overview:
-    """`tags` gives the pages with each tag, `fields` each field's kind, and `private` whether a token is needed."""
+    """`tags` gives the pages with each tag, and `fields` each field's kind."""
 
     files: int
     pages: int
     tags: dict[str, int]
     fields: Kinds
     upload_limit: int
-    private: bool
 
 
 @dataclass(frozen=True)

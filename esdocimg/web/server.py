@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import secrets
 import socket
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import uvicorn
@@ -16,7 +15,6 @@ from esdocimg.errors import MissingIndexError, UsageError
 from esdocimg.library import Library
 from esdocimg.web.app import create_app
 from esdocimg.web.connections import GuardedProtocol
-from esdocimg.web.guard import is_loopback
 from esdocimg.web.service import ServeSettings, Service
 from esdocimg.workers import usable_cores
 
@@ -31,7 +29,7 @@ _BACKLOG = 128
 @dataclass(frozen=True)
 class Listening:
     url: str
-    """What to open in a browser, with the token if there is one."""
+    token: str = field(repr=False)
     server: uvicorn.Server
     listener: socket.socket
 
@@ -51,14 +49,17 @@ def serve(
     space: str | None = None,
     announce: Callable[[str], None] = print,
 ) -> None:
-    """Serve until Ctrl-C. Off loopback a token is made up if none is given; `announce` gets the link to open.
+    """Serve until Ctrl-C. Visitors need `token`, which is made up if it is not given.
 
-    Documents can be added and removed only with `write_token`. Requests are logged to `esdocimg.web`, at INFO.
+    `announce` gets the link to open, which holds a made-up token. Documents can be added and removed only with
+    `write_token`. Requests are logged to `esdocimg.web`, at INFO.
     """
-    settings = ServeSettings(allow, token, write_token, kibana, space)
+    settings = ServeSettings(allow, write_token=write_token, kibana=kibana, space=space)
+    if token is not None:
+        settings = replace(settings, token=token)
     with listen(library, host, port, settings) as listening, suppress(KeyboardInterrupt):
-        # A token that the operator chose stays out of the logs.
-        announce(listening.url.partition("#")[0] if token else listening.url)
+        # Browsers send a fragment to no server, and put it in no Referer.
+        announce(listening.url if token else f"{listening.url}#token={listening.token}")
         listening.run()
 
 
@@ -68,8 +69,7 @@ def listen(library: Library, host: str, port: int, settings: ServeSettings) -> I
         raise UsageError("Kibana shows only a server's pages. Add --store URL, or leave out --kibana.")
     with _bind(host, port) as listener, ThreadPoolExecutor(min(usable_cores(), _MOST_SEARCHES)) as searchers:
         address, port = listener.getsockname()[:2]
-        token = settings.token or (None if is_loopback(address) else secrets.token_urlsafe(24))
-        service = Service(library, replace(settings, token=token), searchers)
+        service = Service(library, settings, searchers)
         _require_store(library, may_create=settings.write_token is not None)
         config = uvicorn.Config(
             create_app(service),
@@ -83,8 +83,7 @@ def listen(library: Library, host: str, port: int, settings: ServeSettings) -> I
             timeout_graceful_shutdown=_FAREWELL_SECONDS,
         )
         name = socket.gethostname() if address in ("0.0.0.0", "::") else f"[{address}]" if ":" in address else address
-        url = f"http://{name}:{port}/" + (f"#token={token}" if token else "")
-        yield Listening(url, uvicorn.Server(config), listener)
+        yield Listening(f"http://{name}:{port}/", settings.token, uvicorn.Server(config), listener)
 
 
 def _require_store(library: Library, may_create: bool) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import re
+import secrets
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -37,7 +38,7 @@ MOST_WRITERS = 4
 @dataclass(frozen=True)
 class ServeSettings:
     allow: Sequence[Path] = ()
-    token: str | None = field(default=None, repr=False)
+    token: str = field(default_factory=lambda: secrets.token_urlsafe(24), repr=False)
     write_token: str | None = field(default=None, repr=False)
     """Without it, nothing can be written."""
     kibana: str | None = field(default=None, repr=False)
@@ -47,7 +48,7 @@ class ServeSettings:
         for token in (self.token, self.write_token):
             if token is not None and not re.fullmatch(r"[A-Za-z0-9._~-]{16,}", token):
                 raise UsageError("A token must be 16 or more letters, digits, '.', '_', '~' or '-'.")
-        if self.token and self.token == self.write_token:
+        if self.token == self.write_token:
             raise UsageError("The token for writing must differ from the one for reading.")
         if self.kibana:
             parse_address(self.kibana, self.space)

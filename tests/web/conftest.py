@@ -22,6 +22,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from esdocimg import Library, samples
 from esdocimg.web import streams
+from esdocimg.web.guard import session_cookie
 from esdocimg.web.server import listen
 from esdocimg.web.service import ServeSettings
 from esdocimg.workers.child import Child
@@ -30,6 +31,7 @@ NOT_UTF8 = "\udce9" if sys.platform == "linux" else "?"  # Other systems refuse 
 
 
 TOKEN, WRITE_TOKEN = "a-token-of-some-length", "another-token-to-write-with"
+READER = {"authorization": f"Bearer {TOKEN}"}
 
 
 def saved(image, format="JPEG", **options):
@@ -90,7 +92,7 @@ def archive(tmp_path_factory):
 
 
 @contextmanager
-def running(library, allow=(), token=None, **settings):
+def running(library, allow=(), token=TOKEN, **settings):
     with listen(library, "127.0.0.1", 0, ServeSettings(allow, token, **settings)) as listening:
         thread = threading.Thread(target=listening.run)
         thread.start()
@@ -109,7 +111,7 @@ def site(archive):
 
 @pytest.fixture
 def start():
-    """Starts further servers, and gives their links."""
+    """Starts further servers, and gives their addresses."""
     with ExitStack() as servers:
         yield lambda *arguments, **options: servers.enter_context(running(*arguments, **options))
 
@@ -140,7 +142,7 @@ def plant(archive):
 
 @pytest.fixture
 def client():
-    with httpx.Client(timeout=60, trust_env=False) as opened:
+    with httpx.Client(headers=READER, timeout=60, trust_env=False) as opened:
         yield opened
 
 
@@ -158,11 +160,13 @@ def browser():
 
 @pytest.fixture
 def page(request, browser):
-    """Fails its test on a script error, an alert, a breach of the content policy or a request to another host."""
+    """Signed in. Fails its test on a script error, alert, breach of the content policy or request to another host."""
     from tests.web.browsing import DEVICES
 
     faults = []
     with browser.new_context(ignore_https_errors=True, **DEVICES[getattr(request, "param", "desktop")]) as context:
+        name, value = session_cookie(TOKEN)
+        context.add_cookies([{"name": name, "value": value, "url": "http://127.0.0.1"}])
         tab = context.new_page()
         tab.on("pageerror", lambda error: faults.append(error))
         tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))

@@ -187,7 +187,8 @@ def test_an_original_that_cannot_be_opened_says_why(page, archive, start, tmp_pa
 
 
 def test_the_token_is_asked_for_whenever_it_is_needed(page, archive, start, tls_proxy):
-    url = tls_proxy(start(archive.library, token=TOKEN))
+    url = tls_proxy(start(archive.library))
+    page.context.clear_cookies()
     page.goto(f"{url}#/library?name=report")
     for token, words in [("wrong", "That token is wrong"), (TOKEN, "report.pdf")]:
         page.get_by_label("Enter the token").fill(token)
@@ -198,10 +199,13 @@ def test_the_token_is_asked_for_whenever_it_is_needed(page, archive, start, tls_
     page.context.clear_cookies()
     page.evaluate("document.querySelector('.tile')?.click()")
     expect(page.get_by_label("Enter the token")).to_be_focused()
+    sent = []
+    page.on("request", lambda request: sent.append((request.url, request.headers.get("referer"))))
     page.goto(f"{url}#token={TOKEN}")
     expect(page.locator("#totals")).to_have_text("5 pages in 4 files")
     expect(button(page, "Choose pictures")).to_be_visible()
-    assert TOKEN not in page.url
+    assert sent
+    assert TOKEN not in f"{page.url} {sent}"
 
     button(page, "Sign out").click()
     expect(page.get_by_label("Enter the token")).to_be_visible()

@@ -14,11 +14,12 @@ import pytest
 from PIL import Image
 
 from esdocimg import Library
+from tests.web.conftest import READER
 
 
 @pytest.fixture
 def api(site):
-    with httpx.Client(base_url=f"{site}api", timeout=60, trust_env=False) as client:
+    with httpx.Client(base_url=f"{site}api", headers=READER, timeout=60, trust_env=False) as client:
         yield client
 
 

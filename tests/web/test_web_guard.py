@@ -1,12 +1,16 @@
 import itertools
+import os
+import re
 import socket
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from esdocimg import Library
 from esdocimg.errors import StoreError, UsageError
 from esdocimg.web import guard, server
-from esdocimg.web.service import ServeSettings
 from tests.web.conftest import TOKEN, WRITE_TOKEN
 
 
@@ -14,22 +18,20 @@ from tests.web.conftest import TOKEN, WRITE_TOKEN
     ("headers", "status"),
     [
         ({"host": "localhost:9000", "origin": "http://localhost:9000"}, 200),
-        ({"host": "[::1]:8000"}, 200),
-        ({"host": "other.example"}, 403),
-        ({"host": "127.0.0.1.other.example:8000"}, 403),
+        ({"host": "archive.example"}, 200),
         ({"host": "localhost:9000", "origin": "http://localhost:9001"}, 403),
         ({"origin": "https://other.example"}, 403),
         ({"origin": "null"}, 403),
     ],
 )
-def test_host_and_origin_are_checked(client, site, headers, status):
+def test_pages_of_other_sites_are_refused(client, site, headers, status):
     assert client.get(f"{site}api/library", headers=headers).status_code == status
 
 
 def test_a_token_guards_every_route_of_the_api(client, archive, start):
-    url = start(archive.library, [archive.shared], TOKEN, write_token=WRITE_TOKEN).partition("#")[0]
-    bearer = {"authorization": f"Bearer {TOKEN}"}
-    page = client.get(f"{url}api/pages", headers=bearer | {"host": "archive.example"}).json()["pages"][0]["id"]
+    url = start(archive.library, [archive.shared], write_token=WRITE_TOKEN)
+    bearer = {"authorization": client.headers.pop("authorization")}
+    page = client.get(f"{url}api/pages", headers=bearer).json()["pages"][0]["id"]
     routes = client.get(f"{url}openapi.json").json()["paths"] | {"/api/session": ["post", "delete"]}
     assert routes.pop("/health")
     assert {"/metrics", "/api/search", "/api/diff", "/api/documents/{id}"} < routes.keys()
@@ -48,12 +50,22 @@ def test_a_token_guards_every_route_of_the_api(client, archive, start):
     assert client.get(f"{url}api/pages/{page}/picture").status_code == 401
 
 
-def test_only_loopback_goes_without_a_token(archive, monkeypatch):
-    assert all(map(guard.is_loopback, ["localhost", "127.0.0.1", "::1"]))
-    assert not any(map(guard.is_loopback, ["0.0.0.0", "::", "", "192.0.2.1"]))
-    monkeypatch.setattr(server, "is_loopback", lambda _: False)  # so that the test opens no port to the network
-    with server.listen(archive.library, "127.0.0.1", 0, ServeSettings()) as listening:
-        assert len(listening.url.partition("#token=")[2]) == 32
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_by_default_a_token_is_made_up_and_shown_only_in_the_link(client, archive):
+    command = [sys.executable, "-m", "esdocimg", "serve", "--port", "0", "--store", archive.store]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("ESDOCIMG_")}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
+        try:
+            [(url, token)] = re.findall(r"(http://127\.0\.0\.1:\d+/)#token=(\S{32}) ", run.stdout.readline())
+            del client.headers["authorization"]
+            assert [client.get(url + route).status_code for route in ("api/pages", "", "health")] == [401, 200, 200]
+            assert client.get(f"{url}api/pages", headers={"authorization": f"Bearer {token}"}).status_code == 200
+            shown = "".join(Path(f"/proc/{run.pid}", name).read_text("latin-1") for name in ("cmdline", "environ"))
+        finally:
+            run.terminate()
+        log = run.stderr.read()
+    assert "GET /api/pages 401" in log
+    assert token not in log + shown
 
 
 @pytest.mark.parametrize("declared", [True, False])

@@ -17,9 +17,9 @@ from tests.web.conftest import TOKEN, WRITE_TOKEN, locked_pdf, running
 WRITER = {"authorization": f"Bearer {WRITE_TOKEN}"}
 UPLOAD = (
     b"POST /api/search HTTP/1.1\r\nhost: localhost\r\ncontent-length: 9000000\r\n"
-    b"content-type: multipart/form-data; boundary=x\r\n\r\n"
+    b"authorization: Bearer %s\r\ncontent-type: multipart/form-data; boundary=x\r\n\r\n"
     b'--x\r\ncontent-disposition: form-data; name="picture"; filename="a.jpg"\r\n\r\n'
-)
+) % TOKEN.encode()
 
 
 def test_documents_are_added_changed_and_removed(client, library, archive, start):
@@ -72,13 +72,12 @@ def test_nothing_is_written_unless_it_was_asked_for(client, site, archive, monke
 
 def test_searches_and_failures_are_counted_and_logged_without_secrets(client, library, archive, caplog):
     caplog.set_level(logging.INFO, "esdocimg.web")
-    with running(library, token=TOKEN) as link:
-        url = link.partition("#")[0]
+    with running(library) as url:
         assert client.get(f"{url}health").json() == {"status": "ok"}
-        client.headers["authorization"] = f"Bearer {TOKEN}"
         for picture in (locked_pdf(archive.sheets[0]), archive.blank, b"words"):
             client.post(f"{url}api/search", files={"picture": picture}, data={"password": "sesame"})
         client.get(f"{url}api/pages/a%0Ab?token={TOKEN}")
+        client.get(f"{url}%23token={TOKEN}")
         library.tear_down()
         assert [client.get(f"{url}{route}").status_code for route in ("api/library", "health")] == [503, 503]
         families = text_string_to_metric_families(client.get(f"{url}metrics").text)
@@ -88,7 +87,7 @@ def test_searches_and_failures_are_counted_and_logged_without_secrets(client, li
     assert all(values["esdocimg_stage_seconds_sum", each] > 0 for each in ("queue", "candidates", "verification"))
 
     lines = [(record.levelname, record.message) for record in caplog.records if record.name.endswith("monitoring")]
-    assert len(lines) == 8
+    assert len(lines) == 9
     assert any(level == "ERROR" and "GET /api/library 503" in line and "no index" in line for level, line in lines)
     assert any("/api/pages/a\\nb 400" in line for _, line in lines)
     assert not any(secret in line for _, line in lines for secret in (TOKEN, "sesame"))

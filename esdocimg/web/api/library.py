@@ -50,8 +50,8 @@ def _shown(service: Service, page: StoredPage) -> dict[str, Any]:
 def overview(service: Served) -> Response:
     """What the library holds."""
     store = service.library.store
-    totals, private = store.totals(), service.settings.token is not None
-    return Json(Overview(totals.files, totals.pages, totals.tags, store.kinds(), UPLOAD_LIMIT, private))
+    totals = store.totals()
+    return Json(Overview(totals.files, totals.pages, totals.tags, store.kinds(), UPLOAD_LIMIT))
 
 
 @router.get("/files", response_model=Files)

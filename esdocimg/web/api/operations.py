@@ -23,11 +23,10 @@ HEALTH_SECONDS = 5.0
 def session(service: Served, request: Request) -> Response:
     """Trade the token for a cookie, since images and links cannot send a header; or give the cookie up."""
     reply = Json({})
-    if token := service.settings.token:
-        name, value = session_cookie(token)
-        value, seconds = (value, SESSION_SECONDS) if request.method == "POST" else ("", 0)
-        secure = request.headers.get("origin", "").startswith("https:")
-        reply.set_cookie(name, value, seconds, secure=secure, httponly=True, samesite="strict")
+    name, value = session_cookie(service.settings.token)
+    value, seconds = (value, SESSION_SECONDS) if request.method == "POST" else ("", 0)
+    secure = request.headers.get("origin", "").startswith("https:")
+    reply.set_cookie(name, value, seconds, secure=secure, httponly=True, samesite="strict")
     return reply
 
 

@@ -86,7 +86,6 @@ function showTabs() {
 overview.addEventListener("change", ({ detail: before }) => {
   const { pages, files } = overview.latest;
   byId("totals").textContent = `${counted(pages, "page")} in ${counted(files, "file")}`;
-  byId("sign-out").hidden = !overview.latest.private;
   if (shown.address) showFilters(shown.address, shown.filters);
   if (before && shown.stale === "change" && !drawing) draw();
 });

@@ -46,7 +46,7 @@ export function signIn() {
     "form",
     { class: "card notice", submit },
     html("h1", {}, "This library is private"),
-    html("label", { for: "token" }, "Enter the token that the server was started with."),
+    html("label", { for: "token" }, "Enter the token, or open the link that esdocimg serve printed."),
     input,
     fault,
     button({ type: "submit", class: "button primary" }, "Open the library"),
