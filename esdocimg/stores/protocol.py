@@ -194,17 +194,20 @@ class Store(Protocol):
         """Pages that pass `scope.color`, most similar first, scored by Tanimoto similarity; all if `top` is None."""
 
     def browse(self, scope: Scope, after: str | None, count: int) -> list[str]:
-        """Page ids in order of path and page, from the one after the id `after`; none if that page is gone."""
+        """Page ids in order of path and page, from the one after the id `after`, which must still be stored."""
 
     def positions(
         self, scope: Scope, after: Position, count: int, *, first_pages: bool = False, named: str = ""
     ) -> list[Position]:
-        """The same order from any place in it: of the files whose name holds `named`, in either case."""
+        """The same order from any place in it: of the files whose name holds `named`, in either case.
+
+        There are fewer than `count` only at the end.
+        """
 
     def files(self, source: str | None = None, under: str | None = None, traces: bool = False) -> Iterator[FileRecord]:
         """Traces are among them only on request."""
 
-    def document(self, id: str) -> FileRecord | None: ...
+    def document(self, id: str, traces: bool = False) -> FileRecord | None: ...
 
     def with_content(self, digest: str) -> FileRecord | None:
         """Some file with this content. One that was last written in format 1 is not looked at."""

@@ -21,7 +21,9 @@ def test_an_empty_store_answers_everything_with_nothing(store):
     assert store.ngram == DEFAULT_NGRAM
     assert store.rank([Ask("words", ["abcdef"]), Ask("lines", [])], 5, Scope()) == [[], []]
     assert store.rank([], 5, Scope()) == store.fetch([]) == store.fetch(["gone"]) == []
-    assert store.browse(Scope(), None, 5) == store.browse(Scope(), "gone", 5) == list(store.files()) == []
+    assert store.browse(Scope(), None, 5) == list(store.files()) == []
+    with pytest.raises(StoreError, match="List it again"):
+        store.browse(Scope(), "gone", 5)
     assert list(store.by_color(Scope(color=ColorFilter(BLANK.color)), None)) == []
     assert replace(store.totals(), bytes=0) == type(store.totals())(0, 0, 0, 0, {}, {})
 

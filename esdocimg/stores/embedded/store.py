@@ -22,6 +22,7 @@ from esdocimg.stores.embedded import catalog, terms
 from esdocimg.stores.embedded.folder import SETTINGS, failures, open_folder
 from esdocimg.stores.embedded.writer import writing
 from esdocimg.stores.fields import Kinds, bounds
+from esdocimg.stores.listing import ids_after
 from esdocimg.stores.options import Layout
 from esdocimg.stores.protocol import PARTS, Ask, FileRecord, Part, Position, Scope, Scored, StoredPage, Totals, Writer
 
@@ -175,8 +176,7 @@ class EmbeddedStore:
         return iter(sorted((hit for _, hit in self._colored(scope)), key=lambda hit: (-hit.score, hit.id))[:top])
 
     def browse(self, scope: Scope, after: str | None, count: int) -> list[str]:
-        starts = [Position()] if after is None else [Position(page.path, after) for page in self.fetch([after])]
-        return [position.id for start in starts for position in self.positions(scope, start, count)]
+        return ids_after(self, scope, after, count)
 
     def positions(
         self, scope: Scope, after: Position, count: int, *, first_pages: bool = False, named: str = ""
@@ -202,8 +202,8 @@ class EmbeddedStore:
         rows = self._select(f"SELECT record FROM files WHERE {condition}", *arguments)
         return (records.load_record(record) for (record,) in rows)
 
-    def document(self, id: str) -> FileRecord | None:
-        return next(self._records("key = ?", keys.document_key(id)), None)
+    def document(self, id: str, traces: bool = False) -> FileRecord | None:
+        return next((file for file in self._records("key = ?", keys.document_key(id)) if file.pages or traces), None)
 
     def with_content(self, digest: str) -> FileRecord | None:
         return next(self._records("file = (SELECT file FROM digests WHERE digest = ?)", digest), None)

@@ -19,7 +19,7 @@ def check_records(client: Client, name: str, repair: bool) -> list[Fault]:
     index = open_index(client, name, create=False, layout=Layout())
     faults, spoilt = [], []
     body: Json = {"docvalue_fields": ["record", "path", "document", "page"], "seq_no_primary_term": True}
-    for hit in scan_hits(client, index.name, {"exists": {"field": "id"}}, [{"id": "asc"}], **body):
+    for hit in scan_hits(client, index.name, {"exists": {"field": "id"}}, {"id": "asc"}, **body):
         values = {field: each[0] for field, each in hit.get("fields", {}).items()}
         if not _loads(values.get("record", "")):
             problem = f"The record of page {values.get('page', 0)} is damaged"

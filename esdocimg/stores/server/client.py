@@ -151,9 +151,24 @@ class Client:
             raise error
         return reply
 
-    def search(self, index: str, body: Json) -> Json:
-        body = {"track_total_hits": False} | body
-        return self.persist(lambda: self.whole(self.send("POST", f"/{index}/_search", body)))
+    def search(self, index: str, body: Json, is_cut: Callable[[Json], bool] = lambda _: False) -> Json:
+        """A search's reply. One that `is_cut` finds to lack results is a passing failure."""
+
+        def attempt() -> Json:
+            reply = self.whole(self.send("POST", f"/{index}/_search", {"track_total_hits": False} | body))
+            if is_cut(reply):
+                raise RefusedError(f"The server at {self.url} leaves results out of its answers.", passing=True)
+            return reply
+
+        return self.persist(attempt)
+
+    def hits(self, index: str, body: Json) -> list[Json]:
+        """The hits of a search without a cursor: as many as its `size`, or all that the server counts."""
+
+        def is_cut(reply: Json) -> bool:
+            return bool(len(reply["hits"]["hits"]) < min(body["size"], reply["hits"]["total"]["value"]))
+
+        return list(self.search(index, body | {"track_total_hits": body["size"]}, is_cut)["hits"]["hits"])
 
     def search_many(self, index: str, searches: Sequence[tuple[Json, Json]]) -> list[Json]:
         """Each search is a header and a body."""

@@ -77,7 +77,7 @@ class ForeignIndex:
         """The document as it is now, with a field that is too large to list."""
         query = {"bool": {"filter": [{"ids": {"values": [document.id]}}, {"term": {"_index": document.home}}]}}
         body = {"query": query, "size": 1, "_source": [field], "seq_no_primary_term": True}
-        return next(map(self._listed, self._client.search(self._path, body)["hits"]["hits"]), None)
+        return next(map(self._listed, self._client.hits(self._path, body)), None)
 
     def present(self, ids: Sequence[str]) -> set[str]:
         found: set[str] = set()

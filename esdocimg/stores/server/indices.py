@@ -210,7 +210,7 @@ def _alias_target(client: Client, alias: str, name: str) -> str | None:
 
 
 def _has_pages(client: Client, name: str) -> bool:
-    return bool(client.search(name, {"size": 1, "_source": False})["hits"]["hits"])
+    return bool(client.hits(name, {"size": 1, "_source": False}))
 
 
 def _move_alias(client: Client, alias: str, old: str | None, new: str) -> None:

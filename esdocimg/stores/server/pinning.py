@@ -55,5 +55,5 @@ class PinnedIndex:
             return
         self._client.refresh(self.name)
         others = {"bool": {"must_not": {"ids": {"values": self._unconfirmed}}}}
-        if not self._client.search(self.name, {"query": others, "size": 1, "_source": False})["hits"]["hits"]:
+        if not self._client.hits(self.name, {"query": others, "size": 1, "_source": False}):
             self._client.request("DELETE", f"/{self.name}")

@@ -10,10 +10,11 @@ from dataclasses import replace
 from functools import reduce
 from itertools import groupby
 
-from esdocimg.errors import UsageError
+from esdocimg.errors import StoreError, UsageError
 from esdocimg.features.record import Description
 from esdocimg.stores import keys, records
 from esdocimg.stores.fields import Kinds
+from esdocimg.stores.listing import ids_after
 from esdocimg.stores.options import Layout
 from esdocimg.stores.protocol import Ask, FileRecord, Part, Position, Scope, Scored, StoredPage, Totals, Writer
 from esdocimg.stores.server import documents, queries
@@ -28,6 +29,7 @@ KNOWN_SECONDS = 5.0
 """How long what is known of the index is trusted."""
 
 _PAGES_A_REQUEST = 100
+_LOOKS = 5
 _RECORD_ONLY = {"stored_fields": "_none_", "docvalue_fields": ["record"]}
 
 
@@ -93,7 +95,7 @@ class ServerStore:
         for start in range(0, len(ids), _PAGES_A_REQUEST):
             batch = list(ids[start : start + _PAGES_A_REQUEST])
             body = {"query": {"ids": {"values": batch}}, "size": len(batch), "_source": fields}
-            found = {hit["_id"]: hit["_source"] for hit in self._client.search(self._name, body)["hits"]["hits"]}
+            found = {hit["_id"]: hit["_source"] for hit in self._client.hits(self._name, body)}
             yield from ((page_id, found.get(page_id)) for page_id in batch)
 
     def fetch(self, ids: Sequence[str], parts: Sequence[Part] = ()) -> list[StoredPage]:
@@ -103,32 +105,30 @@ class ServerStore:
     def by_color(self, scope: Scope, top: int | None) -> Iterator[Scored]:
         if scope.color is None:
             raise UsageError("Listing pages by colour needs a colour key.")
-        hits = scan_hits(self._client, self._name, self._scoped(scope), queries.BEST_FIRST, top)
+        hits = scan_hits(self._client, self._name, self._scoped(scope), {"_score": "desc", "id": "asc"}, top)
         return (Scored(hit["sort"][1], round(hit["sort"][0] - queries.COLOR_OFFSET, 6)) for hit in hits)
 
     def browse(self, scope: Scope, after: str | None, count: int) -> list[str]:
-        starts = [Position()] if after is None else [Position(page.path, after) for page in self.fetch([after])]
-        return [position.id for start in starts for position in self.positions(scope, start, count)]
+        return ids_after(self, scope, after, count)
 
     def positions(
         self, scope: Scope, after: Position, count: int, *, first_pages: bool = False, named: str = ""
     ) -> list[Position]:
-        query, start = (
-            queries.listing(self._scoped(scope), first_pages, named),
-            [documents.readable(after.path), after.id],
-        )
-        hits = scan_hits(self._client, self._name, query, [{"path": "asc"}, {"id": "asc"}], count, start)
+        query = queries.listing(self._scoped(scope), first_pages, named)
+        start = None if after == Position() else [documents.readable(after.path), after.id]
+        hits = scan_hits(self._client, self._name, query, {"path": "asc", "id": "asc"}, count, start)
         return [Position(*hit["sort"]) for hit in hits]
 
     def files(self, source: str | None = None, under: str | None = None, traces: bool = False) -> Iterator[FileRecord]:
         return (file for file in self._files(queries.files(source, under)) if file.pages or traces)
 
-    def document(self, id: str) -> FileRecord | None:
-        return next(self._files({"term": {"file": keys.document_key(id)}}), None)
+    def document(self, id: str, traces: bool = False) -> FileRecord | None:
+        files = self._files({"term": {"file": keys.document_key(id)}})
+        return next((file for file in files if file.pages or traces), None)
 
     def with_content(self, digest: str) -> FileRecord | None:
         query = {"bool": {"filter": [{"term": {"filters": documents.digest_key(digest)}}, {"term": {"page": 1}}]}}
-        hits = self._client.search(self._name, {"query": query, "size": 1, **_RECORD_ONLY})["hits"]["hits"]
+        hits = self._client.hits(self._name, {"query": query, "size": 1, **_RECORD_ONLY})
         return documents.record(hits[0]["fields"]["record"][0]) if hits else None
 
     def _files(self, query: Json) -> Iterator[FileRecord]:
@@ -138,19 +138,25 @@ class ServerStore:
             # Pages that are left beside a trace must still be seen, to be removed.
             yield replace(file, pages=file.pages or first.pages, complete=False) if others else file
 
-    def _versions(self, query: Json) -> Iterator[FileRecord]:
-        """Count each version's pages, then read the record of one of them from doc values, not from `_source`."""
+    def _versions(self, query: Json, looks: int = _LOOKS) -> Iterator[FileRecord]:
+        """Count each version's pages, then read the record of one of them from doc values, not from `_source`.
+
+        A file whose page went between the two requests may have been replaced, and so is counted again.
+        """
+        if not looks:
+            raise StoreError(f"Other runs keep rewriting a file in the {self.place}. Run this again.")
         for page in buckets(
             self._client, self._name, query, ["file", "version"], {"first": {"min": {"field": "page"}}}
         ):
             ids = [documents.version_page(each["key"]["version"], int(each["first"]["value"] or 0)) for each in page]
             body = {"query": {"ids": {"values": ids}}, "size": len(ids), "sort": [{"id": "asc"}], **_RECORD_ONLY}
-            hits = self._client.search(self._name, body)["hits"]["hits"]
-            found = {hit["sort"][0]: hit["fields"]["record"][0] for hit in hits}
-            for page_id, bucket in zip(ids, page, strict=True):
-                if page_id in found:  # or else it was removed meanwhile
-                    record = documents.record(found[page_id])
-                    yield record if bucket["doc_count"] == max(record.pages, 1) else replace(record, complete=False)
+            found = {hit["sort"][0]: hit["fields"]["record"][0] for hit in self._client.hits(self._name, body)}
+            for file, group in groupby(zip(ids, page, strict=True), key=lambda each: each[1]["key"]["file"]):
+                versions = [(found.get(page_id), bucket["doc_count"]) for page_id, bucket in group]
+                if all(encoded for encoded, _ in versions):
+                    yield from (_counted(documents.record(encoded or ""), count) for encoded, count in versions)
+                else:
+                    yield from self._versions({"bool": {"filter": [query, {"term": {"file": file}}]}}, looks - 1)
 
     def descriptions(self, file: FileRecord) -> Iterator[Description]:
         content = keys.content_key(file)
@@ -196,3 +202,8 @@ class ServerStore:
 
     def close(self) -> None:
         self._client.close()
+
+
+def _counted(file: FileRecord, documents: int) -> FileRecord:
+    """A version's record, marked as incomplete unless the server has a document for each page."""
+    return file if documents == max(file.pages, 1) else replace(file, complete=False)

@@ -144,7 +144,7 @@ class ServerWriter:
         self._client.refresh(self._index.name)
         held: dict[str, dict[str, Version]] = defaultdict(dict)
         body: Json = {"docvalue_fields": ["file", "version", "revision", "record"], "seq_no_primary_term": True}
-        for hit in scan_hits(self._client, self._index.name, {"terms": {"file": files}}, [{"id": "asc"}], **body):
+        for hit in scan_hits(self._client, self._index.name, {"terms": {"file": files}}, {"id": "asc"}, **body):
             values = {name: value for name, (value,) in hit["fields"].items()}
             versions, name = held[values["file"]], values["version"]
             if name not in versions:
