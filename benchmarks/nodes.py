@@ -20,7 +20,7 @@ import urllib3
 from esdocimg.arrays import Rgb
 from esdocimg.features.record import QUERY_PIXELS, Description
 from esdocimg.reading import read_page
-from esdocimg.search.search import search
+from esdocimg.search.pipeline import search
 from esdocimg.stores import DEFAULT_INDEX, Layout, Store, open_store
 from esdocimg.stores.protocol import FileRecord
 from tests.servers.cluster import Cluster, Node

@@ -10,6 +10,7 @@ from typing import Any, TypedDict, Unpack
 
 from esdocimg.errors import UsageError
 from esdocimg.stores.fields import Condition, equality, parse_condition
+from esdocimg.stores.keys import stored_path
 from esdocimg.stores.protocol import ColorFilter, Scope
 
 MAX_IDS = 65_536
@@ -62,8 +63,6 @@ def _texts(given: str | Iterable[str], what: str) -> tuple[str, ...]:
 def _folder(under: str | os.PathLike[str]) -> str:
     if PureWindowsPath(under).drive:  # A cluster may hold another system's paths.
         return os.fspath(under)
-    from esdocimg.ingest import stored_path
-
     return stored_path(under)
 
 

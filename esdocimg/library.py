@@ -10,17 +10,20 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from esdocimg import environment, stores
+from esdocimg import containment, diffing, drawing, duplicates, environment, ingest, reports, search, stacks, stores
 from esdocimg.errors import DamagedError, MissingIndexError, UsageError
+from esdocimg.features.record import PAGE_PIXELS, QUERY_PIXELS
 from esdocimg.filters import Filters, json_query, scope_of
-from esdocimg.results import Checkup, ColorHit, Inspection, SearchResult, Status, Summary
-from esdocimg.search.records import Signal
+from esdocimg.ingest.outcomes import Summary
+from esdocimg.results import Checkup, Inspection, Status
+from esdocimg.search.records import ColorHit, SearchResult, Signal
 from esdocimg.stores import Connection, Layout, Location, Store
 from esdocimg.stores.protocol import ColorFilter
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from esdocimg.arrays import Rgb
     from esdocimg.containment.records import Occurrences
     from esdocimg.diffing.records import PageDiff
     from esdocimg.duplicates.records import Duplicates
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     from esdocimg.ingest.adding import Content
     from esdocimg.kibana import Installed
     from esdocimg.reading import Picture
+    from esdocimg.runs import Run
     from esdocimg.stacks.records import SortedDocument
     from esdocimg.stacks.sheets import Stack
 
@@ -84,6 +88,17 @@ class Library:
                 return None
             raise
 
+    def _run(
+        self,
+        filters: Filters,
+        password: str | None,
+        workers: int | None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Run:
+        from esdocimg.runs import Run
+
+        return Run(self.store, self._opener, scope_of(**filters), password, workers, progress)
+
     def close(self) -> None:
         with self._lock:
             if self._store is not None:
@@ -118,8 +133,6 @@ class Library:
 
         With `watch`, it goes on following them until that event is set.
         """
-        from esdocimg import ingest
-
         paths = ingest.stored_paths(paths)
         if watch is None:
             run = partial(ingest.index_paths, self._to_write(dry_run))
@@ -170,9 +183,9 @@ class Library:
         Each document's file is at the path in `path_field`, below a folder in `allow`, or in `content_field` as Base64.
         It is stored under the document's `_id`, with the `copy_fields`.
         """
-        from esdocimg.ingest import stored_path
         from esdocimg.ingest.following import Feed, follow_index
         from esdocimg.ingest.settings import Settings
+        from esdocimg.stores.keys import stored_path
 
         folders = [allow] if isinstance(allow, str | os.PathLike) else allow
         feed = Feed(
@@ -229,9 +242,7 @@ class Library:
 
         Each item gets an Outcome, in order, once it is stored for good. A bad one is `failed`, not raised.
         """
-        from esdocimg.ingest import add_documents
-
-        return add_documents(
+        return ingest.add_documents(
             self._to_write(dry_run),
             items,
             dry_run=dry_run,
@@ -251,9 +262,7 @@ class Library:
         on_outcome: Callable[[Outcome], None] | None = None,
     ) -> Summary:
         """Take files, folders and documents out of the store. The files themselves are not touched."""
-        from esdocimg.ingest import remove_files
-
-        return _summed(remove_files(self.store, paths, ids, source=_source(source), dry_run=dry_run), on_outcome)
+        return _summed(ingest.remove_files(self.store, paths, ids, source=_source(source), dry_run=dry_run), on_outcome)
 
     def copy(
         self,
@@ -264,9 +273,7 @@ class Library:
         on_progress: Callable[[Progress], None] | None = None,
     ) -> Summary:
         """Give `target` the files that it lacks, and what is later of those that it has. It needs no originals."""
-        from esdocimg.ingest import copy_store
-
-        outcomes = copy_store(self.store, target._to_write(dry_run), dry_run=dry_run, progress=on_progress)
+        outcomes = ingest.copy_store(self.store, target._to_write(dry_run), dry_run=dry_run, progress=on_progress)
         return _summed(outcomes, on_outcome)
 
     def search(
@@ -284,9 +291,8 @@ class Library:
 
         Only pages that pass the `filters` and reach a colour similarity of `min_color` are searched.
         """
-        from esdocimg.search.query import Query
 
-        return Query(top, scope_of(**filters), by, min_color, password).one_page(self.store, picture, page)
+        return search.Query(top, scope_of(**filters), by, min_color, password).one_page(self.store, picture, page)
 
     def search_all(
         self,
@@ -300,13 +306,11 @@ class Library:
         **filters: Unpack[Filters],
     ) -> Generator[SearchResult, None, None]:
         """Search for every page of every picture, in order, on all cores. An unreadable one gets an `error`."""
-        from esdocimg.search.batch import search_all
-        from esdocimg.search.query import Query
 
         if isinstance(pictures, str | bytes | os.PathLike):
             pictures = [pictures]
-        query = Query(top, scope_of(**filters), by, min_color, password)
-        return search_all(self.store, self._opener, query, pictures, workers)
+        query = search.Query(top, scope_of(**filters), by, min_color, password)
+        return search.search_all(self._run(filters, password, workers), query, pictures)
 
     def containing(
         self,
@@ -323,24 +327,18 @@ class Library:
 
         `on_progress` gets the number of pages looked at. What it raises ends the work, as closing does.
         """
-        from esdocimg.containment.sweep import Sweep, containing
-        from esdocimg.features.record import QUERY_PIXELS
-        from esdocimg.reading import read_page
-        from esdocimg.registration.placing import grey
+        from esdocimg.features.sizes import grey
 
-        store, pixels = self.store, grey(read_page(picture, page, QUERY_PIXELS, password=password))
-        return containing(store, Sweep(self._opener, pixels, scope_of(**filters), every_page, workers), on_progress)
+        run = self._run(filters, password, workers)
+        return containment.containing(run, grey(_read(picture, page, QUERY_PIXELS, password)), every_page, on_progress)
 
     def draw(self, picture: Picture, result: SearchResult, *, password: str | None = None) -> Image:
         """The picture beside the best page of its result, with its outline on the page."""
-        from esdocimg.drawing.results import draw_result
         from esdocimg.features.preview import page_picture
-        from esdocimg.features.record import QUERY_PIXELS
-        from esdocimg.reading import read_page
 
-        pixels = read_page(picture, result.query_page or 1, QUERY_PIXELS, password=password)
+        pixels = _read(picture, result.query_page or 1, QUERY_PIXELS, password)
         best = self.store.fetch([hit.id for hit in result.hits[:1]], ("preview", "thumbnail"))
-        return draw_result(pixels, result, page_picture(best[0].preview, best[0].thumbnail) if best else None)
+        return drawing.draw_result(pixels, result, page_picture(best[0].preview, best[0].thumbnail) if best else None)
 
     def colors(
         self,
@@ -355,15 +353,13 @@ class Library:
     ) -> Iterator[ColorHit]:
         """Pages whose Tanimoto similarity reaches `threshold`, most similar first; all of them if `top` is None."""
         from esdocimg.features.colors import color_key
-        from esdocimg.features.record import PAGE_PIXELS
-        from esdocimg.reading import read_page
         from esdocimg.search.query import check_color, check_top, color_hits
 
         check_color(threshold, features)
         if top is not None:
             check_top(top)
         store = self.store
-        key = color_key(read_page(picture, page, PAGE_PIXELS, password=password))
+        key = color_key(_read(picture, page, PAGE_PIXELS, password))
         return color_hits(store, store.by_color(scope_of(ColorFilter(key, threshold, features), **filters), top))
 
     @staticmethod
@@ -372,12 +368,10 @@ class Library:
         import cv2
 
         from esdocimg.features.colors import color_key
-        from esdocimg.features.record import PAGE_PIXELS
         from esdocimg.features.strings import picture_strings
-        from esdocimg.reading import read_page
         from esdocimg.search.cascade import one_shot_words
 
-        pixels = read_page(picture, page, PAGE_PIXELS, password=password)
+        pixels = _read(picture, page, PAGE_PIXELS, password)
         grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
         return Inspection(*picture_strings(grey), color_key(pixels), one_shot_words(grey))
 
@@ -387,19 +381,16 @@ class Library:
         from PIL.Image import fromarray
 
         from esdocimg.features.plot import plot_strings
-        from esdocimg.features.record import PAGE_PIXELS
-        from esdocimg.reading import read_page
 
-        return fromarray(plot_strings(read_page(picture, page, PAGE_PIXELS, password=password)))
+        return fromarray(plot_strings(_read(picture, page, PAGE_PIXELS, password)))
 
     @staticmethod
     def diff(
         original: Picture, copy: Picture, *, draw: bool = False, password: str | None = None
     ) -> Generator[PageDiff, None, None]:
         """What differs between each page of an original and its page in a copy. It needs no store."""
-        from esdocimg.diffing.diff import diff
 
-        return diff(original, copy, password, draw)
+        return diffing.diff(original, copy, password, draw)
 
     def sort(
         self,
@@ -415,9 +406,8 @@ class Library:
 
         `on_progress` gets the steps done and their total so far. What it raises ends the work, as closing does.
         """
-        from esdocimg.stacks.sorting import Sorting, sort
 
-        return sort(self.store, Sorting(self._opener, scope_of(**filters), draw, password), stack, workers, on_progress)
+        return stacks.sort(self._run(filters, password, workers, on_progress), stack, draw)
 
     @staticmethod
     def split(
@@ -454,16 +444,13 @@ class Library:
 
         `on_progress` gets the steps done and their total.
         """
-        from esdocimg.duplicates.grouping import Search, find_duplicates
 
-        search = Search(self._opener, scope_of(**filters), loose, files, password)
-        return find_duplicates(self.store, search, workers, on_progress)
+        return duplicates.find_duplicates(self._run(filters, password, workers, on_progress), loose, files)
 
     def write_report(self, found: Duplicates | Sequence[SortedDocument], path: AnyPath) -> None:
         """Write what `duplicates` or `sort` gave to an HTML file. It replaces only an earlier output."""
-        from esdocimg.reports.duplicates import write_report
 
-        write_report(self.store, found, path)
+        reports.write_report(self.store, found, path)
 
     def status(self) -> Status:
         return Status(**vars(self.store.totals()), place=self.store.place)
@@ -542,3 +529,9 @@ def _summed(outcomes: Generator[Outcome, None, None], on_outcome: Callable[[Outc
             if on_outcome:
                 on_outcome(outcome)
     return summary
+
+
+def _read(picture: Picture, page: int, pixels: int, password: str | None) -> Rgb:
+    from esdocimg.reading import read_page
+
+    return read_page(picture, page, pixels, password=password)

@@ -31,7 +31,7 @@ def test_a_failed_write_leaves_the_earlier_output(tmp_path):
 
 
 def test_a_report_is_private_and_spells_out_control_characters(tmp_path):
-    twins = tuple(Twin(f"/in/{name}.pdf", 1, name, "here", None, None) for name in ("a\x1b[2J", "b\u202e<i>\udcff"))
+    twins = tuple(Twin(name, "here", f"/in/{name}.pdf", 1, ()) for name in ("a\x1b[2J", "b\u202e<i>\udcff"))
     with Library(tmp_path / "store") as library:
         library.setup()
         library.write_report(Duplicates((Group(twins),), 2, 0, ()), path := tmp_path / "report.html")

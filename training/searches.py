@@ -21,10 +21,10 @@ from esdocimg.comparison.cells import cell_max
 from esdocimg.features.record import QUERY_PIXELS
 from esdocimg.features.sizes import resized, scaled
 from esdocimg.reading import read_page
-from esdocimg.search.candidates import Candidates
 from esdocimg.search.cascade import first_view
-from esdocimg.search.examination import Examined
-from esdocimg.search.search import EVERYWHERE, run_cascade
+from esdocimg.search.pipeline import EVERYWHERE, run_cascade
+from esdocimg.search.shortlist import Shortlist
+from esdocimg.search.verification import Verified
 from simulation import marks, views
 from simulation.captures import Rng
 from training import edits
@@ -102,7 +102,7 @@ def picture_of(page: Grey, neighbour: Grey, rng: Rng) -> Grey:
     return views.capture(page, tuple(frame.astype(int).tolist()), zoom, hardship, rng)[0]
 
 
-def shows(page: Examined, path: str, source: Sheet) -> bool:
+def shows(page: Verified, path: str, source: Sheet) -> bool:
     """Whether it is the page that was captured, its rescan, or one with the same print where the picture lies."""
     if Path(path).name.split(".")[0] == source.name:
         return True
@@ -110,16 +110,18 @@ def shows(page: Examined, path: str, source: Sheet) -> bool:
     if other is None or other.shape != source.page.shape:
         return False
     differing = cell_max(cv2.absdiff(other, source.page)) > 60
-    shown = cv2.resize(page.verification.shown.view(np.uint8), differing.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    shown = cv2.resize(
+        page.comparison.maps.shown.view(np.uint8), differing.shape[::-1], interpolation=cv2.INTER_NEAREST
+    )
     return not (differing & (shown > 0)).any()
 
 
 def recorded(library: Library, picture: Grey, source: Sheet) -> list[dict]:
     """For each hypothesis its pages' features, its competitors, and whether it is right."""
     first, store = first_view(picture), library.store
-    if len(first.detection.blobs) < 20:
+    if first is None:
         return []
-    found = run_cascade(store, picture, first, Candidates(store, picture, EVERYWHERE), None).hypotheses
+    found = run_cascade(store, picture, first, Shortlist(store, picture, EVERYWHERE), None).hypotheses
     paths = {page.id: page.path for page in store.fetch([page.placement.id for each in found for page in each.pages])}
     return [
         {
@@ -127,7 +129,7 @@ def recorded(library: Library, picture: Grey, source: Sheet) -> list[dict]:
             "page": Path(paths[each.pages[0].placement.id]).name,
             "features": [list(map(float, features)) for features in each.features],
             "competitors": [number for number, other in enumerate(found) if any(other is c for c in each.competitors)],
-            "accused": each.pages[0].verification.evidence.shows("changed"),
+            "accused": each.pages[0].comparison.shows("changed"),
             "right": any(shows(page, paths[page.placement.id], source) for page in each.pages),
         }
         for each in found

@@ -13,7 +13,7 @@ import typer
 
 from esdocimg.cli.output import SOME_FAILED, counted, note, report_failure, say, say_json, with_id
 from esdocimg.cli.progress import Bar
-from esdocimg.results import Summary
+from esdocimg.ingest.outcomes import Summary
 
 if TYPE_CHECKING:
     from esdocimg.ingest import Outcome, Progress

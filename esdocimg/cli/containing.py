@@ -6,7 +6,7 @@ import typer
 
 from esdocimg.cli import options
 from esdocimg.cli.options import option
-from esdocimg.cli.output import UNCONFIRMED, counted, note, say_json, say_table, with_id
+from esdocimg.cli.output import SOME_FAILED, UNCONFIRMED, counted, note, report_failure, say_json, say_table, with_id
 from esdocimg.cli.progress import Bar
 from esdocimg.cli.verdicts import place
 from esdocimg.filters import Filters
@@ -69,6 +69,10 @@ def containing(
     note(f"Found on {listed:,} of {counted(found.examined, 'page')}.")
     if found.stopped_early:
         note(("Stopped early: ", "yellow"), "the less likely pages were not looked at. --every-page goes through them.")
+    for failed, cause in found.failures:
+        report_failure(f"{with_id(failed.path, failed.document)}, page {failed.page}", cause)
+    if found.failures:
+        raise typer.Exit(SOME_FAILED)
     if not listed:
         raise typer.Exit(UNCONFIRMED)
 

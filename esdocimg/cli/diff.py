@@ -10,7 +10,8 @@ from esdocimg.cli import options
 from esdocimg.cli.options import argument, option
 from esdocimg.cli.output import UNCONFIRMED, counted, note, say, say_json
 from esdocimg.cli.verdicts import say_differences
-from esdocimg.diffing.records import HEADLINES, PageDiff
+from esdocimg.comparison.records import HEADLINES
+from esdocimg.diffing.records import PageDiff
 from esdocimg.errors import UsageError
 
 _COLORS = {"same": "green", "marked": "blue", "unsure": "yellow"}

@@ -12,8 +12,7 @@ from esdocimg.cli.output import SOME_FAILED, UNCONFIRMED, note, report_failure, 
 from esdocimg.cli.progress import Bar
 from esdocimg.errors import UsageError
 from esdocimg.filters import Filters
-from esdocimg.results import SearchResult
-from esdocimg.search.records import Signal
+from esdocimg.search.records import SearchResult, Signal
 
 if TYPE_CHECKING:
     from esdocimg.library import Library

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from esdocimg.cli.output import Piece, say, say_table, with_id
 from esdocimg.comparison.records import KINDS, Corners, Difference, checked_in_words, percent
-from esdocimg.results import SearchResult
-from esdocimg.search.records import Hit
+from esdocimg.search.records import Hit, SearchResult
 
 KIND_COLORS = {"changed": "red", "added": "blue", "unclear": "yellow"}
 MOST_LISTED = 12

@@ -1,1 +1,5 @@
-"""From a registered pair to boxes and one immutable evidence record."""
+"""Say whether a registered picture has the same print as its page."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,16 +1,42 @@
-"""What verification finds. It imports nothing heavy, since every result names these."""
+"""The words in which a comparison is told. It imports nothing heavy, since every result names these."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
+
+from esdocimg.jsonable import as_json
 
 Kind = Literal["changed", "added", "unclear"]
+PrintVerdict = Literal["same", "marked", "unsure", "changed", "different"]
 Box = tuple[float, ...]
 Corners = tuple[tuple[float, float], ...]
 
-AKIN = 0.2
-"""With a smaller share of agreeing print, a page is another one, and not this one changed."""
+SEVERITY: tuple[PrintVerdict, ...] = get_args(PrintVerdict)
+"""The one order of the verdicts on a page's print, from the mildest."""
+AGREEING: tuple[PrintVerdict, ...] = ("same", "marked")
+"""The verdicts which promise that every glyph was seen to be the same."""
+
+DiffVerdict = Literal[PrintVerdict, "missing", "extra"]
+
+
+Basis = Literal["content", "original", "preview"]
+
+
+HEADLINES: dict[DiffVerdict, str] = {
+    "same": "The same",
+    "marked": "The same print, with added ink",
+    "changed": "The print differs",
+    "unsure": "Cannot tell",
+    "different": "Not the same page",
+    "missing": "Not in the copy",
+    "extra": "Not in the original",
+}
+
+BLURRED = "the copy is too blurred, coarse or creased to show a changed digit"
+PARTIAL = "the copy does not show all of the page"
+LARGER = "the copy has print beyond the edges of the original"
+
 KINDS: dict[Kind, str] = {"changed": "changed print", "added": "added ink", "unclear": "not checked"}
 
 
@@ -33,32 +59,4 @@ class Difference:
     """Left, top, right and bottom, as fractions of the stored or original page."""
 
     def to_json(self) -> dict[str, Any]:
-        return {"kind": self.kind, "box": list(self.box)}
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """All that comparing one picture with one page has shown. Amounts are in cells, of which a letter has about two."""
-
-    differences: tuple[Difference, ...]
-    checked: float
-    """The share of the page's print within the picture where a changed digit would have been seen."""
-    printed: int
-    """The page's print within the picture."""
-    agreement: float
-    """The share of it that correlates with the picture, however blurred that is, and is not suspected of a change."""
-    changed: float
-    added: float
-    """How much the detector expects of each."""
-    residual: float
-    """The share of the picture's coarse contrast that the page does not explain. Tones and highlights count in it."""
-    corners: Corners
-    """The picture's corners on the page."""
-
-    @property
-    def agreeing(self) -> float:
-        """The amount of print that agrees."""
-        return self.printed * self.agreement
-
-    def shows(self, kind: Kind) -> bool:
-        return any(each.kind == kind for each in self.differences)
+        return as_json(self)

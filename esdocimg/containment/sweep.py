@@ -6,55 +6,35 @@ they leave out are looked at too.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, islice
 
 from esdocimg.arrays import Grey
 from esdocimg.containment.motif import Motif
 from esdocimg.containment.records import Occurrence, Occurrences
-from esdocimg.errors import UsageError
+from esdocimg.errors import UnreadableError, UsageError
 from esdocimg.features.blank import is_blank
 from esdocimg.features.keypoints import unpack
 from esdocimg.features.preview import decode_preview
 from esdocimg.registration.outlines import as_corners
 from esdocimg.registration.passages import Passage
-from esdocimg.search.search import LEAST_SIDE
-from esdocimg.stores.protocol import MAX_RANKED, MAX_TERMS, Ask, Position, Scope, Store, StoredPage
-from esdocimg.workers import ordered_map, usable_cores
+from esdocimg.runs import Run
+from esdocimg.search.cascade import LEAST_SIDE
+from esdocimg.search.retrieval import retrieve
+from esdocimg.stores.protocol import MAX_RANKED, MAX_TERMS, Ask, PageRef, Position, Scope, Store, StoredPage
 
 PATIENCE, PASSAGE_PATIENCE = 10_000, 15
 """It stops after so many pages in a row that do not hold the picture; and then no longer tries it wrapped anew."""
-BATCH, FIRST_BATCHES = 5, 40
+BATCH, FIRST_BATCHES = 20, 10
 """The first batches are done in this process, sooner than workers could start."""
-LATER_BATCH = 25
 BROWSED = 1000
 
 
-@dataclass(frozen=True)
-class Sweep:
-    opener: Callable[[], Store]
-    """It must pickle: each worker opens the store for itself."""
-    picture: Grey
-    scope: Scope
-    patient: bool
-    """Never to stop early."""
-    workers: int | None
-
-    def __post_init__(self) -> None:
-        if min(self.picture.shape) < LEAST_SIDE or is_blank(self.picture):
-            raise UsageError("There is nothing to look for: the picture is blank or too small.")
-
-    def looker(self) -> _Looker:
-        return _Looker(self.opener(), self.picture)
-
-
 class _Looker:
-    def __init__(self, store: Store, picture: Grey) -> None:
-        self.store, self.motif, self.passage = store, Motif(picture), Passage(picture)
+    def __init__(self, picture: Grey, run: Run) -> None:
+        self.store, self.motif, self.passage = run.store, Motif(picture), Passage(picture)
 
     def look(self, task: tuple[list[str], bool]) -> Iterator[tuple[str, Occurrence | None]]:
         ids, as_passage = task
@@ -71,26 +51,32 @@ class _Looker:
             place = self.passage.find(picture)
         if place is None:
             return None
-        found = as_corners(place.corners), round(place.score, 4), place.rewrapped
-        return Occurrence(page.path, page.page, *found, page.id, page.source, page.tags, page.document, page.fields)
+        return Occurrence.of(
+            page, corners=as_corners(place.corners), score=round(place.score, 4), rewrapped=place.rewrapped
+        )
 
 
-def containing(store: Store, sweep: Sweep, progress: Callable[[int], None] | None) -> Occurrences:
-    return Occurrences(partial(_swept, store, sweep, progress))
+def containing(run: Run, picture: Grey, patient: bool, progress: Callable[[int], None] | None) -> Occurrences:
+    """The pages that hold a picture, as they are found. If `patient`, it never stops early."""
+    if min(picture.shape) < LEAST_SIDE or is_blank(picture):
+        raise UsageError("There is nothing to look for: the picture is blank or too small.")
+    return Occurrences(partial(_swept, run, picture, patient, progress))
 
 
 def _swept(
-    store: Store, sweep: Sweep, progress: Callable[[int], None] | None, state: Occurrences
+    run: Run, picture: Grey, patient: bool, progress: Callable[[int], None] | None, state: Occurrences
 ) -> Generator[Occurrence, None, None]:
-    looker, seen = _Looker(store, sweep.picture), set[str]()
-    grams = looker.passage.grams(store.ngram) if looker.passage.is_text else []
-    by_lines = _ranked(store, [Ask("lines", each[:MAX_TERMS]) for each in grams if each], sweep.scope)
-    by_words = _ranked(store, looker.motif.asks(), sweep.scope)
-    for as_passage, ids in ((True, by_lines), (False, chain(by_words, _every_page(store, sweep.scope)))):
+    looker, seen = _Looker(picture, run), set[str]()
+    grams = looker.passage.grams(run.store.ngram) if looker.passage.is_text else []
+    questions = [Ask("lines", each[:MAX_TERMS]) for each in grams if each], looker.motif.asks()
+    by_lines, by_words = retrieve(run.store, questions, MAX_RANKED, run.scope)
+    for as_passage, ids in ((True, iter(by_lines)), (False, chain(by_words, _every_page(run.store, run.scope)))):
         misses = 0
-        with closing(_looked_at(looker, sweep, _distinct(ids, {*seen}), as_passage)) as looks:
+        with closing(
+            _looked_at(run, picture, _distinct(ids, seen | {page.id for page, _ in state.failures}), as_passage, state)
+        ) as looks:
             for name, occurrence in looks:
-                if not (sweep.patient or occurrence) and misses >= (PASSAGE_PATIENCE if as_passage else PATIENCE):
+                if not (patient or occurrence) and misses >= (PASSAGE_PATIENCE if as_passage else PATIENCE):
                     state.stopped_early = not as_passage
                     break
                 seen.add(name)
@@ -102,28 +88,29 @@ def _swept(
 
 
 def _looked_at(
-    looker: _Looker, sweep: Sweep, ids: Iterator[str], as_passage: bool
+    run: Run, picture: Grey, ids: Iterator[str], as_passage: bool, state: Occurrences
 ) -> Generator[tuple[str, Occurrence | None], None, None]:
-    def tasks(size: int) -> Iterator[tuple[list[str], bool]]:
-        return ((batch, as_passage) for batch in iter(lambda: list(islice(ids, size)), []))
+    """Each page with what it holds. One that crashes its worker fails, and the rest of its batch is retried."""
+    here = FIRST_BATCHES
+    while True:
+        tasks = ((batch, as_passage) for batch in iter(partial(_taken, ids), []))
+        left: list[str] = []
+        with closing(run.map(partial(_Looker, picture), _Looker.look, tasks, here)) as answers:
+            for (batch, _), looks in answers:
+                for look in looks:
+                    if isinstance(look, UnreadableError):
+                        state.failures += [(PageRef.of(page), str(look)) for page in run.store.fetch(batch[:1])]
+                        left += batch[1:]
+                    else:
+                        batch = batch[batch.index(look[0]) + 1 :]
+                        yield look
+        if not left:
+            return
+        ids, here = iter(left), 0
 
-    alone = (sweep.workers or usable_cores()) == 1
-    for task in islice(tasks(BATCH), FIRST_BATCHES):
-        yield from looker.look(task)
-    if alone:
-        yield from chain.from_iterable(map(looker.look, tasks(LATER_BATCH)))
-        return
-    with closing(ordered_map(sweep.looker, _Looker.look, tasks(LATER_BATCH), sweep.workers)) as answers:
-        for _, looks in answers:
-            yield from looks
 
-
-def _ranked(store: Store, asks: list[Ask], scope: Scope) -> Iterator[str]:
-    """By the sum of their scores."""
-    scores: Counter[str] = Counter()
-    for ranking in store.rank(asks, MAX_RANKED, scope):
-        scores.update({each.id: each.score for each in ranking})
-    yield from sorted(scores, key=lambda name: (-scores[name], name))
+def _taken(ids: Iterator[str]) -> list[str]:
+    return list(islice(ids, BATCH))
 
 
 def _every_page(store: Store, scope: Scope) -> Iterator[str]:

@@ -8,18 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from esdocimg.arrays import Array, Rgb
-from esdocimg.comparison.records import AKIN, Evidence
 from esdocimg.diffing.assignment import Label
-from esdocimg.diffing.pages import MOST_RESIDUAL
 from esdocimg.features.blank import is_blank
-from esdocimg.features.keypoints import LEAST_KEYPOINTS
+from esdocimg.features.sizes import grey
 from esdocimg.registration.correspondences import Anchors, transform
 from esdocimg.registration.outlines import ALONE, common_share, outline_of, picture_share
-from esdocimg.registration.placing import grey
-from esdocimg.search.candidates import Candidates
 from esdocimg.search.cascade import first_view
 from esdocimg.search.decision import Judged
-from esdocimg.search.search import LEAST_SIDE, run_cascade
+from esdocimg.search.pipeline import run_cascade
+from esdocimg.search.shortlist import Shortlist
 from esdocimg.stores import keys
 from esdocimg.stores.protocol import Scope, Store
 
@@ -35,10 +32,10 @@ _GRID = np.stack(np.meshgrid((0, 0.5, 1), (0, 0.5, 1)), axis=-1).reshape(-1, 2)
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Candidate:
     label: Label
-    fits: bool
-    """No print was seen to differ."""
+    consistent: bool
+    """As `Comparison.consistent`."""
     cost: float
     content: bytes
     """The same for stored pages that are equal pixel for pixel."""
@@ -62,50 +59,47 @@ def content_of(preview: bytes) -> bytes:
     return hashlib.blake2b(preview, digest_size=16).digest()
 
 
-def sight(store: Store, scope: Scope, picture: Rgb) -> list[Sighting] | None:
-    """None for a blank page."""
+def candidates_of(store: Store, scope: Scope, picture: Rgb) -> list[Candidate] | None:
+    """The stored pages that a picture may show, or None if it is blank."""
     page = grey(picture)
-    first = first_view(page) if min(page.shape) >= LEAST_SIDE else None
-    if first is None or len(first.detection.blobs) < LEAST_KEYPOINTS or is_blank(page):
-        return None if is_blank(page) else []
-    decision = run_cascade(store, page, first, Candidates(store, page, scope), None)
+    if is_blank(page):
+        return None
+    if (first := first_view(page)) is None:
+        return []
+    decision = run_cascade(store, page, first, Shortlist(store, page, scope), None)
     judged = {each.page.placement.id: each for each in decision.pages if _may_be_it(each)}
     best = max((each.score for each in judged.values()), default=1)
     return [
-        _sighting(Label(keys.content_of(stored.id), stored.page, stored.pages), judged[stored.id], best)
+        _candidate(Label(keys.content_of(stored.id), stored.page, stored.pages), judged[stored.id], best)
         for stored in store.fetch(list(judged))
     ]
 
 
 def _may_be_it(judged: Judged) -> bool:
     """A small page in a large picture may be only a logo or an inset, and needs the search's word."""
-    verification = judged.page.verification
-    if picture_share(outline_of(verification.pair.to_page)) > ALONE or judged.verdict != "unconfirmed":
-        return _disagreement(verification.evidence) <= 1 - AKIN
-    return False
+    comparison = judged.page.comparison
+    alone = picture_share(outline_of(comparison.pair.to_page)) > ALONE
+    return (alone or judged.verdict != "unconfirmed") and comparison.verdict != "different"
 
 
-def _disagreement(evidence: Evidence) -> float:
-    """From 0 to 1. Where blur hides the glyphs, the words still agree, as they do for `compare_pages`."""
-    return min(1 - evidence.agreement, (1 - AKIN) * evidence.residual / MOST_RESIDUAL)
+def _candidate(label: Label, judged: Judged, best: float) -> Candidate:
+    page, comparison = judged.page, judged.page.comparison
+    cost = UNEXPLAINED * float(np.log1p(comparison.changed + comparison.added))
+    cost += (
+        LESS_LIKELY * (1 - judged.score / best) if comparison.consistent else DISAGREEING * (1 - comparison.likeness)
+    )
+    return Candidate(label, comparison.consistent, cost, content_of(page.preview), page.comparison.pair.to_page)
 
 
-def _sighting(label: Label, judged: Judged, best: float) -> Sighting:
-    page, evidence = judged.page, judged.page.verification.evidence
-    cost = UNEXPLAINED * float(np.log1p(evidence.changed + evidence.added))
-    cost += LESS_LIKELY * (1 - judged.score / best) if page.fits else DISAGREEING * _disagreement(evidence)
-    return Sighting(label, page.fits, cost, content_of(page.preview), page.verification.pair.to_page)
-
-
-def by_place(sightings: list[Sighting]) -> list[dict[Label, Sighting]]:
+def by_place(candidates: list[Candidate]) -> list[dict[Label, Candidate]]:
     """The rivals for each part of a picture, row by row. Print that equals a stored page is never a changed one."""
-    places: list[list[Sighting]] = []
-    for sighting in sorted(sightings, key=lambda each: (not each.fits, each.cost, each.label)):
-        place = next((each for each in places if common_share(each[0].outline, sighting.outline) > 0.5), None)
+    places: list[list[Candidate]] = []
+    for candidate in sorted(candidates, key=lambda each: (not each.consistent, each.cost, each.label)):
+        place = next((each for each in places if common_share(each[0].outline, candidate.outline) > 0.5), None)
         if place is None:
-            places.append([sighting])
-        elif sighting.fits == place[0].fits:
-            place.append(sighting)
+            places.append([candidate])
+        elif candidate.consistent == place[0].consistent:
+            place.append(candidate)
     outlines = [place[0].outline for place in places]
 
     def reading_order(at: int) -> tuple[int, float]:
@@ -115,6 +109,6 @@ def by_place(sightings: list[Sighting]) -> list[dict[Label, Sighting]]:
     return [{each.label: each for each in places[at]} for at in sorted(range(len(places)), key=reading_order)]
 
 
-def costs(rivals: dict[Label, Sighting]) -> dict[Label | None, float]:
+def costs(rivals: dict[Label, Candidate]) -> dict[Label | None, float]:
     found: dict[Label | None, float] = {label: each.cost for label, each in rivals.items()}
-    return found if any(each.fits for each in rivals.values()) else found | {None: FOREIGN}
+    return found if any(each.consistent for each in rivals.values()) else found | {None: FOREIGN}

@@ -1,6 +1,6 @@
 """Pair the pages of a stack with stored pages. `sort` and `diff` both go by this.
 
-A search lists only so many pages, so the right one may not be among a page's sightings where hundreds are alike. The
+A search lists only so many pages, so the right one may not be among a page's candidates where hundreds are alike. The
 pages that the documents around it still lack are therefore tried on it by name, and all is assigned again.
 """
 
@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from esdocimg.arrays import Array, Rgb
 from esdocimg.diffing.assignment import Copy, Label, assign
-from esdocimg.diffing.candidates import Sighting, by_place, content_of, costs, page_id, sight
+from esdocimg.diffing.candidates import Candidate, by_place, candidates_of, content_of, costs, page_id
 from esdocimg.stores.memory import in_memory
 from esdocimg.stores.protocol import Scope, Store
 
@@ -33,7 +33,7 @@ class Request(NamedTuple):
 
 class Partner(NamedTuple):
     sheet: int
-    sighting: Sighting | None = None
+    candidate: Candidate | None = None
     """None for a page that was paired by its position alone."""
     beside: tuple[Array, ...] = ()
     """The outlines of the other pages on that sheet."""
@@ -57,16 +57,16 @@ class Pairing(NamedTuple):
     """The stack's blank pages."""
 
 
-def look(store: Store, scope: Scope, picture: Rgb, among: tuple[str, ...]) -> list[Sighting] | None:
-    return sight(in_memory(store.fetch(among, ["spots", "preview"])) if among else store, scope, picture)
+def look(store: Store, scope: Scope, picture: Rgb, among: tuple[str, ...]) -> list[Candidate] | None:
+    return candidates_of(in_memory(store.fetch(among, ["spots", "preview"])) if among else store, scope, picture)
 
 
-def pair(store: Store, sheets: int, look_at: Callable[[list[Request]], Iterable[list[Sighting] | None]]) -> Pairing:
+def pair(store: Store, sheets: int, look_at: Callable[[list[Request]], Iterable[list[Candidate] | None]]) -> Pairing:
     """`look_at` gives what `look` gives, for each of many."""
     stack, looks = _Stack(store), [Request(sheet) for sheet in range(1, sheets + 1)]
     for _ in range(ROUNDS):
-        for asked, sightings in zip(looks, look_at(looks), strict=True):
-            stack.add(asked, sightings)
+        for asked, candidates in zip(looks, look_at(looks), strict=True):
+            stack.add(asked, candidates)
         stack.assign()
         stack.add_equals()
         stack.assign()
@@ -78,21 +78,21 @@ def pair(store: Store, sheets: int, look_at: Callable[[list[Request]], Iterable[
 class _Stack:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._sightings: dict[int, dict[Label, Sighting]] = {}
+        self._candidates: dict[int, dict[Label, Candidate]] = {}
         self._tried: dict[int, set[str]] = defaultdict(set)
         self._contents: dict[Label, bytes | None] = {}
         """Of the pages that some copy has lacked; None for a blank one."""
-        self._slots: list[tuple[int, dict[Label, Sighting]]] = []
+        self._slots: list[tuple[int, dict[Label, Candidate]]] = []
         self._copies: list[Copy] = []
 
-    def add(self, asked: Request, sightings: list[Sighting] | None) -> None:
-        if sightings is not None:
-            known = self._sightings.setdefault(asked.sheet, {})
-            known |= {each.label: each for each in sightings}
+    def add(self, asked: Request, candidates: list[Candidate] | None) -> None:
+        if candidates is not None:
+            known = self._candidates.setdefault(asked.sheet, {})
+            known |= {each.label: each for each in candidates}
             self._tried[asked.sheet] |= {*asked.among, *map(page_id, known)}
 
     def assign(self) -> None:
-        sheets = self._sightings.items()
+        sheets = self._candidates.items()
         self._slots = [(sheet, place) for sheet, seen in sheets for place in by_place([*seen.values()]) or [{}]]
         self._copies = assign([costs(place) for _, place in self._slots])
         unknown = {
@@ -108,9 +108,9 @@ class _Stack:
         equals = defaultdict(list)
         for label, content in self._contents.items():
             equals[content].append(label)
-        for sheet, seen in self._sightings.items():
-            for content, sighting in {each.content: each for each in seen.values()}.items():
-                seen |= {label: replace(sighting, label=label) for label in equals[content]}
+        for sheet, seen in self._candidates.items():
+            for content, candidate in {each.content: each for each in seen.values()}.items():
+                seen |= {label: replace(candidate, label=label) for label in equals[content]}
             self._tried[sheet].update(map(page_id, seen))
 
     def next_looks(self) -> list[Request]:
@@ -122,7 +122,7 @@ class _Stack:
             for owner, run in groupby(order, lambda slot: owners.get(slot, (None,))[0]):
                 for at, slot in enumerate(run):
                     sheet, place = self._slots[slot]
-                    fits = any(each.fits for each in place.values())
+                    fits = any(each.consistent for each in place.values())
                     for near in ends[-2:]:
                         copy, page = owners[near]
                         if copy is not owner or not fits:
@@ -146,7 +146,7 @@ class _Stack:
             sheet = self._slots[slot][0]
             return Partner(sheet, chosen[slot], tuple(chosen[each].outline for each in sharing[sheet] if each != slot))
 
-        blank, copies = sheets - self._sightings.keys(), []
+        blank, copies = sheets - self._candidates.keys(), []
         free = set(blank)
         for copy in self._copies:
             partners = {page: partner(slot) for page, slot in copy.slots.items()}

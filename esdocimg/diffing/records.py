@@ -3,30 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from esdocimg.comparison.records import Difference
+from esdocimg.comparison.records import AGREEING, Difference, DiffVerdict
+from esdocimg.jsonable import as_json
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
     from esdocimg.arrays import Rgb
-
-DiffVerdict = Literal["same", "marked", "changed", "unsure", "different", "missing", "extra"]
-
-
-Basis = Literal["content", "original", "preview"]
-
-
-HEADLINES: dict[DiffVerdict, str] = {
-    "same": "The same",
-    "marked": "The same print, with added ink",
-    "changed": "The print differs",
-    "unsure": "Cannot tell",
-    "different": "Not the same page",
-    "missing": "Not in the copy",
-    "extra": "Not in the original",
-}
 
 
 @dataclass(frozen=True)
@@ -48,8 +33,7 @@ class PageDiff:
     @property
     def agrees(self) -> bool:
         """Whether the print is surely the same and in its place. Blank pages, as from a duplex scan, do not count."""
-        return self.blank or (self.verdict in ("same", "marked") and not self.moved)
+        return self.blank or (self.verdict in AGREEING and not self.moved)
 
     def to_json(self) -> dict[str, Any]:
-        record = {name: getattr(self, name) for name in ("page", "copy_page", "verdict", "reason", "moved", "blank")}
-        return record | {"differences": [each.to_json() for each in self.differences]}
+        return as_json(self)

@@ -8,9 +8,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from esdocimg.arrays import Rgb
-from esdocimg.comparison.records import Difference
-from esdocimg.diffing.pages import Comparison
-from esdocimg.diffing.records import HEADLINES, DiffVerdict
+from esdocimg.comparison.records import HEADLINES, Difference, DiffVerdict
+from esdocimg.comparison.result import Comparison
 from esdocimg.drawing.results import BACKGROUND, BOX_COLORS, INK, draw_box, draw_legend
 
 PANEL, MARGIN, HEADER, LABEL = 1000, 28, 84, 44
@@ -22,7 +21,10 @@ VERDICTS = {"same": "#12914b", "marked": BOX_COLORS["added"], "unsure": BOX_COLO
 
 def draw_comparison(found: Comparison) -> Image.Image:
     """The boxes are numbered in the order of `differences`."""
-    pages, differences = [Image.fromarray(page) for page in (found.original, found.copy)], found.differences
+    pages, differences = (
+        [Image.fromarray(page) for page in found.colours or (found.pair.page, found.pair.picture)],
+        found.differences,
+    )
     changes = [(number, each) for number, each in enumerate(differences, 1) if each.kind == "changed"][:MOST_CLOSE_UPS]
     panels = [_panel(page) for page in pages]
     for panel in panels:

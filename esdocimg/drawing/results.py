@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from esdocimg.arrays import Array, Rgb
 from esdocimg.comparison.records import KINDS, Corners, Difference, checked_in_words
-from esdocimg.results import SearchResult
+from esdocimg.search.records import SearchResult
 
 PANEL = 900
 MARGIN = 32

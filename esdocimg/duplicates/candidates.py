@@ -13,7 +13,8 @@ from esdocimg.duplicates.screening import Miniature, Screen
 from esdocimg.features.keypoints import unpack
 from esdocimg.features.record import words_of
 from esdocimg.registration.placing import fitted
-from esdocimg.stores.protocol import MAX_RANKED, MAX_TERMS, Ask, Scope, Store, StoredPage
+from esdocimg.search.retrieval import asks_for, retrieve
+from esdocimg.stores.protocol import MAX_RANKED, MAX_TERMS, Scope, Store, StoredPage
 
 LISTED, RUN = 16, 400
 """How many pages a query lists; and how many where the page is one of a run of nearly equal ones."""
@@ -37,7 +38,7 @@ class _View:
     passed: list[tuple[float, str]] = field(default_factory=list)
 
 
-class Candidates:
+class TwinCandidates:
     def __init__(
         self,
         store: Store,
@@ -95,9 +96,9 @@ class Candidates:
 
     def _ranked(self, words: list[str], top: int, least: float) -> dict[str, float]:
         depth = min(top + len(self._copies), MAX_RANKED)
-        hits = self._store.rank([Ask("words", words[:MAX_TERMS])], depth, self._scope)[0] if words else []
-        others = [hit for hit in hits if hit.id not in self._copies][:top]
-        return {hit.id: hit.score for hit in others if hit.score >= least * hits[0].score}
+        (ranking,) = retrieve(self._store, [asks_for("words", words[:MAX_TERMS])], depth, self._scope)
+        others, best = [name for name in ranking if name not in self._copies][:top], max(ranking.values(), default=0)
+        return {name: ranking[name] for name in others if ranking[name] >= least * best}
 
     def _sift(self, listed: Iterable[tuple[str, float]]) -> None:
         aligned, best = Counter[bool](), 0.0

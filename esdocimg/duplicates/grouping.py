@@ -1,22 +1,21 @@
-"""Seek every page's twin on all cores, and gather the links into groups. Equal files are looked at only once."""
+"""Find every page's twin on all cores, and gather the links into groups. Equal files are looked at only once."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from itertools import starmap
 
 from esdocimg.duplicates.files import file_groups
-from esdocimg.duplicates.links import Link, Seeker
+from esdocimg.duplicates.links import Link, Linker
 from esdocimg.duplicates.records import Duplicates, Group, Twin
 from esdocimg.duplicates.shingles import Shingler, Shingles
 from esdocimg.errors import UnreadableError
+from esdocimg.runs import Run, Value
 from esdocimg.stores import keys
 from esdocimg.stores.protocol import Scope, Store, StoredPage
-from esdocimg.workers import ordered_map
 
 BATCH = 1000
 
@@ -24,84 +23,44 @@ Content = list[list[StoredPage]]
 """The pages of each file that has one content, by the order of the files' keys."""
 
 
-@dataclass(frozen=True)
-class Search:
-    opener: Callable[[], Store]
-    """It must pickle: each worker opens the store for itself."""
-    scope: Scope
-    loose: bool
-    files: bool
-    password: str | None = field(repr=False)
-
-    def seeker(self) -> Seeker:
-        return Seeker(self.opener(), self.scope, self.loose or self.files, self.password)
-
-    def shingler(self) -> Shingler:
-        return Shingler(self.opener(), self.password)
-
-
-def find_duplicates(
-    store: Store, search: Search, workers: int | None, progress: Callable[[int, int], None] | None
-) -> Duplicates:
-    contents = _contents(store, search.scope)
-    copies = {pages[0].id: pages for files in contents for pages in zip(*files, strict=True)}
+def find_duplicates(run: Run, loose: bool, files: bool) -> Duplicates:
+    """The groups of pages that are the same sheet and, with `files`, of related files."""
+    contents = _contents(run.store, run.scope)
+    copies = {pages[0].id: pages for each in contents for pages in zip(*each, strict=True)}
     firsts = {page.id: name for name, pages in copies.items() for page in pages}
-    work = _Work(store, workers, progress, len(copies) + search.files * len(contents))
-    links: dict[str, Link] = {}
-    tasks = [(pages[0], [page.id for page in pages]) for pages in copies.values()]
-    for name, found in zip(copies, work.map(search.seeker, Seeker.link, tasks), strict=True):
-        if found or copies[name][0] in work.failures:
-            links[name] = link = found[-1] if found else Link()
-            link.twin, link.unlike = firsts.get(link.twin or ""), [firsts.get(each, each) for each in link.unlike]
-    blank = sum(len(pages) for name, pages in copies.items() if name not in links)
+    failures: dict[StoredPage, UnreadableError] = {}
+
+    def gathered(page: StoredPage, values: Iterator[Value | UnreadableError]) -> list[Value]:
+        found = list(values)
+        if found and isinstance(found[-1], UnreadableError):
+            failures[page] = found[-1]
+        return [each for each in found if not isinstance(each, UnreadableError)]
+
+    def shingles(pages: list[StoredPage]) -> Iterator[list[Shingles]]:
+        with closing(run.map(Shingler, Shingler.pages, pages)) as answers:
+            yield from starmap(gathered, answers)
+
+    run.total, links = len(copies) + files * len(contents), dict[str, Link]()
+    tasks = ([page.id for page in pages] for pages in copies.values())
+    with closing(run.map(partial(Linker, loose or files), Linker.link, tasks)) as answers:
+        for (name, *_), values in answers:
+            if (found := gathered(copies[name][0], values)) or copies[name][0] in failures:
+                links[name] = link = found[-1] if found else Link()
+                link.twin, link.unlike = firsts.get(link.twin or ""), [firsts.get(each, each) for each in link.unlike]
+    related = file_groups(contents, links, loose, shingles) if files else None
+    if run.progress and run.done < run.total:
+        run.progress(run.total, run.total)
     near = sum(len(copies[name]) for name, link in links.items() if link.verdict in ("marked", "unsure"))
-    related = file_groups(contents, links, search.loose, partial(_shingles, work, search)) if search.files else None
-    work.finish()
     return Duplicates(
-        groups=_groups(copies, links, search.loose),
+        groups=_groups(copies, links, loose),
         pages=len(firsts),
-        near=0 if search.loose else near,
-        failures=tuple((page.path, f"page {page.page}: {cause}") for page, cause in work.failures.items()),
+        near=0 if loose else near,
+        failures=tuple((page.path, f"page {page.page}: {cause}") for page, cause in failures.items()),
         file_groups=related,
         files=sum(map(len, contents)),
-        blank=blank,
-        searched=_in_words(store, search.scope),
+        blank=sum(len(pages) for name, pages in copies.items() if name not in links),
+        searched=_in_words(run.store, run.scope),
     )
-
-
-@dataclass
-class _Work:
-    store: Store
-    workers: int | None
-    progress: Callable[[int, int], None] | None
-    total: int
-    done: int = 0
-    failures: dict[StoredPage, str] = field(default_factory=dict)
-
-    def map(
-        self, setup: Callable[[], Any], work: Callable[..., Iterator[Any]], tasks: Sequence[tuple[StoredPage, Any]]
-    ) -> Iterator[list[Any]]:
-        """What the work yields for each task, up to any failure. That is put down to the task's page."""
-        with closing(ordered_map(setup, work, (item for _, item in tasks), self.workers)) as answers:
-            for (page, _), (_, values) in zip(tasks, answers, strict=True):
-                found: list[Any] = []
-                try:
-                    found += values
-                except UnreadableError as error:  # The worker crashed or hung.
-                    self.store.browse(Scope(), None, 1)  # Raises if a silent server, and not the page, was at fault.
-                    self.failures[page] = str(error)
-                self.done += 1
-                if self.progress:
-                    self.progress(self.done, self.total)
-                yield found
-
-    def finish(self) -> None:
-        if self.progress and self.done < self.total:
-            self.progress(self.total, self.total)
-
-
-def _shingles(work: _Work, search: Search, pages: list[StoredPage]) -> Iterator[list[Shingles]]:
-    return work.map(search.shingler, Shingler.pages, [(page, page) for page in pages])
 
 
 def _contents(store: Store, scope: Scope) -> list[Content]:
@@ -156,8 +115,8 @@ def _groups(copies: dict[str, tuple[StoredPage, ...]], links: dict[str, Link], l
         for name in family:
             link = links[name] if twins else Link()
             first, *rest = sorted(copies[name], key=lambda page: (len(page.path), page.path))
-            twins.append(Twin(first.path, first.page, first.id, first.source, link.checked, link.verdict))
-            twins += [Twin(page.path, page.page, page.id, page.source, "content", "same") for page in rest]
+            twins.append(Twin.of(first, checked=link.checked, verdict=link.verdict))
+            twins += [Twin.of(page, checked="content", verdict="same") for page in rest]
         groups.append(Group((twins[0], *sorted(twins[1:], key=_order))))
     return tuple(sorted(groups, key=lambda group: _order(group.pages[0])))
 

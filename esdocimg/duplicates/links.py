@@ -8,26 +8,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
-from typing import NamedTuple
+from functools import lru_cache
 
 import numpy as np
 
-from esdocimg.arrays import Rgb
-from esdocimg.diffing.pages import FULL_PIXELS, LARGER, PARTIAL, Bare, compare_pages
-from esdocimg.diffing.records import Basis, DiffVerdict
-from esdocimg.duplicates.candidates import RUN, Candidates
+from esdocimg.comparison.pages import FULL_PIXELS, PageSource, compare_pages
+from esdocimg.comparison.records import LARGER, PARTIAL, SEVERITY, Basis, DiffVerdict, PrintVerdict
+from esdocimg.duplicates.candidates import RUN, TwinCandidates
 from esdocimg.duplicates.screening import Miniature
 from esdocimg.features.keypoints import Keypoints, unpack
-from esdocimg.features.preview import page_picture
 from esdocimg.registration.placing import fitted, located, turned
+from esdocimg.runs import Run
 from esdocimg.stores.originals import Originals
-from esdocimg.stores.protocol import Scope, Store, StoredPage
+from esdocimg.stores.protocol import StoredPage
 
 MOST_COMPARED = 5
 MOST_OF_A_RUN = 3
 MINIATURES = RUN + 20
-_NEAREST_FIRST = ("same", "marked", "changed", "unsure", "different")
 
 
 @dataclass
@@ -45,16 +42,10 @@ class Link:
     sharpness: float = 0.0
 
 
-class _Sheet(NamedTuple):
-    pixels: Rgb
-    keypoints: Keypoints
-    bare: Bare
-
-
-class Seeker:
-    def __init__(self, store: Store, scope: Scope, loose: bool, password: str | None) -> None:
-        self._store, self._scope, self._loose = store, scope, loose
-        self._originals = Originals(store, password)
+class Linker:
+    def __init__(self, loose: bool, run: Run) -> None:
+        self._store, self._scope, self._loose = run.store, run.scope, loose
+        self._originals = Originals(run.store, run.password)
         self._miniature = lru_cache(MINIATURES)(self._fetch_miniature)
 
     def link(self, copies: list[str]) -> Iterator[Link]:
@@ -64,12 +55,12 @@ class Seeker:
         if not (pages and pages[0].spots and (own := self._miniature(page_id))):
             return
         yield (link := Link(sharpness=own.sharpness))
-        yield from self._sought(link, pages[0], copies)
+        yield from self._searched(link, pages[0], copies)
         if not link.twin:  # Which way is up was guessed, and may have been guessed otherwise for the twin.
-            yield from self._sought(link, replace(pages[0], spots=turned(own.page, unpack(pages[0].spots))), copies)
+            yield from self._searched(link, replace(pages[0], spots=turned(own.page, unpack(pages[0].spots))), copies)
 
-    def _sought(self, link: Link, page: StoredPage, copies: list[str]) -> Iterator[Link]:
-        candidates = Candidates(self._store, self._scope, page, {*copies}, self._miniature, self._loose)
+    def _searched(self, link: Link, page: StoredPage, copies: list[str]) -> Iterator[Link]:
+        candidates = TwinCandidates(self._store, self._scope, page, {*copies}, self._miniature, self._loose)
         candidates.add_nearest()
         tried = list(link.unlike)
         while link.verdict != "same" and len(tried) < MOST_COMPARED:
@@ -93,28 +84,22 @@ class Seeker:
         pages = self._store.fetch([sharper_id, page_id], ["spots", "preview", "thumbnail"])
         if len(pages) < 2:
             return "missing", "preview", False
-        originals = [self._originals.read(each, FULL_PIXELS) for each in pages]
-        checked: Basis = "preview" if any(each is None for each in originals) else "original"
-        first, second = (
-            page_picture(each.preview, each.thumbnail) if original is None else original
-            for each, original in zip(pages, originals, strict=True)
-        )
-        if np.array_equal(first, second):
+        sources = [self._originals.page(each, FULL_PIXELS) for each in pages]
+        checked: Basis = "original" if all(each.coloured for each in sources) else "preview"
+        if np.array_equal(sources[0].read(FULL_PIXELS), sources[1].read(FULL_PIXELS)):
             return "same", checked, False
-        sharper, other = (
-            _Sheet(pixels, unpack(page.spots), partial(self._originals.read, page, FULL_PIXELS, empty_fields=False))
-            for pixels, page in zip((first, second), pages, strict=True)
-        )
-        verdict = _verdict(sharper, other, coloured=checked == "original")
+        sides = list(zip(sources, (unpack(each.spots) for each in pages), strict=True))
+        verdict = _verdict(*sides[0], *sides[1])
         if verdict in ("changed", "different"):  # The sharper one may be that with the marks, or with a desk around it.
-            swapped = _verdict(other, sharper, coloured=checked == "original")
-            if _NEAREST_FIRST.index(swapped) < _NEAREST_FIRST.index(verdict):
+            swapped = _verdict(*sides[1], *sides[0])
+            if SEVERITY.index(swapped) < SEVERITY.index(verdict):
                 return swapped, checked, True
         return verdict, checked, False
 
 
-def _verdict(original: _Sheet, copy: _Sheet, coloured: bool) -> DiffVerdict:
+def _verdict(original: PageSource, ours: Keypoints, copy: PageSource, theirs: Keypoints) -> PrintVerdict:
     """As `diff` would say, but "different" for part of a page."""
-    fit = fitted(original.keypoints, copy.keypoints) or located(original.keypoints, copy.pixels)
-    found = compare_pages(original.pixels, original.bare, copy.pixels, fit, coloured) if fit else None
-    return "different" if found is None or found.reason in (PARTIAL, LARGER) else found.verdict
+    pixels = copy.read(FULL_PIXELS)
+    fit = fitted(ours, theirs) or located(ours, pixels)
+    found = compare_pages(original, pixels, fit, copy.coloured) if fit else None
+    return "different" if found is None or found.doubt in (PARTIAL, LARGER) else found.verdict

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from esdocimg.diffing.records import Basis, DiffVerdict
+from esdocimg.comparison.records import Basis, DiffVerdict
+from esdocimg.jsonable import as_json
+from esdocimg.stores.protocol import PageRef
 from esdocimg.text import ranges
 
 if TYPE_CHECKING:
@@ -21,13 +23,9 @@ _DOUBTS = {"marked": ", ink added", "unsure": ", too blurry to be sure"}
 
 
 @dataclass(frozen=True)
-class Twin:
+class Twin(PageRef):
     """A page in a group of duplicates, and how it compared with a sharper one in the group."""
 
-    path: str
-    page: int
-    id: str
-    source: str
     checked: Basis | None = None
     """Whether the files have the same content, or their originals or a stored preview were compared."""
     verdict: DiffVerdict | None = None
@@ -44,7 +42,7 @@ class Group:
     """The sharpest comes first."""
 
     def to_json(self) -> dict[str, Any]:
-        return {"pages": [asdict(twin) for twin in self.pages]}
+        return as_json(self)
 
 
 @dataclass(frozen=True)
@@ -72,7 +70,7 @@ class RelatedFile:
         return "; ".join(f"{kind}: page{'s' * (len(n) > 1)} {ranges(n)}" for kind, n in kinds.items() if n)
 
     def to_json(self) -> dict[str, Any]:
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()}
+        return as_json(self)
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ class FileGroup:
     """The original comes first."""
 
     def to_json(self) -> dict[str, Any]:
-        return {"files": [file.to_json() for file in self.files]}
+        return as_json(self)
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from esdocimg.arrays import Array
+from esdocimg.runs import Run
 from esdocimg.stores.originals import Originals, record_of
-from esdocimg.stores.protocol import Store, StoredPage
+from esdocimg.stores.protocol import StoredPage
 
 SYMBOLS, TEXT_BYTES = 14, 24
 """A shingle's length. In UTF-8 that is 24 Latin letters or 8 Japanese ones, which say about as much."""
@@ -31,16 +32,16 @@ class Shingles(NamedTuple):
 
 
 class Shingler:
-    """It decodes in this process, and so belongs in a worker."""
+    """Reads the shingles of stored files."""
 
-    def __init__(self, store: Store, password: str | None) -> None:
-        self._store, self._originals = store, Originals(store, password)
+    def __init__(self, run: Run) -> None:
+        self._store, self._originals = run.store, Originals(run.store, run.password)
 
     def pages(self, first: StoredPage) -> Iterator[Shingles]:
         """Those of each page of this page's file."""
-        record = record_of(self._store, first)
+        record, file = record_of(self._store, first), self._originals.file(first)
         for number, page in enumerate(self._store.descriptions(record) if record else (), 1):
-            letters = filter(str.isalnum, unicodedata.normalize("NFKC", self._originals.text(first, number)).casefold())
+            letters = filter(str.isalnum, unicodedata.normalize("NFKC", file.text(number) if file else "").casefold())
             yield Shingles(_hashes(page.lines, SYMBOLS), _hashes(["".join(letters)], TEXT_BYTES))
 
 

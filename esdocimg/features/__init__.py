@@ -1,1 +1,5 @@
-"""Arrays in, records out: what is kept of a page, and what is asked of a picture."""
+"""Describe a page or a picture: keypoints, symbol strings, colours and a preview."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -14,7 +14,7 @@ from esdocimg.features.sizes import at_area
 
 AREA = 1_000_000
 """Pixels, which is four to the millimetre on A4. The lengths in pixels below are at this size."""
-GLANCE_AREA, WELL_INKED = 300_000, 0.01
+PREFILTER_AREA, WELL_INKED = 300_000, 0.01
 WINDOW = 7
 INK = 0.16
 """Print that shows through from the other side darkens paper by less than this share."""
@@ -37,7 +37,7 @@ def is_blank(grey: Grey) -> bool:
     """Whether it shows only paper, with any noise, dust, show-through, scanner edges and punched holes."""
     if min(grey.shape) < WINDOW:
         return True
-    small = at_area(grey, GLANCE_AREA, most=1)
+    small = at_area(grey, PREFILTER_AREA, most=1)
     return _is_noise(small) or not (_is_well_inked(small) or _has_marks(_ink(at_area(grey, AREA, most=1))))
 
 

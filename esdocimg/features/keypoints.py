@@ -107,7 +107,7 @@ def page_keypoints(page: Grey, times: float = 1) -> bytes:
     if is_blank(page):
         return b""
     detection = Detection(at_area(page, times * PAGE_BASE), round(times * PAGE_KEYPOINTS))
-    return b"" if len(detection.blobs) < LEAST_KEYPOINTS else pack(detection.keypoints(detection.turns()[0]))
+    return pack(detection.keypoints(detection.turns()[0]))
 
 
 def pack(spots: Keypoints) -> bytes:

@@ -1,11 +1,11 @@
-"""Shrinking and enlarging."""
+"""Shrinking, enlarging and greying an image."""
 
 from __future__ import annotations
 
 import cv2
 import numpy as np
 
-from esdocimg.arrays import Array, Grey
+from esdocimg.arrays import Array, Grey, Rgb
 
 
 def resized(image: Array, width: float, height: float) -> Array:
@@ -42,3 +42,7 @@ def letters(page: Grey, fill: float) -> tuple[Array, Array]:
     _, tops, widths, heights, areas = cv2.connectedComponentsWithStats(ink[rows])[2][1:].T
     kept = (heights > 2) & (widths > heights / 2) & (areas < fill * widths * heights) & (areas > 7)
     return rows[tops[kept]], heights[kept]
+
+
+def grey(page: Rgb | Grey) -> Grey:
+    return page if page.ndim == 2 else cv2.cvtColor(page, cv2.COLOR_RGB2GRAY)

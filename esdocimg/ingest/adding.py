@@ -19,11 +19,11 @@ from esdocimg.ingest.batches import TURN_SECONDS, open_batch
 from esdocimg.ingest.labels import Labels
 from esdocimg.ingest.outcomes import Outcome
 from esdocimg.ingest.settings import Settings
-from esdocimg.ingest.stamps import DIGEST
 from esdocimg.ingest.updating import FileJob, Updater, is_current
-from esdocimg.ingest.walking import stored_path
 from esdocimg.ingest.worker import HASH_BYTES
+from esdocimg.reading.formats import DIGEST
 from esdocimg.reading.limits import check_bytes
+from esdocimg.stores.keys import stored_path
 from esdocimg.stores.protocol import FileRecord, Store
 
 SOURCE = "add"

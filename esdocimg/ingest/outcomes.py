@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -52,3 +53,22 @@ class Progress:
 
 
 Report = Callable[[Progress], None]
+
+
+@dataclass
+class Summary:
+    """What `index`, `remove` or `copy` did, or in a dry run would do."""
+
+    files: Counter[str] = field(default_factory=Counter)
+    pages: Counter[str] = field(default_factory=Counter)
+    """Both by status: added, updated, unchanged, moved, removed, skipped or failed."""
+    blank_pages: int = 0
+    """Among those that were written."""
+    failures: list[Outcome] = field(default_factory=list)
+
+    def add(self, outcome: Outcome) -> None:
+        self.files[outcome.status] += 1
+        self.pages[outcome.status] += outcome.pages
+        self.blank_pages += outcome.blank
+        if outcome.status == "failed":
+            self.failures.append(outcome)

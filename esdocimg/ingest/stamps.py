@@ -1,21 +1,12 @@
-"""A stamp tells, without reading a file, that it has not changed. A digest tells it from the content."""
+"""A stamp tells, without reading a file, that it has not changed."""
 
 from __future__ import annotations
 
-import hashlib
 import os
 import sys
-from typing import Any
 
 from esdocimg.stores.keys import key
 from esdocimg.stores.protocol import FileRecord
-
-DIGEST = "sha256"
-
-
-def digest_of(file: Any) -> str:
-    """The FileRecord.digest of a binary file that is open at its start."""
-    return hashlib.file_digest(file, DIGEST).hexdigest()
 
 
 def stamp_of(status: os.stat_result) -> str:

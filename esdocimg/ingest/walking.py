@@ -1,6 +1,6 @@
 """List what is in the given files and folders. Paths are plain strings, since there may be millions."""
 
-# ruff: noqa: PTH100, PTH118, PTH120
+# ruff: noqa: PTH118, PTH120
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
-from esdocimg.errors import UsageError
 from esdocimg.ingest.stamps import stamp_of
 from esdocimg.reading.paths import scan_folder, stat_path
 from esdocimg.stores.embedded.folder import MARKER
+from esdocimg.stores.keys import stored_path
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -27,15 +27,6 @@ class FoundFile(NamedTuple):
     path: str
     detail: str = ""
     """A file's stamp, or else the reason."""
-
-
-def stored_path(path: str | os.PathLike[str]) -> str:
-    """The form in which a path is stored: absolute, with links left as they were spelled."""
-    if not (isinstance(path, str | os.PathLike) and isinstance(os.fspath(path), str)):
-        raise UsageError(f"A path is needed, not {type(path).__name__}. `add` takes a file's content, with an id.")
-    if not os.fspath(path) or "\0" in os.fspath(path):
-        raise UsageError(f"{os.fspath(path)!r} is not a path.")
-    return os.path.abspath(path)
 
 
 def stored_paths(paths: Paths) -> list[str]:

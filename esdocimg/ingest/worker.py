@@ -12,9 +12,9 @@ from typing import BinaryIO
 
 from esdocimg.errors import UnreadableError
 from esdocimg.features.record import Description
-from esdocimg.ingest.stamps import DIGEST, size_in, stamp_of
+from esdocimg.ingest.stamps import size_in, stamp_of
 from esdocimg.reading.documents import Document, open_content
-from esdocimg.reading.formats import LockedError, explained
+from esdocimg.reading.formats import DIGEST, LockedError, explained
 from esdocimg.reading.limits import check_bytes
 
 HASH_BYTES = 1 << 20

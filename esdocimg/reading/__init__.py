@@ -1,5 +1,5 @@
 """Turn files, bytes, Pillow images and arrays into upright RGB pages."""
 
-from esdocimg.reading.pictures import Picture, read_page, read_pictures
+from esdocimg.reading.pictures import OpenFiles, OpenPicture, Picture, PicturePage, open_picture, read_page
 
-__all__ = ["Picture", "read_page", "read_pictures"]
+__all__ = ["OpenFiles", "OpenPicture", "Picture", "PicturePage", "open_picture", "read_page"]

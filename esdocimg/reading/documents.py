@@ -67,8 +67,6 @@ class Document:
             raise
 
     def read(self, number: int, pixels: int, empty_fields: bool = True) -> Rgb:
-        if not 1 <= number <= self.pages:
-            raise UnreadableError(f"there is no page {number}: the last is {self.pages}")
         with explained(self._kind if self.pages == 1 else f"{self._kind} at page {number}"):
             return self._decoder.render(number - 1, pixels, empty_fields)
 

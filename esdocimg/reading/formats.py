@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import importlib
 import io
 import logging
@@ -173,3 +174,11 @@ def explained(kind: str = "file") -> Iterator[None]:
             raise UnreadableError(os.strerror(error.errno).lower()) from error
         logger.debug("The decoder refused a %s.", kind, exc_info=True)
         raise UnreadableError(f"damaged or truncated {kind}") from error
+
+
+DIGEST = "sha256"
+
+
+def digest_of(file: Any) -> str:
+    """The FileRecord.digest of a binary file that is open at its start."""
+    return hashlib.file_digest(file, DIGEST).hexdigest()

@@ -1,4 +1,4 @@
-"""Open a file for a caller who must outlive it: in a child process, unless it is plainly harmless."""
+"""Open a file for a caller who must outlive it: in a child process, unless this is a worker or it is harmless."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from esdocimg.arrays import Rgb
 from esdocimg.reading import limits
 from esdocimg.reading.documents import Document, for_query, open_content, open_document
 from esdocimg.reading.formats import explained, format_of, open_raster
+from esdocimg.workers import in_worker
 from esdocimg.workers.child import Child
 
 HARMLESS_BYTES = 32 << 20
@@ -33,8 +34,8 @@ class RemoteDocument:
 
 @contextmanager
 def open_guarded(content: str | bytes, password: str | None) -> Iterator[Document | RemoteDocument]:
-    if _is_harmless(content):
-        with open_document(content, None, for_query(content)) as document:
+    if in_worker() or _is_harmless(content):
+        with open_document(content, password, for_query(content)) as document:
             yield document
         return
     if isinstance(content, str):

@@ -1,40 +1,121 @@
-"""Read a picture, however it is given."""
+"""Open a picture, however it is given, and read its pages."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from typing import TypeAlias
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
 from PIL import Image
 
 from esdocimg.arrays import Array, Rgb
 from esdocimg.errors import UnreadableError
+from esdocimg.reading.documents import Document
 from esdocimg.reading.formats import explained
-from esdocimg.reading.guarded import open_guarded
+from esdocimg.reading.guarded import RemoteDocument, open_guarded
 
 Picture: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | Array
+File = TypeVar("File")
+
+KEPT_OPEN = 4
 
 
-def read_pictures(picture: Picture, pixels: int, *, password: str | None = None) -> Iterator[Rgb]:
-    """Every page, upright. A PDF is rendered at an area of `pixels`; a raster is shrunk to about that, if larger."""
+@dataclass(frozen=True)
+class OpenPicture:
+    """The pages of a picture, counted from 1."""
+
+    _source: Document | RemoteDocument | Image.Image | Array
+    name: str | None
+    """What its errors begin with, if anything."""
+
+    @property
+    def numbers(self) -> range:
+        return range(1, 1 + (1 if isinstance(self._source, np.ndarray | Image.Image) else self._source.pages))
+
+    def read(self, number: int, pixels: int, empty_fields: bool = True) -> Rgb:
+        """A PDF's page is drawn at an area of `pixels`. A raster is shrunk to about that, if it is larger."""
+        from esdocimg.reading.pixels import from_array, from_image
+
+        source = self._source
+        with named(self.name):
+            if number not in self.numbers:
+                raise UnreadableError(f"there is no page {number}: the last is {len(self.numbers)}")
+            if not isinstance(source, np.ndarray | Image.Image):
+                return source.read(number, pixels, empty_fields)
+            with explained("picture"):
+                return from_array(source, pixels) if isinstance(source, np.ndarray) else from_image(source, pixels)
+
+    def text(self, number: int) -> str:
+        return self._source.text(number) if isinstance(self._source, Document) else ""
+
+
+@dataclass(frozen=True)
+class PicturePage:
+    """One page of an open picture. It keeps what has been read of it."""
+
+    picture: OpenPicture
+    number: int
+    _read: dict[tuple[int, bool], Rgb] = field(default_factory=dict, repr=False, compare=False)
+    coloured = True
+
+    def read(self, pixels: int, empty_fields: bool = True) -> Rgb:
+        if (key := (pixels, empty_fields)) not in self._read:
+            self._read[key] = self.picture.read(self.number, pixels, empty_fields)
+        return self._read[key]
+
+
+@contextmanager
+def open_picture(picture: Picture, password: str | None = None, role: str | None = None) -> Iterator[OpenPicture]:
+    """Open a picture so that no file can crash or hang the caller.
+
+    With a `role`, such as "the copy", errors begin with the picture's path, or with the role if it has none.
+    """
+    name = role and (os.fspath(picture) if isinstance(picture, str | os.PathLike) else role)
     if isinstance(picture, np.ndarray | Image.Image):
-        yield read_page(picture, 1, pixels)
+        yield OpenPicture(picture, name)
         return
-    with open_guarded(os.fspath(picture), password) as document:
-        for number in range(1, document.pages + 1):
-            yield document.read(number, pixels)
+    with ExitStack() as opened:
+        with named(name):
+            document = opened.enter_context(open_guarded(os.fspath(picture), password))
+        yield OpenPicture(document, name)
 
 
 def read_page(picture: Picture, number: int, pixels: int, *, password: str | None = None) -> Rgb:
-    """One page, counted from 1."""
-    if isinstance(picture, np.ndarray | Image.Image):
-        from esdocimg.reading.pixels import from_array, from_image
+    """Open a picture, and read one page of it."""
+    with open_picture(picture, password) as opened:
+        return opened.read(number, pixels)
 
-        if number != 1:
-            raise UnreadableError(f"there is no page {number}: the last is 1")
-        with explained("picture"):
-            return from_array(picture, pixels) if isinstance(picture, np.ndarray) else from_image(picture, pixels)
-    with open_guarded(os.fspath(picture), password) as document:
-        return document.read(number, pixels)
+
+@contextmanager
+def named(name: str | None) -> Iterator[None]:
+    """Put a file's name before the cause of an UnreadableError."""
+    try:
+        yield
+    except UnreadableError as error:
+        if name is None:
+            raise
+        raise type(error)(f"{name}: {error}") from error
+
+
+class OpenFiles(Generic[File]):
+    """Keeps the files that were last used open, since opening one may take a run of LibreOffice."""
+
+    def __init__(self) -> None:
+        self._files: dict[str, tuple[ExitStack, File]] = {}
+
+    def get(self, key: str, opener: Callable[[], AbstractContextManager[File]]) -> File:
+        if key in self._files:
+            self._files[key] = self._files.pop(key)
+        else:
+            stack = ExitStack()
+            self._files[key] = stack, stack.enter_context(opener())
+        if len(self._files) > KEPT_OPEN:
+            self._files.pop(next(iter(self._files)))[0].close()
+        return self._files[key][1]
+
+    def close(self) -> None:
+        while self._files:
+            self._files.popitem()[1][0].close()

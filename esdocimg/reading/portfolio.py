@@ -6,24 +6,32 @@ import io
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO, Protocol
 
 from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError
 from esdocimg.reading.formats import LockedError
 from esdocimg.reading.limits import check_pages
+from esdocimg.reading.pdf import PdfDecoder
 
-if TYPE_CHECKING:
-    from esdocimg.reading.documents import Document
-    from esdocimg.reading.pdf import PdfDecoder
+
+class Member(Protocol):
+    """An open file of any format."""
+
+    pages: int
+    locked: bool
+
+    def read(self, number: int, pixels: int, empty_fields: bool) -> Rgb: ...
+
+    def close(self) -> None: ...
 
 
 class PortfolioDecoder:
     """One member is open at a time."""
 
-    def __init__(self, cover: PdfDecoder, open_member: Callable[[BinaryIO], Document]) -> None:
+    def __init__(self, cover: PdfDecoder, open_member: Callable[[BinaryIO], Member]) -> None:
         self._cover, self._open_member = cover, open_member
-        self._opened: dict[int, Document] = {}
+        self._opened: dict[int, Member] = {}
         self._starts: list[int] = []
         self.pages, self.locked = cover.pages, cover.locked
         for index in range(len(cover.members)):
@@ -45,7 +53,7 @@ class PortfolioDecoder:
         self._cover.close()
 
     @contextmanager
-    def _member(self, index: int) -> Iterator[Document]:
+    def _member(self, index: int) -> Iterator[Member]:
         try:
             if index not in self._opened:
                 self._close_member()

@@ -1,1 +1,5 @@
-"""Lay one picture on another: correspondences, a plane, its bends, and optical flow."""
+"""Find where each pixel of a picture lies on a page."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

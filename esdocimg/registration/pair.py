@@ -57,10 +57,10 @@ class Pair:
     def agreement(self) -> float:
         return self.settled / max(self.settled + self.lost, 1)
 
-    def laid(self, image: Array) -> Array:
+    def warped(self, image: Array) -> Array:
         """The picture at any size, or in colour, warped into this frame."""
         small = scaled(image, self.warp.picture_size[0] / image.shape[1])
-        return _laid(self.warp, small, self.page.shape)[0]
+        return _warped(self.warp, small, self.page.shape)[0]
 
 
 def register(page: Grey, picture: Grey, fit: Fit, hopeless: float = HOPELESS) -> Pair | None:
@@ -102,7 +102,7 @@ def align(page: Grey, picture: Grey, anchors: Anchors, schedule: Schedule) -> Pa
     settled, lost = (cells > 0 for cells in flow.progress())
     if np.count_nonzero(settled) < 4:
         return None
-    seen, visible = _laid(warp, 255 - picture if negative else picture, page.shape)
+    seen, visible = _warped(warp, 255 - picture if negative else picture, page.shape)
     return Pair(
         page=page,
         picture=seen,
@@ -135,7 +135,7 @@ def _padded(page: Grey) -> Grey:
     return cv2.copyMakeBorder(page, 0, -len(page) % CELL, 0, -page.shape[1] % CELL, cv2.BORDER_REPLICATE)
 
 
-def _laid(warp: Warp, picture: Array, frame: tuple[int, ...]) -> tuple[Array, Array]:
+def _warped(warp: Warp, picture: Array, frame: tuple[int, ...]) -> tuple[Array, Array]:
     """The picture in the page's frame, and where it shows."""
     x, y = warp.sources(picture.shape, 1)
     padded = (frame[0] + -frame[0] % CELL, frame[1] + -frame[1] % CELL)

@@ -4,21 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import cv2
-
 from esdocimg.arrays import Grey, Rgb
 from esdocimg.features.keypoints import PAGE_BASE, PAGE_KEYPOINTS, Detection, Keypoints, pack
-from esdocimg.features.sizes import at_area
+from esdocimg.features.sizes import at_area, grey
 from esdocimg.registration.correspondences import Fit, Matcher
 
 LEAST_WEIGHT = 4.0
 SURE_WEIGHT = 50.0
 """With a fit of this weight, a page is read in no further way."""
 FINE_BASE, FINE_KEYPOINTS = 1_000_000, 3000
-
-
-def grey(page: Rgb | Grey) -> Grey:
-    return page if page.ndim == 2 else cv2.cvtColor(page, cv2.COLOR_RGB2GRAY)
 
 
 def readings(page: Rgb | Grey) -> Iterator[Keypoints]:
@@ -40,7 +34,7 @@ def turned(page: Grey, stored: Keypoints) -> bytes:
 
 
 def fitted(original: Keypoints, copy: Keypoints) -> Fit | None:
-    fit = Matcher(copy).fit(original)
+    fit = Matcher(copy).fit(original) if len(original) and len(copy) else None
     return fit if fit and fit.weight >= LEAST_WEIGHT else None
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from esdocimg.diffing.records import HEADLINES
+from esdocimg.comparison.records import HEADLINES
 from esdocimg.reports import markup
 from esdocimg.stacks.records import SortedDocument, SortedPage, StackStatus
 from esdocimg.text import ranges

@@ -1,1 +1,5 @@
-"""The cascade of queries, and the decision."""
+"""Say which stored page a picture shows."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

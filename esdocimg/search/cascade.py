@@ -14,7 +14,7 @@ from itertools import islice
 import numpy as np
 
 from esdocimg.arrays import Array, Grey
-from esdocimg.features.keypoints import Detection
+from esdocimg.features.keypoints import LEAST_KEYPOINTS, Detection
 from esdocimg.features.multiprobe import exactness, likely_words
 from esdocimg.features.sheets import Quadrilateral, find_sheets, rectified
 from esdocimg.features.sizes import at_area
@@ -22,8 +22,10 @@ from esdocimg.features.strings import line_grams, profile_grams, strip_grams
 from esdocimg.features.tilt import frontal
 from esdocimg.registration.correspondences import Matcher, to_fractions
 from esdocimg.search.records import Signal
-from esdocimg.stores.protocol import MAX_TERMS, Ask, Field
+from esdocimg.search.retrieval import asks_for
+from esdocimg.stores.protocol import MAX_TERMS, Ask
 
+LEAST_SIDE = 20
 FIRST_AREA, FIRST_KEYPOINTS, FIRST_WORDS = 360_000, 1200, 700
 """Enough for a page that fills most of the picture, and for anything closer."""
 MORE_WORDS = 2000
@@ -84,7 +86,7 @@ class View:
             return self.placing([], choice)
         prior = EMPHASIS * worth - np.log1p(np.arange(len(worth)) / COARSE_DEPTH) if coarse else worth
         words = likely_words(self.matcher(choice).picture.codes, prior, count)
-        return self.placing(_asks("words", words), choice)
+        return self.placing(asks_for("words", words), choice)
 
     def placing(self, asks: list[Ask], choice: int = 0, slide: bool = False) -> Question:
         return Question(asks, self.matcher(choice), self.detection.repeatability, slide)
@@ -101,21 +103,23 @@ class View:
         return bool(np.average(np.log(self.detection.blobs.sigma), weights=worth) > np.log(CLOSE_UP))
 
 
-def first_view(picture: Grey) -> View:
-    return View(at_area(picture, FIRST_AREA, most=1.5), FIRST_KEYPOINTS)
+def first_view(picture: Grey) -> View | None:
+    """The view that a search begins with, or None if the picture has too little detail to search with."""
+    view = View(at_area(picture, FIRST_AREA, most=1.5), FIRST_KEYPOINTS) if min(picture.shape) >= LEAST_SIDE else None
+    return view if view and len(view.detection.blobs) >= LEAST_KEYPOINTS else None
 
 
 def one_shot_words(picture: Grey) -> tuple[str, ...]:
     """The words for a single query that no check follows: mostly at the likeliest turn, and some at the next."""
     first = first_view(picture)
-    asks = first.question(650).asks + first.question(150, 1).asks
+    asks = first.question(650).asks + first.question(150, 1).asks if first else []
     return tuple(dict.fromkeys(word for ask in asks for word in ask.terms))
 
 
 def rounds(
-    picture: Grey, first: View, ngram: int, by: Signal | None, laid: Callable[[], Sized] = tuple
+    picture: Grey, first: View, ngram: int, by: Signal | None, registered: Callable[[], Sized] = tuple
 ) -> Iterator[list[Question]]:
-    """`laid` gives the pages that the picture lies on by now. If there is any, its tilt is no obstacle."""
+    """`registered` gives the pages that the picture lies on by now. If there is any, its tilt is no obstacle."""
     words, lines = by in (None, "spots"), by in (None, "lines")
     grams = line_grams(picture, ngram)
     shape = picture.shape[1] / len(picture)
@@ -125,7 +129,7 @@ def rounds(
     elif words:
         yield [first.question(FIRST_WORDS, choice) for choice in range(likely)]
     if words:
-        fronts = [] if first.clarity > CLEAR or laid() else [_frontal_view(first)]
+        fronts = [] if first.clarity > CLEAR or registered() else [_frontal_view(first)]
         yield [
             *(_sheet_view(picture, sheet).question(MAX_TERMS) for sheet in find_sheets(picture)[:MOST_SHEETS]),
             *(front.question(MORE_WORDS, coarse=False) for front in fronts),
@@ -138,7 +142,7 @@ def rounds(
             *(first.question(FIRST_WORDS, choice) for choice in (2, 3)),
         ]
     if lines:
-        yield [first.placing(_asks("lines", terms)) for terms in islice(grams, 2)]
+        yield [first.placing(asks_for("lines", terms)) for terms in islice(grams, 2)]
     if lines and MAYBE_STRIP < shape <= STRIP:
         yield [_strip_question(picture, first, ngram)]
     if words and (first.clarity > CLEAR or first.is_close_up):  # Its print was large enough to be read.
@@ -147,9 +151,9 @@ def rounds(
         fine = View(at_area(picture, FINE_AREA, most=2.5), FINE_KEYPOINTS)
         yield [fine.question(MORE_WORDS, coarse=False)]
     if lines:
-        yield [first.placing(_asks("lines", terms)) for terms in grams]
+        yield [first.placing(asks_for("lines", terms)) for terms in grams]
     if by == "profiles":
-        yield [first.placing(_asks("profiles", profile_grams(picture, ngram)))]
+        yield [first.placing(asks_for("profiles", profile_grams(picture, ngram)))]
     if not words:
         yield [first.placing([], choice) for choice in (1, 2, 3)]
 
@@ -166,9 +170,5 @@ def _frontal_view(first: View) -> View:
 
 
 def _strip_question(picture: Grey, first: View, ngram: int) -> Question:
-    asks = [ask for grams in strip_grams(picture, ngram) for ask in _asks("lines", grams)]
+    asks = [ask for grams in strip_grams(picture, ngram) for ask in asks_for("lines", grams)]
     return first.placing(asks, slide=True)
-
-
-def _asks(field: Field, terms: list[str]) -> list[Ask]:
-    return [Ask(field, terms[start : start + MAX_TERMS]) for start in range(0, len(terms), MAX_TERMS)]

@@ -18,12 +18,13 @@ import numpy as np
 
 from esdocimg import weights
 from esdocimg.arrays import Array
-from esdocimg.comparison.verify import GLYPH
+from esdocimg.comparison.comparing import GLYPH
+from esdocimg.comparison.result import LINE
 from esdocimg.search.cascade import View
-from esdocimg.search.examination import PASSAGE, Examined
 from esdocimg.search.records import Verdict
 from esdocimg.search.relations import Relation
 from esdocimg.search.surroundings import print_beyond, seamless
+from esdocimg.search.verification import Verified
 
 THRESHOLD = 0.6
 """The probability from which a page is a match."""
@@ -54,7 +55,7 @@ class Features(NamedTuple):
 class Hypothesis:
     """The pages that have the same print within the picture, the likeliest first."""
 
-    pages: list[Examined]
+    pages: list[Verified]
     features: list[Features]
     different: int = 1
     """How many of them differ beyond the picture."""
@@ -67,7 +68,7 @@ class Hypothesis:
 
 
 class Judged(NamedTuple):
-    page: Examined
+    page: Verified
     score: float
     verdict: Verdict
 
@@ -89,8 +90,8 @@ def log_odds(features: Features) -> float:
     return float(_weights() @ features)
 
 
-def decide(examined: Sequence[Examined], view: View, relation: Callable[[Examined, Examined], Relation]) -> Decision:
-    described = [(page, _features(page, examined, view)) for page in examined]
+def decide(verified: Sequence[Verified], view: View, relation: Callable[[Verified, Verified], Relation]) -> Decision:
+    described = [(page, _features(page, verified, view)) for page in verified]
     hypotheses = _grouped(sorted(described, key=lambda each: -log_odds(each[1])), relation)
     judged = []
     for each in hypotheses:
@@ -103,35 +104,42 @@ def decide(examined: Sequence[Examined], view: View, relation: Callable[[Examine
     return Decision([page for page, _ in judged], bool(judged) and _is_ambiguous(*judged[0]), hypotheses)
 
 
-def _features(page: Examined, examined: Sequence[Examined], view: View) -> Features:
-    evidence, to_page, weight = page.verification.evidence, page.verification.pair.to_page, page.placement.weight
-    beside = [other.verification.evidence for other in examined if _overlap(page, other)]
+def _features(page: Verified, verified: Sequence[Verified], view: View) -> Features:
+    comparison, to_page, weight = page.comparison, page.comparison.pair.to_page, page.placement.weight
+    beside = [other.comparison for other in verified if _overlap(page, other)]
     least = min(other.residual for other in beside)
-    others = [other.verification.pair.to_page for other in examined if other.fits and not _overlap(page, other)]
+    others = [
+        other.comparison.pair.to_page for other in verified if other.comparison.consistent and not _overlap(page, other)
+    ]
     beyond = print_beyond(view, to_page, *others) * seamless(view, to_page)
     return Features(
         bias=1,
-        disagreeing=1 - evidence.agreement,
-        unchecked=1 - evidence.checked,
+        disagreeing=1 - comparison.agreement,
+        unchecked=1 - comparison.checked,
         inliers=np.log(min(weight, 100)),
-        changed=np.log1p(evidence.changed) * evidence.shows("changed"),
-        suspect=np.log1p(evidence.changed / GLYPH) * (not evidence.shows("changed")) * evidence.checked,
-        more_changed=np.log1p((evidence.changed - min(other.changed for other in beside)) / GLYPH),
-        added=evidence.added / (evidence.added + evidence.agreeing + 1),
-        worse=min(np.log((evidence.residual + 0.01) / (least + 0.01)), 1),
+        changed=np.log1p(comparison.changed) * comparison.shows("changed"),
+        suspect=np.log1p(comparison.changed / GLYPH) * (not comparison.shows("changed")) * comparison.checked,
+        more_changed=np.log1p((comparison.changed - min(other.changed for other in beside)) / GLYPH),
+        added=comparison.added / (comparison.added + comparison.agreeing + 1),
+        worse=min(np.log((comparison.residual + 0.01) / (least + 0.01)), 1),
         beyond=beyond,
-        slight=beyond / (1 + evidence.agreeing / 300),
+        slight=beyond / (1 + comparison.agreeing / 300),
     )
 
 
 def _grouped(
-    described: list[tuple[Examined, Features]], relation: Callable[[Examined, Examined], Relation]
+    described: list[tuple[Verified, Features]], relation: Callable[[Verified, Verified], Relation]
 ) -> list[Hypothesis]:
     hypotheses: list[Hypothesis] = []
     for page, features in described:
         for each in hypotheses:
             leader = each.pages[0]
-            if page.fits and leader.fits and _overlap(page, leader) and (kind := relation(page, leader)) != "rival":
+            if (
+                page.comparison.consistent
+                and leader.comparison.consistent
+                and _overlap(page, leader)
+                and (kind := relation(page, leader)) != "rival"
+            ):
                 each.different += kind == "shared" and all(page.preview != other.preview for other in each.pages)
                 each.pages.append(page)
                 each.features.append(features._replace(worse=each.features[0].worse))  # A copy may be a poorer scan.
@@ -141,20 +149,26 @@ def _grouped(
     return hypotheses
 
 
-def _overlap(first: Examined, second: Examined) -> bool:
+def _overlap(first: Verified, second: Verified) -> bool:
     return first is second or first.holds(second.placement) or second.holds(first.placement)
 
 
-def _judged(page: Examined, probability: float) -> Judged:
+def _judged(page: Verified, probability: float) -> Judged:
     """The score is the probability, or for an unlikely page half the share of its print that agrees."""
-    evidence = page.verification.evidence
-    likeness = evidence.agreeing / (evidence.printed + evidence.changed + PASSAGE) * (1 - evidence.residual / 4) / 2
-    if evidence.shows("changed"):
-        return Judged(page, max(min(probability, 0.5), likeness), "similar" if page.akin else "unconfirmed")
-    probability = probability if page.fits else min(probability, 0.5)
+    comparison = page.comparison
+    likeness = (
+        comparison.agreeing / (comparison.printed + comparison.changed + LINE) * (1 - comparison.residual / 4) / 2
+    )
+    if comparison.shows("changed"):
+        return Judged(
+            page, max(min(probability, 0.5), likeness), "similar" if page.comparison.near_duplicate else "unconfirmed"
+        )
+    probability = probability if page.comparison.consistent else min(probability, 0.5)
     return Judged(page, max(probability, likeness), "match" if probability > THRESHOLD else "unconfirmed")
 
 
 def _is_ambiguous(first: Judged, hypothesis: Hypothesis) -> bool:
-    contested = first.verdict != "match" and sum(other.pages[0].fits for other in hypothesis.competitors) > 1
-    return first.page.fits and (hypothesis.different > 1 or contested)
+    contested = (
+        first.verdict != "match" and sum(other.pages[0].comparison.consistent for other in hypothesis.competitors) > 1
+    )
+    return first.page.comparison.consistent and (hypothesis.different > 1 or contested)

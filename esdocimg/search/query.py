@@ -13,10 +13,8 @@ from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError, UsageError
 from esdocimg.features.colors import FEATURE_SETS, color_key
 from esdocimg.features.record import QUERY_PIXELS
-from esdocimg.reading import Picture, read_page
-from esdocimg.reading.guarded import open_guarded
-from esdocimg.results import ColorHit, SearchResult
-from esdocimg.search.records import Signal
+from esdocimg.reading import Picture, open_picture
+from esdocimg.search.records import ColorHit, SearchResult, Signal
 from esdocimg.stores.protocol import ColorFilter, Scope, Scored, Store
 from esdocimg.timing import stage
 
@@ -44,37 +42,26 @@ class Query:
             return next(answers)[0]
 
     def every_page(self, store: Store, picture: Picture) -> Iterator[SearchResult]:
-        """A result for each page, ending on one with an `error` if the rest cannot be read."""
-        last = None
-        try:
-            for last, _, _ in self.answers(store, picture):
-                yield last
-        except UnreadableError as error:
-            yield failure(picture, error, last)
+        return (result for result, _, _ in self.answers(store, picture))
 
     def answers(
         self, store: Store, picture: Picture, first: int = 1
     ) -> Generator[tuple[SearchResult, Rgb, int], None, None]:
         """From page `first` on: each page's result, the page as it was read, and the number of pages."""
-        if not isinstance(picture, str | bytes | os.PathLike):
-            pixels = read_page(picture, first, QUERY_PIXELS)
-            yield self._answer(store, pixels, None, None), pixels, 1
-            return
-        with open_guarded(os.fspath(picture), self.password) as document:
-            for number in range(first, max(first, document.pages) + 1):
+        with open_picture(picture, self.password) as opened:
+            pages = len(opened.numbers)
+            for number in range(first, max(first, pages) + 1):
                 with stage("read"):
-                    pixels = document.read(number, QUERY_PIXELS)
-                result = self._answer(store, pixels, _name(picture), number if document.pages > 1 else None)
-                yield result, pixels, document.pages
+                    pixels = opened.read(number, QUERY_PIXELS)
+                yield self._answer(store, pixels, _name(picture), number if pages > 1 else None), pixels, pages
 
     def _answer(self, store: Store, pixels: Rgb, name: str | None, page: int | None) -> SearchResult:
-        from esdocimg.search.search import search
+        from esdocimg.search.pipeline import search
 
         scope = self.scope
         if self.min_color is not None:
             scope = replace(scope, color=ColorFilter(color_key(pixels), self.min_color))
-        finding = search(store, pixels, top=self.top, scope=scope, by=self.by)
-        return SearchResult(name, finding.hits, finding.ambiguous, finding.reason, query_page=page)
+        return replace(search(store, pixels, top=self.top, scope=scope, by=self.by), query=name, query_page=page)
 
 
 def failure(picture: Picture, error: UnreadableError, last: SearchResult | None) -> SearchResult:
@@ -102,6 +89,4 @@ def check_color(threshold: float, features: str = "F7") -> None:
 def color_hits(store: Store, ranked: Iterator[Scored]) -> Iterator[ColorHit]:
     while scores := {hit.id: hit.score for hit in islice(ranked, FETCH_BATCH)}:
         for page in store.fetch(list(scores)):
-            yield ColorHit(
-                page.path, page.page, scores[page.id], page.id, page.source, page.tags, page.document, page.fields
-            )
+            yield ColorHit.of(page, color=round(scores[page.id], 5))

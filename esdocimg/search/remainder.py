@@ -9,26 +9,26 @@ from esdocimg.arrays import Array, Grey
 from esdocimg.features.sizes import at_area
 from esdocimg.registration.correspondences import to_fractions
 from esdocimg.registration.outlines import ALONE, covered, outline_of, picture_share
-from esdocimg.search.candidates import Candidates
 from esdocimg.search.cascade import FINE_AREA, FINE_KEYPOINTS, FIRST_AREA, FIRST_KEYPOINTS, MORE_WORDS, View
-from esdocimg.search.examination import Examination
+from esdocimg.search.shortlist import Shortlist
+from esdocimg.search.verification import Verifier
 
 MOST_ROUNDS = 16
 LEAST_PRINT = 0.25
 """The rest is searched if it has this share of the print of the least page that was found."""
 
 
-def search_beside(picture: Grey, first: View, candidates: Candidates, examination: Examination) -> bool:
+def search_beside(picture: Grey, first: View, shortlist: Shortlist, verifier: Verifier) -> bool:
     """Search on, with the known pages blanked out, for as long as that finds more. Gives whether it did."""
-    start = known = examination.laid()
+    start = known = verifier.registered()
     for _ in range(MOST_ROUNDS):
-        view = _remainder(picture, first, [outline_of(each.verification.pair.to_page) for each in known])
+        view = _remainder(picture, first, [outline_of(each.comparison.pair.to_page) for each in known])
         if view is None:
             break
         for choices in ((0,), (1, 2, 3)):
-            candidates.ask([view.question(MORE_WORDS, choice) for choice in choices], afresh=True)
-            examination.run([each for each in candidates.placements() if not any(page.holds(each) for page in known)])
-            if len(found := examination.laid()) > len(known):
+            shortlist.ask([view.question(MORE_WORDS, choice) for choice in choices], afresh=True)
+            verifier.run([each for each in shortlist.placements() if not any(page.holds(each) for page in known)])
+            if len(found := verifier.registered()) > len(known):
                 break
         else:
             break

@@ -20,10 +20,10 @@ MOST_TRIED = 2
 def rewrapped(
     store: Store, picture: Grey, leads: dict[str, float], decision: Decision, clarity: float
 ) -> dict[str, dict[str, Any]]:
-    """What to say of each such page, unless the picture has been laid on some page as it is."""
+    """What to say of each such page, unless the picture is registered on some page as it is."""
     least = LEAST_LEAD + PER_WORD * clarity
     names = [name for name in sorted(leads, key=lambda name: -leads[name])[:MOST_TRIED] if leads[name] >= least]
-    if not names or any(each.page.laid for each in decision.pages):
+    if not names or any(each.page.comparison.registered for each in decision.pages):
         return {}
     passage = Passage(picture)
     pages = store.fetch(names, ["preview"]) if passage.is_text else []

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from esdocimg.comparison.records import Corners, Difference
-from esdocimg.diffing.records import Basis, DiffVerdict
+from esdocimg.comparison.records import Basis, Corners, Difference, DiffVerdict
+from esdocimg.jsonable import as_json
 from esdocimg.stores.fields import Fields
 
 if TYPE_CHECKING:
@@ -38,9 +38,7 @@ class SortedPage:
     """A JPEG, on request: the stored page beside its copy where they are not the same, or an unknown page."""
 
     def to_json(self) -> dict[str, Any]:
-        record = {name: value for name, value in vars(self).items() if name != "drawing"}
-        outline = self.outline and [list(corner) for corner in self.outline]
-        return record | {"differences": [each.to_json() for each in self.differences], "outline": outline}
+        return as_json(self)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,11 +14,9 @@ import numpy as np
 from PIL import Image
 
 from esdocimg.arrays import Rgb
-from esdocimg.diffing.pages import FULL_PIXELS
+from esdocimg.comparison.pages import FULL_PIXELS
 from esdocimg.errors import UsageError
-from esdocimg.reading import Picture
-from esdocimg.reading.documents import Document, for_query, open_document
-from esdocimg.reading.pages import OpenPicture
+from esdocimg.reading import OpenFiles, OpenPicture, Picture, PicturePage, open_picture
 
 Stack = Picture | Iterable[Picture]
 
@@ -42,29 +41,26 @@ def sheets_of(stack: Stack, password: str | None) -> Iterator[list[Sheet]]:
     with tempfile.TemporaryDirectory(prefix="esdocimg-") as folder:
         for index, picture in enumerate(pictures, 1):
             path = Path(folder, str(index))
-            with ExitStack() as opened:
-                pages = OpenPicture(picture, f"file {index} of the stack", password, opened)
+            with open_picture(picture, password, f"file {index} of the stack") as pages:
                 if isinstance(picture, str | os.PathLike):
                     path = Path(picture).absolute()
                 elif isinstance(picture, bytes):
                     path.write_bytes(picture)
                 else:
                     Image.fromarray(pages.read(1, FULL_PIXELS)).save(path, "PNG", compress_level=1)
-            sheets += [Sheet(str(path), number, pages.name) for number in pages.numbers]
+            sheets += [Sheet(str(path), number, pages.name or "") for number in pages.numbers]
         yield sheets
 
 
-class SheetReader:
-    """It decodes in this process, and so belongs in a worker. The last file stays open."""
+class SheetReader(OpenFiles[OpenPicture]):
+    """Reads the sheets of a stack. The last few files stay open until it is closed."""
 
     def __init__(self, password: str | None) -> None:
-        self._password, self._opened = password, ExitStack()
-        self._last: dict[str, Document] = {}
+        super().__init__()
+        self._password = password
+
+    def page(self, sheet: Sheet) -> PicturePage:
+        return PicturePage(self.get(sheet.path, partial(open_picture, sheet.path, self._password)), sheet.number)
 
     def read(self, sheet: Sheet, pixels: int) -> Rgb:
-        if sheet.path not in self._last:
-            self._last.clear()
-            self._opened.close()
-            opening = open_document(sheet.path, self._password, for_query(sheet.path))
-            self._last[sheet.path] = self._opened.enter_context(opening)
-        return self._last[sheet.path].read(sheet.number, pixels)
+        return self.page(sheet).read(pixels)

@@ -15,12 +15,12 @@ from typing import Any, BinaryIO, NamedTuple
 
 from PIL import Image
 
-from esdocimg.diffing.pages import FULL_PIXELS
+from esdocimg.comparison.pages import FULL_PIXELS
 from esdocimg.errors import UsageError
 from esdocimg.reading.documents import open_content
 from esdocimg.reading.formats import PLUGINS, explained, format_of, open_raster
 from esdocimg.reading.limits import MAX_PIXELS
-from esdocimg.reading.pages import named
+from esdocimg.reading.pictures import named
 from esdocimg.reading.pixels import ORIENTATION
 from esdocimg.stacks.records import SortedDocument
 from esdocimg.stacks.sheets import Sheet, SheetReader, Stack, sheets_of

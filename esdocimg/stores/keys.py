@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import re
 
+from esdocimg.errors import UsageError
 from esdocimg.stores.protocol import FileRecord, Scope
 
 _SEPARATOR = re.compile(r"/")
@@ -74,3 +76,12 @@ def scope_filters(scope: Scope, source: str | None = None) -> list[str]:
 def path_order(path: str) -> bytes:
     """Sorts as the path's code points do."""
     return path.encode(errors="surrogatepass")
+
+
+def stored_path(path: str | os.PathLike[str]) -> str:
+    """The form in which a path is stored: absolute, with links left as they were spelled."""
+    if not (isinstance(path, str | os.PathLike) and isinstance(os.fspath(path), str)):
+        raise UsageError(f"A path is needed, not {type(path).__name__}. `add` takes a file's content, with an id.")
+    if not os.fspath(path) or "\0" in os.fspath(path):
+        raise UsageError(f"{os.fspath(path)!r} is not a path.")
+    return os.path.abspath(path)  # noqa: PTH100 (resolve would follow links)

@@ -1,22 +1,35 @@
-"""Read a stored page from its file, if that still has the content that was indexed."""
+"""Read a stored page from its file if that still has the content that was indexed, or else from its preview."""
 
 from __future__ import annotations
 
-from contextlib import ExitStack, closing, suppress
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError
-from esdocimg.ingest.stamps import digest_of
-from esdocimg.reading.documents import Document
-from esdocimg.reading.formats import explained, open_file
+from esdocimg.features.preview import page_picture
+from esdocimg.reading import OpenFiles, OpenPicture, PicturePage, open_picture
+from esdocimg.reading.formats import digest_of, explained, open_file
 from esdocimg.stores import keys
-from esdocimg.stores.protocol import FileRecord, Store, StoredPage
-
-KEPT_OPEN = 4
-"""The next pages are mostly from the same files, and opening one may take a run of LibreOffice."""
+from esdocimg.stores.protocol import FileRecord, PageRef, Store, StoredPage
 
 
-def record_of(store: Store, page: StoredPage) -> FileRecord | None:
+@dataclass(frozen=True)
+class PreviewPage:
+    """A stored page's preview and thumbnail, standing in for its original."""
+
+    stored: StoredPage
+    coloured = False
+
+    def read(self, pixels: int, empty_fields: bool = True) -> Rgb:
+        return page_picture(self.stored.preview, self.stored.thumbnail)
+
+
+def record_of(store: Store, page: PageRef) -> FileRecord | None:
     """The file that a page is from, unless it has been replaced since or was not written whole."""
     records = store.files(page.source, page.path) if page.document is None else [store.document(page.document)]
     content = keys.content_of(page.id)
@@ -24,37 +37,33 @@ def record_of(store: Store, page: StoredPage) -> FileRecord | None:
 
 
 class Originals:
-    """It decodes in this process, and so belongs in a worker."""
+    """The files behind a store's pages. The last few stay open until it is closed."""
 
     def __init__(self, store: Store, password: str | None) -> None:
         self._store, self._password = store, password
-        self._opened: dict[str, tuple[ExitStack, Document | None]] = {}
+        self._opened = OpenFiles[OpenPicture | None]()
 
-    def read(self, page: StoredPage, pixels: int, empty_fields: bool = True) -> Rgb | None:
-        """None if the file is gone, changed, locked or on another machine."""
-        with suppress(UnreadableError):
-            if document := self._document(page):
-                return document.read(page.page, pixels, empty_fields)
-        return None
+    def file(self, page: PageRef) -> OpenPicture | None:
+        """The page's file, or None if that is gone, changed, locked or on another machine."""
+        return self._opened.get(keys.content_of(page.id), partial(self._open, page))
 
-    def text(self, page: StoredPage, number: int) -> str:
-        """The text layer of any page of this page's file, or nothing."""
-        with suppress(UnreadableError):
-            if document := self._document(page):
-                return document.text(number)
-        return ""
+    def page(self, page: StoredPage, pixels: int) -> PicturePage | PreviewPage:
+        """A page of its file if it can be read at this area, or else the preview that it was fetched with."""
+        if file := self.file(page):
+            with suppress(UnreadableError):
+                (original := PicturePage(file, page.page)).read(pixels)
+                return original
+        return PreviewPage(page)
 
-    def _document(self, page: StoredPage) -> Document | None:
-        content = keys.content_of(page.id)
-        self._opened[content] = self._opened.pop(content) if content in self._opened else self._open(page)
-        if len(self._opened) > KEPT_OPEN:
-            self._opened.pop(next(iter(self._opened)))[0].close()
-        return self._opened[content][1]
+    def close(self) -> None:
+        self._opened.close()
 
-    def _open(self, page: StoredPage) -> tuple[ExitStack, Document | None]:
-        stack, record = ExitStack(), record_of(self._store, page)
-        with suppress(UnreadableError), explained():
-            file = stack.enter_context(open_file(page.path))
-            if record and digest_of(file) == record.digest:
-                return stack, stack.enter_context(closing(Document(file, page.path, self._password)))
-        return stack, None
+    @contextmanager
+    def _open(self, page: PageRef) -> Iterator[OpenPicture | None]:
+        with ExitStack() as stack:
+            picture, record = None, record_of(self._store, page)
+            with suppress(UnreadableError), explained(), open_file(page.path) as file:
+                if record and digest_of(file) == record.digest:
+                    opened = stack.enter_context(open_picture(page.path, self._password))
+                    picture = opened if os.path.samestat(os.fstat(file.fileno()), Path(page.path).stat()) else None
+            yield picture

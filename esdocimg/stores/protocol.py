@@ -6,9 +6,10 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 from esdocimg.features.record import FORMAT_VERSION, Description
+from esdocimg.jsonable import as_json
 from esdocimg.stores.fields import Condition, Fields, Kinds
 
 Field = Literal["lines", "profiles", "words"]
@@ -110,20 +111,36 @@ class Scored:
 
 
 @dataclass(frozen=True)
-class StoredPage:
-    """A page's particulars. The Parts that were not asked for are empty."""
+class PageRef:
+    """Names a stored page. Every result that is a page begins with these."""
 
     id: str
     source: str
     path: str
     page: int
+    """Counted from 1."""
     tags: tuple[str, ...]
+    document: str | None = field(default=None, kw_only=True)
+    """The user's own id for the file, if it was added with one."""
+    fields: Fields = field(default_factory=dict, hash=False, kw_only=True)
+
+    @classmethod
+    def of(cls, ref: PageRef, **findings: Any) -> Self:
+        """A record of this class for a page, with what was found of it."""
+        return cls(**{name: getattr(ref, name) for name in PageRef.__annotations__}, **findings)
+
+    def to_json(self) -> dict[str, Any]:
+        return as_json(self)
+
+
+@dataclass(frozen=True)
+class StoredPage(PageRef):
+    """A page's particulars. The Parts that were not asked for are empty."""
+
     color: tuple[float, ...]
     spots: bytes = b""
     preview: bytes = b""
     thumbnail: bytes = b""
-    document: str | None = None
-    fields: Fields = field(default_factory=dict, hash=False)
     pages: int = 1
     """How many its file has."""
 

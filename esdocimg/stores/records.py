@@ -73,8 +73,8 @@ def _decode(part: Part, content: bytes) -> None:
 
 def stored_page(page_id: str, file: FileRecord, page: int, color: tuple[float, ...], parts: list[bytes]) -> StoredPage:
     spots, preview, thumbnail = parts
-    own = file.document, file.fields, file.pages
-    return StoredPage(page_id, file.source, file.path, page, file.tags, color, spots, preview, thumbnail, *own)
+    own = page_id, file.source, file.path, page, file.tags, color, spots, preview, thumbnail, file.pages
+    return StoredPage(*own, document=file.document, fields=file.fields)
 
 
 @contextmanager

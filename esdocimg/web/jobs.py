@@ -19,7 +19,7 @@ from esdocimg.arrays import Rgb
 from esdocimg.features.record import PAGE_PIXELS
 from esdocimg.filters import Filters
 from esdocimg.library import Library
-from esdocimg.reading.pages import OpenPicture
+from esdocimg.reading import open_picture
 from esdocimg.reports.spreadsheet import to_csv
 from esdocimg.stacks.records import SortedPage
 from esdocimg.stacks.sheets import Sheet, SheetReader, sheets_of
@@ -83,8 +83,8 @@ def perform(job: Job, library: Library, *arguments: Any) -> Iterator[Line]:
 
 def diff(report: Report, library: Library, original: bytes, copy: bytes, wanted: Wanted) -> None:
     with ExitStack() as opened:
-        first = OpenPicture(original, "the original", wanted.password, opened)
-        second, total = OpenPicture(copy, "the copy", wanted.password, opened), len(first.numbers)
+        first = opened.enter_context(open_picture(original, wanted.password, "the original"))
+        second, total = opened.enter_context(open_picture(copy, wanted.password, "the copy")), len(first.numbers)
         pages = library.diff(original, copy, draw=wanted.pictures, password=wanted.password)
         for page in opened.enter_context(closing(pages)):
             line = page.to_json()
@@ -98,9 +98,8 @@ def diff(report: Report, library: Library, original: bytes, copy: bytes, wanted:
 
 
 def sort(report: Report, library: Library, stack: list[bytes], downloads: bool, wanted: Wanted) -> None:
-    with sheets_of(stack, wanted.password) as sheets:
+    with sheets_of(stack, wanted.password) as sheets, closing(SheetReader(wanted.password)) as reader:
         files, documents = list(dict.fromkeys(sheet.path for sheet in sheets)), []
-        reader = SheetReader(wanted.password)
         for document in library.sort(files, password=wanted.password, on_progress=report.progress, **wanted.filters):
             documents.append(document)
             line = document.to_json()
@@ -127,6 +126,8 @@ def containing(report: Report, library: Library, picture: bytes | Rgb, every_pag
     )
     for occurrence in found:
         report.line(occurrence.to_json())
+    for page, cause in found.failures:
+        report.line({"path": page.path, "failure": f"page {page.page}: {cause}"})
     if found.stopped_early:
         report.line({"stopped_early": True, "examined": found.examined})
 

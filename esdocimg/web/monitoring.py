@@ -8,7 +8,7 @@ import time
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from esdocimg.results import SearchResult
+from esdocimg.search.records import SearchResult
 from esdocimg.text import plain
 
 logger = logging.getLogger(__name__)

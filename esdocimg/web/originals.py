@@ -16,8 +16,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import StreamingResponse
 
 from esdocimg.errors import UnreadableError, UsageError
-from esdocimg.ingest.stamps import digest_of, same_stamp, stamp_of
-from esdocimg.reading.formats import OFFICE_KINDS, PICTURE_SUFFIX, explained, format_of, open_file
+from esdocimg.ingest.stamps import same_stamp, stamp_of
+from esdocimg.reading.formats import OFFICE_KINDS, PICTURE_SUFFIX, digest_of, explained, format_of, open_file
 from esdocimg.stores.protocol import Store, StoredPage
 
 _SHOWN = {

@@ -53,7 +53,7 @@ def straightened(picture: Rgb, page: StoredPage, corners: list[float]) -> Rgb:
     seen = ((on_page >= 0) & (on_page <= 1)).all(axis=1)
     pair = align(preview, grey, Anchors(on_page[seen], in_picture[seen]), THOROUGH) if seen.sum() > 8 else None
     if pair and pair.agreement > HOPELESS:
-        return np.where(pair.visible[..., None], pair.laid(picture), UNSEEN)
+        return np.where(pair.visible[..., None], pair.warped(picture), UNSEEN)
     matrix = np.linalg.inv(to_fractions(preview.shape[::-1])) @ to_page @ to_fractions(grey.shape[::-1])
     return cv2.warpPerspective(picture, matrix, preview.shape[::-1], flags=cv2.INTER_CUBIC, borderValue=[UNSEEN] * 3)
 

@@ -70,6 +70,11 @@ def ordered_map(
 _state: list[Any] = []
 
 
+def in_worker() -> bool:
+    """Whether this process works for an `ordered_map`, so that a crash or a hang here costs only one item."""
+    return bool(_state)
+
+
 def _perform(setup: Callable[[], Any], work: Callable[[Any, Any], Iterator[Any]], item: Any) -> Iterator[Any]:
     """Runs in a worker, which serves one map all its life."""
     if not _state:

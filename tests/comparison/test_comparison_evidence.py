@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from esdocimg.comparison.verify import CREASED, corners_of, differing_cells, verify, verify_sibling
+from esdocimg.comparison.comparing import CREASED, compare, compare_sibling, corners_of, differing_cells
 from esdocimg.features.preview import decode_preview, encode_preview
+from esdocimg.features.sizes import grey
 from esdocimg.registration.pair import register
-from esdocimg.registration.placing import fitted, grey, readings
+from esdocimg.registration.placing import fitted, readings
 from tests.search import scenes
 from tests.search.scenes import invoice, photo, scan
 
@@ -20,7 +21,7 @@ TOTAL = (600, 840)
 
 def verified(page, picture):
     fit = next(filter(None, (fitted(next(readings(page)), each) for each in readings(picture))))
-    return verify(register(decode_preview(encode_preview(grey(page))), grey(picture), fit))
+    return compare(register(decode_preview(encode_preview(grey(page))), grey(picture), fit))
 
 
 def kinds_at(evidence, x, y):
@@ -48,19 +49,19 @@ def with_total(digit, size, ink, ground):
 )
 def test_another_digit_is_boxed_at_any_size_and_on_any_ground(size, ink, ground):
     page, other = (with_total(digit, size, ink, ground) for digit in (1, 8))
-    assert not verified(page, scan(page)).evidence.shows("changed")
-    changes = [each.box for each in verified(page, scan(other)).evidence.differences if each.kind == "changed"]
+    assert not verified(page, scan(page)).shows("changed")
+    changes = [each.box for each in verified(page, scan(other)).differences if each.kind == "changed"]
     assert changes
     assert np.abs(np.reshape(changes, (-1, 2)) * PAGE.shape[1::-1] - TOTAL).max() < size + 16
 
 
 def test_a_clean_scan_is_checked_all_over():
-    evidence = verified(PAGE, scan(PAGE)).evidence
+    evidence = verified(PAGE, scan(PAGE))
     assert (evidence.differences, evidence.checked) == ((), 1)
 
 
 def test_folds_are_no_evidence_of_other_print():
-    evidence = verified(PAGE, photo(scenes.folded(PAGE)[0])).evidence
+    evidence = verified(PAGE, photo(scenes.folded(PAGE)[0]))
     assert not evidence.shows("changed")
     assert evidence.checked > 0.7
 
@@ -70,8 +71,8 @@ def test_a_paler_word_is_changed_print_unless_the_sheet_is_crumpled():
     paled = page.copy()
     paled[500:580, 400:560] = 255 - (255 - page[500:580, 400:560]) // 3
     flat = verified(page, scan(paled))
-    assert flat.evidence.shows("changed")
-    assert not verify(replace(flat.pair, strain=CREASED)).evidence.shows("changed")
+    assert flat.shows("changed")
+    assert not compare(replace(flat.pair, strain=CREASED)).shows("changed")
 
 
 @pytest.mark.parametrize("trouble", ["finger", "blur", "glare"])
@@ -84,14 +85,14 @@ def test_print_that_cannot_be_read_is_unclear(trouble):
         picture = 255 - ((255 - 0.75 * PAGE) * (np.hypot(x - 200, y - 1130) / 90 - 1.2).clip(0, 1)).astype(np.uint8)
     else:
         picture[1000:] = cv2.GaussianBlur(picture, (0, 0), 5)[1000:]
-    evidence = verified(PAGE, scan(picture)).evidence
+    evidence = verified(PAGE, scan(picture))
     assert not evidence.shows("changed")
     assert kinds_at(evidence, 200, 1135) == {"unclear"}
     assert 0.3 < evidence.checked < 0.95
 
 
 def test_a_stamp_and_a_signature_are_added_ink():
-    evidence = verified(PAGE, scan(scenes.signed(PAGE))).evidence
+    evidence = verified(PAGE, scan(scenes.signed(PAGE)))
     assert kinds_at(evidence, 700, 280) == kinds_at(evidence, 750, 880) == {"added"}
     assert not evidence.shows("changed")
 
@@ -99,8 +100,8 @@ def test_a_stamp_and_a_signature_are_added_ink():
 def test_a_page_of_the_same_form_is_judged_as_if_it_were_registered_itself():
     known = verified(PAGE, scan(other := invoice(482967)))
     sibling = decode_preview(encode_preview(grey(other)))
-    assert kinds_at(known.evidence, 390, 233) == {"changed"}
-    assert verify_sibling(known, sibling, differing_cells(known.pair.page, sibling)).evidence.differences == ()
+    assert kinds_at(known, 390, 233) == {"changed"}
+    assert compare_sibling(known, sibling, differing_cells(known.pair.page, sibling)).differences == ()
     assert differing_cells(sibling, grey(scenes.prose(1))) is None
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 from contextlib import closing
 from pathlib import Path
@@ -13,7 +14,7 @@ from esdocimg.cli import main
 from esdocimg.containment import sweep
 from esdocimg.features.page import describe
 from esdocimg.samples import WORDS
-from esdocimg.stores.protocol import FileRecord
+from esdocimg.stores.protocol import FileRecord, Scope
 from simulation import alterations
 from tests.search import scenes
 
@@ -117,3 +118,24 @@ def test_the_command_says_when_it_stopped_early(library, tmp_path, monkeypatch, 
 def test_a_blank_picture_is_refused(library):
     with pytest.raises(UsageError, match="blank"):
         library.containing(np.full((200, 200), 255, np.uint8))
+
+
+def crashing_look(looker, task):
+    """Ends its worker at the first page of the store's order."""
+    first = looker.store.browse(Scope(), None, 1)[0]
+    for name in task[0]:
+        if name == first:
+            os._exit(1)
+        yield from REAL_LOOK(looker, ([name], task[1]))
+
+
+REAL_LOOK = sweep._Looker.look
+
+
+def test_a_crashed_worker_costs_one_page(library, monkeypatch):
+    monkeypatch.setattr(sweep, "FIRST_BATCHES", 0)
+    monkeypatch.setattr(sweep._Looker, "look", crashing_look)
+    found = library.containing(scenes.invoice(1, filled=False), workers=2)
+    assert list(found)
+    assert [page.id for page, _ in found.failures] == library.store.browse(Scope(), None, 1)
+    assert found.examined == library.status().pages - 1

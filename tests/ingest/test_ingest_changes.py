@@ -7,10 +7,9 @@ from esdocimg.errors import UsageError
 from esdocimg.features.page import describe
 from esdocimg.features.record import PAGE_PIXELS
 from esdocimg.ingest import index_paths
-from esdocimg.ingest.stamps import digest_of
-from esdocimg.reading import read_pictures
+from esdocimg.reading.formats import digest_of
 from tests.ingest.archive import PLANTED, Archive
-from tests.reading.samples import encoded, page_image, text_pdf
+from tests.reading.samples import encoded, page_image, read_pictures, text_pdf
 
 
 def test_first_and_second_run(archive):

@@ -8,6 +8,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 from reportlab.pdfgen.canvas import Canvas
 
+from esdocimg.reading import open_picture
+
 
 def text_lines(seed, count):
     rng = random.Random(seed)
@@ -85,3 +87,8 @@ def difference(page, image):
     assert page.dtype == np.uint8
     assert page.shape == np.shape(image)
     return np.abs(page.astype(int) - np.asarray(image)).mean()
+
+
+def read_pictures(picture, pixels, password=None):
+    with open_picture(picture, password) as opened:
+        yield from (opened.read(number, pixels) for number in opened.numbers)

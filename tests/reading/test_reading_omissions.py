@@ -9,9 +9,9 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 
 from esdocimg.errors import UnreadableError
-from esdocimg.reading import read_page, read_pictures
+from esdocimg.reading import read_page
 from esdocimg.reading.documents import open_document
-from tests.reading.samples import drawn_pdf, encoded, page_image, raw_pdf, stream, text_pdf
+from tests.reading.samples import drawn_pdf, encoded, page_image, raw_pdf, read_pictures, stream, text_pdf
 
 AREA = 300 * 400
 

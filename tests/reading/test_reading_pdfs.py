@@ -5,9 +5,9 @@ import pytest
 from reportlab.lib.pdfencrypt import StandardEncryption
 
 from esdocimg.errors import UnreadableError
-from esdocimg.reading import limits, pdf, read_page, read_pictures
+from esdocimg.reading import limits, pdf, read_page
 from esdocimg.reading.documents import open_document
-from tests.reading.samples import drawn_pdf, endless_pdf, raw_pdf, text_pdf
+from tests.reading.samples import drawn_pdf, endless_pdf, raw_pdf, read_pictures, text_pdf
 
 AREA = 300 * 400
 RED_CORNER = b"1 0 0 rg 0 300 100 100 re f"

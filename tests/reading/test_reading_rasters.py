@@ -11,8 +11,8 @@ from PIL import Image, ImageCms, ImageOps
 
 from esdocimg import Library
 from esdocimg.errors import UnreadableError
-from esdocimg.reading import read_page, read_pictures
-from tests.reading.samples import difference, encoded, page_image
+from esdocimg.reading import read_page
+from tests.reading.samples import difference, encoded, page_image, read_pictures
 
 AREA = 1_000_000
 PAGE = page_image()

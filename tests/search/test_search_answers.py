@@ -6,7 +6,7 @@ import pytest
 
 from esdocimg.features.page import describe
 from esdocimg.registration.sliding import slid_anchors
-from esdocimg.search.search import search
+from esdocimg.search.pipeline import search
 from esdocimg.stores.protocol import Scope
 from tests.search import scenes
 from tests.search.scenes import artwork, columns, desk, invoice, laid, photo, prose, scan, shot, slide, small, stored

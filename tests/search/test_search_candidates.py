@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import cv2
 
-from esdocimg.search.search import search
+from esdocimg.search.pipeline import search
 from esdocimg.stores.protocol import Scope, Scored
 from tests.search import scenes
 

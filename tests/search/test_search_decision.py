@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from esdocimg.search.decision import THRESHOLD
-from esdocimg.search.search import search
+from esdocimg.search.pipeline import search
 from tests.search import scenes
 from tests.search.scenes import artwork, columns, invoice, photo, prose, scan, shot, small, stored
 

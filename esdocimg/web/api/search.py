@@ -13,9 +13,8 @@ from esdocimg.features.record import QUERY_PIXELS
 from esdocimg.filters import scope_of
 from esdocimg.kibana import discover_link
 from esdocimg.reading import read_page
-from esdocimg.results import SearchResult
 from esdocimg.search import query as search
-from esdocimg.search.records import Signal
+from esdocimg.search.records import SearchResult, Signal
 from esdocimg.web import pictures as drawing
 from esdocimg.web.api.library import stored
 from esdocimg.web.parameters import FilteredForm, Password, Pictures, Progress, Upload, content, fractions

@@ -10,14 +10,14 @@ import numpy as np
 
 from esdocimg.arrays import Array, Grey
 from esdocimg.comparison import tones
+from esdocimg.comparison.comparing import compare, compare_sibling, differing_cells
 from esdocimg.comparison.measures import Measures
-from esdocimg.comparison.records import AKIN
-from esdocimg.comparison.verify import Verification, differing_cells, verify, verify_sibling
+from esdocimg.comparison.result import Comparison
 from esdocimg.features.preview import decode_preview
 from esdocimg.features.sizes import resized
 from esdocimg.registration.correspondences import homography, to_fractions, transform
 from esdocimg.registration.pair import HOPELESS, QUICK, align, register
-from esdocimg.search.candidates import Placement
+from esdocimg.search.shortlist import Placement
 from esdocimg.stores.protocol import Store
 
 MOST_VERIFIED = 12
@@ -36,88 +36,75 @@ PROMISING = 0.5
 """The right page has many of its expected inliers, as when it is crumpled, or much of its print in place at once, as
 when the picture is blurred. The two shares add up to more than this."""
 PROBE, SLACK, MOST_PROBES = (40, 24), 10, 8
-AGREEING = 0.6
-PASSAGE = 60
-"""The cells of about a line of print."""
 
 
 @dataclass(frozen=True)
-class Examined:
+class Verified:
     placement: Placement
     preview: bytes
-    verification: Verification
-
-    @property
-    def laid(self) -> bool:
-        """Whether most of the print agrees."""
-        return self.verification.evidence.agreement > AGREEING
-
-    @property
-    def fits(self) -> bool:
-        """Whether, besides, none was seen to differ."""
-        return self.laid and not self.verification.evidence.shows("changed")
-
-    @property
-    def akin(self) -> bool:
-        """Whether enough of the print agrees for the same form, template or passage."""
-        evidence = self.verification.evidence
-        return evidence.agreement > AKIN and evidence.agreeing > PASSAGE
+    comparison: Comparison
 
     @cached_property
     def page(self) -> Grey:
         return decode_preview(self.preview)
 
     def holds(self, other: Placement) -> bool:
-        return _within(other, self.verification.pair.to_page)
+        return _within(other, self.comparison.pair.to_page)
 
 
-class Examination:
+class Verifier:
     def __init__(self, store: Store, picture: Grey) -> None:
         self._store, self._picture = store, picture
         self._tried: dict[str, float] = {}
-        self._series: Examined | None = None
+        self._series: Verified | None = None
         self._ratings: dict[str, float] = {}
-        self.examined: dict[str, Examined] = {}
+        self.verified: dict[str, Verified] = {}
 
-    def laid(self) -> list[Examined]:
-        """The pages that the picture has been laid on so far."""
-        return [each for each in self.examined.values() if each.laid]
+    def registered(self) -> list[Verified]:
+        """The pages that the picture is registered on so far."""
+        return [each for each in self.verified.values() if each.comparison.registered]
 
     def run(self, placements: list[Placement]) -> None:
         """Verify pages, the best fit first, for as long as one of them may be the answer or a copy of it."""
         queue = [each for each in placements[::-1] if not each.by_chance]
-        verified, misses = 0, MOST_MISSES - 1 if self._series else 0
+        compared, misses = 0, MOST_MISSES - 1 if self._series else 0
         self._sort_series(queue)
-        while queue and verified < MOST_VERIFIED and misses < MOST_MISSES:
+        while queue and compared < MOST_VERIFIED and misses < MOST_MISSES:
             placement = queue.pop()
             if not self._is_worth_it(placement, placements):
                 continue
             self._tried[placement.id] = placement.weight
-            earlier = list(self.examined.values())
-            examined = self._examine(placement)
-            verified += not (examined and any(each.verification is examined.verification for each in earlier))
-            if examined:
-                self.examined[placement.id] = examined
-            if examined and examined.fits:
+            earlier = list(self.verified.values())
+            verified = self._verified(placement)
+            compared += not (verified and any(each.comparison is verified.comparison for each in earlier))
+            if verified:
+                self.verified[placement.id] = verified
+            if verified and verified.comparison.consistent:
                 misses = MOST_MISSES - MOST_AFTER_FIT
             else:
                 misses += 1
-            if examined and examined.akin and not (self._series or any(each.fits for each in self.examined.values())):
-                self._series = examined
+            if (
+                verified
+                and verified.comparison.near_duplicate
+                and not (self._series or any(each.comparison.consistent for each in self.verified.values()))
+            ):
+                self._series = verified
                 self._sort_series(queue)
 
     def _sort_series(self, queue: list[Placement]) -> None:
         """Each page of a series is rated once, and later rounds try only the best of those that are left."""
-        if self._series and not any(each.fits for each in self.examined.values()):
+        if self._series and not any(each.comparison.consistent for each in self.verified.values()):
             self._ratings |= self._rate_series(self._series, [each for each in queue if each.id not in self._ratings])
             stronger = BETTER * self._series.placement.weight
             queue.sort(key=lambda each: np.inf if each.weight > stronger else self._ratings.get(each.id, -np.inf))
 
     def _is_worth_it(self, placement: Placement, placements: list[Placement]) -> bool:
-        known = self.examined.get(placement.id)
-        if (known and known.fits) or placement.weight < BETTER * self._tried.get(placement.id, 0):
+        known = self.verified.get(placement.id)
+        if (known and known.comparison.consistent) or placement.weight < BETTER * self._tried.get(placement.id, 0):
             return False
-        fitting = [each.placement for each in self.examined.values() if each.fits and each.holds(placement)]
+        fitting = [
+            each.placement for each in self.verified.values() if each.comparison.consistent and each.holds(placement)
+        ]
         if fitting:
             best = max(fitting, key=lambda each: each.weight)
             return placement.weight >= COPY * best.weight and _spread(placement, best) >= SPREAD
@@ -126,60 +113,60 @@ class Examination:
             _within(placement, homography(*each.anchors[::-1])) for each in stronger
         )
 
-    def _examine(self, placement: Placement) -> Examined | None:
+    def _verified(self, placement: Placement) -> Verified | None:
         for stored in self._store.fetch([placement.id], ["preview"]):
-            if verification := self._verify(stored.preview, placement):
-                return Examined(placement, stored.preview, verification)
+            if comparison := self._compare(stored.preview, placement):
+                return Verified(placement, stored.preview, comparison)
         return None
 
-    def _verify(self, preview: bytes, placement: Placement) -> Verification | None:
+    def _compare(self, preview: bytes, placement: Placement) -> Comparison | None:
         """Pages of one form share a registration, where the picture lies on them in the same place."""
-        beside = [each for each in self.examined.values() if _same_place(each, placement)]
+        beside = [each for each in self.verified.values() if _same_place(each, placement)]
         if twin := next((each for each in beside if each.preview == preview), None):
-            return twin.verification
+            return twin.comparison
         page = decode_preview(preview)
         for known in beside[:1]:
-            laid = known.verification.pair.page
+            framed = known.comparison.pair.page
             if page.shape == known.page.shape:
-                sibling = page if laid.shape == page.shape else resized(page, *laid.shape[::-1])
-                if (differing := differing_cells(laid, sibling)) is not None:
-                    return verify_sibling(known.verification, sibling, differing)
+                sibling = page if framed.shape == page.shape else resized(page, *framed.shape[::-1])
+                if (differing := differing_cells(framed, sibling)) is not None:
+                    return compare_sibling(known.comparison, sibling, differing)
         hopeless = max(HOPELESS, PROMISING - placement.weight / max(placement.expected, 1))
         if placement.fit:
             pair = register(page, self._picture, placement.fit, hopeless)
         else:
             pair = align(page, self._picture, placement.anchors, QUICK)
-        return verify(pair) if pair and pair.agreement > hopeless else None
+        return compare(pair) if pair and pair.agreement > hopeless else None
 
-    def _rate_series(self, known: Examined, others: list[Placement]) -> dict[str, float]:
+    def _rate_series(self, known: Verified, others: list[Placement]) -> dict[str, float]:
         """In a series the keypoints hardly differ, so the pixels must say which page to try next.
 
         Each is rated by how it agrees with the picture where the known page does not, and by its tones.
         """
-        evidence = known.verification.evidence
-        least = SIBLING * known.placement.weight * (1 + evidence.changed / max(evidence.printed, 1))
+        comparison = known.comparison
+        least = SIBLING * known.placement.weight * (1 + comparison.changed / max(comparison.printed, 1))
         series = {each.id: each for each in others if each.weight > least}
         if len(series) + len(self._ratings) < MOST_MISSES:
             return {}
-        pair = known.verification.pair
+        pair = known.comparison.pair
         centres = [
             np.reshape(each.box, (2, 2)).mean(axis=0) * pair.page.shape[::-1]
-            for each in evidence.differences
+            for each in comparison.differences
             if each.kind == "changed"
         ]
         probes = [centre.tolist() for centre in centres[:: len(centres) // MOST_PROBES + 1]]
         ratings = {}
         for stored in self._store.fetch(list(series), ["preview"]):
-            laid = _laid_as(known, decode_preview(stored.preview), series[stored.id])
-            agreement = [_correlation(laid, pair.picture, centre) for centre in probes]
-            residual = tones.residual(Measures(laid), known.verification.picture, pair.visible)
+            framed = _in_frame_of(known, decode_preview(stored.preview), series[stored.id])
+            agreement = [_correlation(framed, pair.picture, centre) for centre in probes]
+            residual = tones.residual(Measures(framed), known.comparison.maps.picture, pair.visible)
             ratings[stored.id] = sum(agreement) / max(len(probes), 1) - residual
         return ratings
 
 
-def _laid_as(known: Examined, page: Grey, placement: Placement) -> Grey:
+def _in_frame_of(known: Verified, page: Grey, placement: Placement) -> Grey:
     """Another page in the frame of the known one's pair, so that the picture lies on both alike."""
-    size = known.verification.pair.page.shape[::-1]
+    size = known.comparison.pair.page.shape[::-1]
     to_page = homography(*placement.anchors[::-1]) @ homography(*known.placement.anchors)
     inliers = known.placement.anchors.page_xy
     if page.shape == known.page.shape and np.abs((transform(inliers, to_page) - inliers) * size).max() < SLACK / 4:
@@ -199,10 +186,10 @@ def _within(placement: Placement, to_page: Array) -> bool:
     return bool(((places > 0) & (places < 1)).all(axis=1).mean() > 0.5)
 
 
-def _same_place(known: Examined, placement: Placement) -> bool:
+def _same_place(known: Verified, placement: Placement) -> bool:
     """Whether another page has the picture where a known one has it, and by no better a fit."""
     page_xy, picture_xy = placement.anchors
-    off = np.hypot(*(transform(picture_xy, known.verification.pair.to_page) - page_xy).T)
+    off = np.hypot(*(transform(picture_xy, known.comparison.pair.to_page) - page_xy).T)
     return bool(np.median(off) < 0.015) and placement.weight < BETTER * known.placement.weight
 
 

@@ -1,4 +1,4 @@
-"""From a registered pair to its evidence. `search`, `diff` and `duplicates` all go by this.
+"""Is the print the same? Every command asks `compare`, and they differ only in the pixels at hand.
 
 The detector gives each cell the log odds that its print has changed. They are high where other print is seen, very
 low where the same print is seen, and near the odds that it was trained with where the picture cannot tell. So one
@@ -17,13 +17,15 @@ from esdocimg.comparison import tones
 from esdocimg.comparison.cells import boxes, cell_max, groups, grown, near_mean
 from esdocimg.comparison.channels import exposed
 from esdocimg.comparison.detector import ADDED, CHANGED, COVERED, against_rest, log_odds
+from esdocimg.comparison.extent import shows_more, unseen_print
 from esdocimg.comparison.legibility import correlating, telling
 from esdocimg.comparison.measures import LEAST_CONTRAST, Measures
-from esdocimg.comparison.records import Corners, Difference, Evidence, Kind
+from esdocimg.comparison.records import BLURRED, LARGER, PARTIAL, Corners, Difference, Kind
+from esdocimg.comparison.result import CellMaps, Comparison
 from esdocimg.comparison.review import reviewed
 from esdocimg.registration.pair import Pair
 
-ACCUSED = 3.35
+CHANGED_FROM = 3.35
 """The log odds from which print is changed, on a flat sheet."""
 CAUTION = 9.0
 """They rise by this much for each unit of strain, since creases make print that is only out of place."""
@@ -45,29 +47,36 @@ SAME_FORM = 0.2
 """Two pages were drawn by one program from one form if this share of their glyphs is equal pixel for pixel."""
 
 
+NEAR = 0.015
+
+
 @dataclass(frozen=True)
-class Verification:
-    evidence: Evidence
-    pair: Pair
-    picture: Measures
-    odds: Array
-    """As detector.log_odds gives them."""
-    glyphs: Array
-    shown: Array
-    changed: Array
-    """Masks of cells: the page's print, what the picture shows, and what it shows changed."""
+class Context:
+    """What is known of a registered pair besides its grey pixels."""
+
+    colours: tuple[Rgb, Rgb] | None = None
+    """The page and the picture in the pair's frame, where the page's colours are known."""
+    zoom: float = 1
+    """Brings a finer frame to the scale of a preview, around which the second looks are taken."""
+    whole: bool = False
+    """Whether the picture should show all of the page."""
+    sheet: Grey | None = None
+    """The picture as it came, if it should show no print beyond the page."""
 
 
-def verify(pair: Pair, colours: tuple[Rgb, Rgb] | None = None, zoom: float = 1) -> Verification:
-    """`colours` are the page and the picture in the pair's frame, where the page's colours are known.
-
-    `zoom` brings a finer frame to the scale of a preview, around which the second looks are taken.
-    """
+def compare(pair: Pair, context: Context | None = None) -> Comparison:
+    """What differs between a page and the picture that is registered on it, and what cannot be seen."""
+    context = context or Context()
     pair = replace(pair, picture=exposed(pair.picture, pair.visible))
     page, picture, shown = Measures(pair.page), Measures(pair.picture), cell_max(1 - pair.visible) == 0
     wanted = (page.contrast > LEAST_CONTRAST / 2) | (picture.contrast > LEAST_CONTRAST)
-    odds = _looked_at(pair, wanted, shown, page.glyphs, zoom)
-    return _concluded(pair, page, picture, odds, shown, colours and (Measures(colours[0]), Measures(colours[1])))
+    odds = _looked_at(pair, wanted, shown, page.glyphs, context.zoom)
+    colours = context.colours and (Measures(context.colours[0]), Measures(context.colours[1]))
+    found = _concluded(pair, page, picture, odds, shown, colours)
+    if context.whole and (unseen := unseen_print(pair.page, pair.visible)):
+        unclear = (Difference("unclear", box) for box in unseen)
+        return replace(found, differences=(*found.differences, *unclear), reason=PARTIAL)
+    return replace(found, reason=LARGER) if context.sheet is not None and shows_more(context.sheet, pair) else found
 
 
 def differing_cells(first: Grey, second: Grey) -> Array | None:
@@ -78,13 +87,13 @@ def differing_cells(first: Grey, second: Grey) -> Array | None:
     return differing if np.count_nonzero(printed & ~differing) > SAME_FORM * np.count_nonzero(printed) else None
 
 
-def verify_sibling(known: Verification, page: Grey, differing: Array) -> Verification:
-    """Verify another page of the same form, with the same registration, looking only where the two differ."""
+def compare_sibling(known: Comparison, page: Grey, differing: Array) -> Comparison:
+    """Compare another page of the same form, with the same registration, looking only where the two differ."""
     if not differing.any():
         return known
     pair, wanted, sibling = replace(known.pair, page=page), grown(differing), Measures(page)
-    odds = np.where(wanted, _looked_at(pair, wanted, known.shown, sibling.glyphs), known.odds)
-    return _concluded(pair, sibling, known.picture, odds, known.shown, None)
+    odds = np.where(wanted, _looked_at(pair, wanted, known.maps.shown, sibling.glyphs), known.maps.odds)
+    return _concluded(pair, sibling, known.maps.picture, odds, known.maps.shown, None)
 
 
 def _looked_at(pair: Pair, wanted: Array, shown: Array, glyphs: Array, zoom: float = 1) -> Array:
@@ -93,7 +102,7 @@ def _looked_at(pair: Pair, wanted: Array, shown: Array, glyphs: Array, zoom: flo
     odds = log_odds(pair.page, pair.picture, pair.visible, wanted & counting)
     odds = np.where(counting & grown(wanted) & np.isfinite(odds), odds, UNSEEN)
     odds[COVERED] -= INLAND * _depth(shown)
-    return reviewed(pair, odds, wanted, ACCUSED + CAUTION * pair.strain, zoom)
+    return reviewed(pair, odds, wanted, CHANGED_FROM + CAUTION * pair.strain, zoom)
 
 
 def _inland(shown: Array) -> Array:
@@ -104,7 +113,7 @@ def _inland(shown: Array) -> Array:
 
 def _concluded(
     pair: Pair, page: Measures, picture: Measures, odds: Array, shown: Array, colours: tuple[Measures, Measures] | None
-) -> Verification:
+) -> Comparison:
     glyphs, printed = page.glyphs, page.glyphs & shown
     levels = against_rest(odds)
 
@@ -137,7 +146,9 @@ def _concluded(
         Difference(kind, box) for kind, (cells, gap) in masks.items() for box in boxes(cells, pair.page.shape, gap)
     ]
     amounts = np.where(levels > -1.5, 1 / (1 + np.exp(-levels)), 0).sum(axis=(1, 2)).tolist()
-    evidence = Evidence(
+    unchecked = any(each.kind == "unclear" and not _under_ink(each, found) for each in found)
+    return Comparison(
+        reason=BLURRED if unchecked else None,
         differences=tuple(sorted(found, key=lambda each: (each.box[1], each.box[0]))),
         checked=round(1 - float(unclear[printed].mean()), 4) if printed.any() else 0.0,
         printed=int(np.count_nonzero(printed)),
@@ -146,8 +157,15 @@ def _concluded(
         added=amounts[ADDED],
         residual=tones.residual(page, picture, pair.visible),
         corners=corners_of(pair.to_page),
+        pair=pair,
+        maps=CellMaps(picture, odds, glyphs, shown, changed),
     )
-    return Verification(evidence, pair, picture, odds, glyphs, shown, changed)
+
+
+def _under_ink(place: Difference, differences: list[Difference]) -> bool:
+    """Print that a signature crosses is not checked, but that is the signature's doing and not the scan's."""
+    (left, top, right, bottom), marks = place.box, (each.box for each in differences if each.kind == "added")
+    return any(a - NEAR < left and b - NEAR < top and right < c + NEAR and bottom < d + NEAR for a, b, c, d in marks)
 
 
 def _changed(odds: Array, legible: Array, strain: float) -> Array:
@@ -160,7 +178,7 @@ def _changed(odds: Array, legible: Array, strain: float) -> Array:
     for window, own in groups(odds > SUSPECT):
         if len(seen := odds[window][own & legible[window]]):
             pooled = seen.mean() + flatness * np.log(min(own.sum(), 2 * len(seen)) / GLYPH)
-            changed[window] |= own & (max(seen.max(), pooled) > ACCUSED + CAUTION * strain)
+            changed[window] |= own & (max(seen.max(), pooled) > CHANGED_FROM + CAUTION * strain)
     return changed
 
 

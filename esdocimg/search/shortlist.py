@@ -13,6 +13,7 @@ from esdocimg.features.preview import decode_preview
 from esdocimg.registration.correspondences import SETTLED, Anchors, Fit, Guide, Matcher, grow, homography, transform
 from esdocimg.registration.sliding import slid_anchors
 from esdocimg.search.cascade import Question
+from esdocimg.search.retrieval import retrieve
 from esdocimg.stores.protocol import Scope, Store
 
 LISTED = 40
@@ -59,7 +60,7 @@ class Placement:
 
 
 @dataclass
-class _Candidate:
+class _Listed:
     votes: float = 0.0
     """How far it stands out from the rankings' crowds, summed."""
     voters: dict[Matcher, Question] = field(default_factory=dict)
@@ -68,10 +69,10 @@ class _Candidate:
     tried: list[Matcher] = field(default_factory=list)
 
 
-class Candidates:
+class Shortlist:
     def __init__(self, store: Store, picture: Grey, scope: Scope) -> None:
         self._store, self._picture, self._scope = store, picture, scope
-        self._pages: dict[str, _Candidate] = defaultdict(_Candidate)
+        self._pages: dict[str, _Listed] = defaultdict(_Listed)
         self._placements: dict[str, Placement] = {}
         self._guides: dict[Matcher, Guide] = {}
         self._elsewhere: set[str] = set()
@@ -90,24 +91,19 @@ class Candidates:
         voted = sorted(self._pages, key=lambda name: (-self._pages[name].votes, name))
         names = [*(each.id for each in self.placements()), *voted]
         if count > max(len(voted), LISTED) and self._asked:
-            names += [hit.id for hit in self._store.rank(self._asked[0].asks[:1], count, self._scope)[0]]
+            names += retrieve(self._store, [self._asked[0].asks[:1]], count, self._scope)[0]
         return list(dict.fromkeys(names))
 
     def ask(self, questions: list[Question], afresh: bool = False) -> None:
         """Rank pages for each question, and place the picture on the best. `afresh` is for another part of it."""
-        asks = [ask for question in questions for ask in question.asks]
-        depth = SUMMED if len(asks) > len(questions) else LISTED
-        answers = iter(self._store.rank(asks, depth, self._scope) if asks else ())
+        asks = [question.asks for question in questions]
+        rankings = retrieve(self._store, asks, SUMMED if sum(map(len, asks)) > len(asks) else LISTED, self._scope)
         favourites = sorted(self._pages, key=lambda name: -self._pages[name].votes)[:FAVOURITES]
         favourites += [name for name in self._first_by_lines if name not in favourites]
         favourites, self._elsewhere = ([], set(self._placements)) if afresh else (favourites, self._elsewhere)
         self._asked += [question for question in questions if question.asks]
-        for question in questions:
-            scores: dict[str, float] = defaultdict(float)
-            for _ in question.asks:
-                for scored in next(answers):
-                    scores[scored.id] += scored.score
-            ranked = sorted(scores, key=scores.__getitem__, reverse=True)[:LISTED]
+        for question, scores in zip(questions, rankings, strict=True):
+            ranked = list(scores)[:LISTED]
             best = max(scores.values(), default=0)
             crowd = scores[ranked[CROWD]] if len(ranked) > CROWD else CHANCE * best
             for name in ranked:

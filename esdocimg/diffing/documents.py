@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Generator
-from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 
+from esdocimg.comparison.pages import FULL_PIXELS
 from esdocimg.diffing.checking import check
-from esdocimg.diffing.pages import FULL_PIXELS
 from esdocimg.diffing.pairing import Pairing, Partner, look, pair
 from esdocimg.diffing.records import PageDiff
 from esdocimg.drawing.comparisons import draw_comparison, draw_strangers
@@ -17,9 +15,8 @@ from esdocimg.features.blank import is_blank
 from esdocimg.features.keypoints import page_keypoints
 from esdocimg.features.preview import encode_preview
 from esdocimg.features.record import PAGE_PIXELS, QUERY_PIXELS
-from esdocimg.reading import Picture
-from esdocimg.reading.pages import OpenPicture
-from esdocimg.registration.placing import grey
+from esdocimg.features.sizes import grey
+from esdocimg.reading import OpenPicture, Picture, PicturePage, open_picture
 from esdocimg.stores.keys import page_id
 from esdocimg.stores.memory import in_memory
 from esdocimg.stores.protocol import Scope, StoredPage
@@ -27,11 +24,7 @@ from esdocimg.stores.protocol import Scope, StoredPage
 
 def diff(original: Picture, copy: Picture, password: str | None, draw: bool) -> Generator[PageDiff, None, None]:
     """A record for each page of the original, then one for each page that only the copy has."""
-    with ExitStack() as opened:
-        first, second = (
-            OpenPicture(original, "the original", password, opened),
-            OpenPicture(copy, "the copy", password, opened),
-        )
+    with open_picture(original, password, "the original") as first, open_picture(copy, password, "the copy") as second:
         stored, blank = _described(first)
         pairing = _paired(stored, second)
         partners = _partners(pairing, first.numbers, second.numbers)
@@ -46,19 +39,17 @@ def diff(original: Picture, copy: Picture, password: str | None, draw: bool) -> 
             if number in blank and partner.sheet in pairing.blank:
                 yield PageDiff(number, partner.sheet, "same", blank=True)
                 continue
-            ours, theirs = first.read(number, FULL_PIXELS), second.read(partner.sheet, FULL_PIXELS)
-            bare = partial(first.read, number, FULL_PIXELS, empty_fields=False)
-            found, _, more = check(ours, bare, page.spots, theirs, partner)
-            if more:
-                extra.add(partner.sheet)
-            if found is None:
-                yield PageDiff(
-                    number, partner.sheet, "different", drawing=draw_strangers(ours, theirs) if draw else None
-                )
+            theirs = second.read(partner.sheet, FULL_PIXELS)
+            checked = check(PicturePage(first, number), page.spots, theirs, partner)
+            if checked is None:
+                drawing = draw_strangers(first.read(number, PAGE_PIXELS), theirs) if draw else None
+                yield PageDiff(number, partner.sheet, "different", drawing=drawing)
                 continue
-            moved = ranks[number] not in in_order
-            told = PageDiff(number, partner.sheet, found.verdict, found.differences, found.reason, moved)
-            yield replace(told, drawing=draw_comparison(found), aligned=(found.original, found.copy)) if draw else told
+            if checked.more:
+                extra.add(partner.sheet)
+            found, moved = checked.comparison, ranks[number] not in in_order
+            told = PageDiff(number, partner.sheet, found.verdict, found.differences, found.doubt, moved)
+            yield replace(told, drawing=draw_comparison(found), aligned=found.colours) if draw else told
         for number in sorted(extra):
             yield PageDiff(None, number, "extra", blank=number in pairing.blank)
 
@@ -72,7 +63,7 @@ def _described(original: OpenPicture) -> tuple[list[StoredPage], set[int]]:
         pages.append(
             StoredPage(page_id("", number), "", "", number, (), (), spots, preview, pages=len(original.numbers))
         )
-        if not spots and is_blank(page):
+        if not spots:
             blank.add(number)
     return pages, blank
 
@@ -93,7 +84,7 @@ def _partners(pairing: Pairing, numbers: range, sheets: range) -> dict[int, Part
     partners: dict[int, Partner] = {}
     for copy in sorted(pairing.copies, key=lambda each: -len(each.partners)):
         for number, partner in (*copy.partners.items(), *copy.repeats):
-            if number not in partners or (_fits(partner) and not _fits(partners[number])):
+            if number not in partners or (_consistent(partner) and not _consistent(partners[number])):
                 partners[number] = partner
     free = set(sheets) - {partner.sheet for partner in partners.values()}
     before = 0
@@ -105,8 +96,8 @@ def _partners(pairing: Pairing, numbers: range, sheets: range) -> dict[int, Part
     return partners
 
 
-def _fits(partner: Partner) -> bool:
-    return bool(partner.sighting and partner.sighting.fits)
+def _consistent(partner: Partner) -> bool:
+    return bool(partner.candidate and partner.candidate.consistent)
 
 
 def _longest_rising(numbers: list[int]) -> set[int]:

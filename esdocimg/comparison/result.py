@@ -1,0 +1,104 @@
+"""What comparing a picture with a page has shown."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from esdocimg.arrays import Array, Rgb
+from esdocimg.comparison.measures import Measures
+from esdocimg.comparison.records import SEVERITY, Corners, Difference, Kind, PrintVerdict
+from esdocimg.registration.pair import Pair
+
+REGISTERED = 0.6
+"""The share of agreeing print from which a picture lies on a page. Another page on the same form often has less."""
+RELATED = 0.2
+"""The share of agreeing print below which a page is another one, and not this one changed."""
+MOST_RESIDUAL = 0.3
+"""Through blur no glyph agrees, but the words still leave less residual than this."""
+LINE = 60
+"""The cells of about a line of print."""
+
+
+class CellMaps(NamedTuple):
+    """What a comparison saw in each cell, kept so that another page on the same form can share it."""
+
+    picture: Measures
+    odds: Array
+    """As `detector.log_odds` gives them."""
+    glyphs: Array
+    shown: Array
+    changed: Array
+    """Masks of cells: the page's print, what the picture shows, and what it shows changed."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One picture held against one page. Amounts are in cells, of which a letter has about two."""
+
+    differences: tuple[Difference, ...]
+    reason: str | None
+    """Why some of the print could not be checked."""
+    checked: float
+    """The share of the page's print within the picture where a changed digit would have been seen."""
+    printed: int
+    """The amount of the page's print within the picture."""
+    agreement: float
+    """The share of that print which correlates with the picture, however blurred, and is not suspected of a change."""
+    changed: float
+    added: float
+    """The amounts of changed print and of added ink that the detector expects."""
+    residual: float
+    """The share of the picture's coarse contrast that the page does not explain. Tones and highlights count in it."""
+    corners: Corners
+    """The picture's corners on the page."""
+    pair: Pair = field(repr=False)
+    maps: CellMaps = field(repr=False)
+    colours: tuple[Rgb, Rgb] | None = field(default=None, repr=False)
+    """The page and the picture in the pair's frame, where whole pages were compared."""
+
+    @property
+    def verdict(self) -> PrintVerdict:
+        if self.likeness < RELATED:
+            return "different"
+        if self.shows("changed"):
+            return "changed"
+        return "unsure" if self.reason else "marked" if self.shows("added") else "same"
+
+    @property
+    def severity(self) -> tuple[int, int]:
+        """A key that sorts comparisons from the mildest."""
+        return SEVERITY.index(self.verdict), len(self.differences)
+
+    @property
+    def likeness(self) -> float:
+        """The `agreement`, or what the residual suggests in its place where blur hides the glyphs."""
+        return max(self.agreement, 1 - (1 - RELATED) * self.residual / MOST_RESIDUAL)
+
+    @property
+    def agreeing(self) -> float:
+        """The amount of print that agrees."""
+        return self.printed * self.agreement
+
+    @property
+    def registered(self) -> bool:
+        """Whether most of the page's print is where the picture has it."""
+        return self.agreement > REGISTERED
+
+    @property
+    def consistent(self) -> bool:
+        """Whether the picture may show this very page: most of the print agrees, and none was seen to differ."""
+        return self.registered and not self.shows("changed")
+
+    @property
+    def near_duplicate(self) -> bool:
+        """Whether enough of the print agrees for the picture to show the same form, template or passage."""
+        return self.agreement > RELATED and self.agreeing > LINE
+
+    @property
+    def doubt(self) -> str | None:
+        """Why the verdict is `unsure`, if it is."""
+        return self.reason if self.verdict == "unsure" else None
+
+    def shows(self, kind: Kind) -> bool:
+        return any(each.kind == kind for each in self.differences)

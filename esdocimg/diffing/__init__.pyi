@@ -1,0 +1,3 @@
+from .documents import diff as diff
+from .pairing import pair as pair
+from .records import PageDiff as PageDiff

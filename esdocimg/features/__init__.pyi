@@ -1,0 +1,12 @@
+from .blank import is_blank as is_blank
+from .colors import color_key as color_key
+from .colors import tanimoto as tanimoto
+from .keypoints import Detection as Detection
+from .keypoints import Keypoints as Keypoints
+from .page import describe as describe
+from .preview import decode_preview as decode_preview
+from .preview import encode_preview as encode_preview
+from .preview import page_picture as page_picture
+from .record import PAGE_PIXELS as PAGE_PIXELS
+from .record import QUERY_PIXELS as QUERY_PIXELS
+from .record import Description as Description

@@ -1,0 +1,9 @@
+from .adding import NewDocument as NewDocument
+from .adding import add_documents as add_documents
+from .indexing import index_paths as index_paths
+from .outcomes import Outcome as Outcome
+from .outcomes import Progress as Progress
+from .transfer import copy_store as copy_store
+from .transfer import remove_files as remove_files
+from .walking import stored_paths as stored_paths
+from .watching import watch as watch

@@ -1,0 +1,4 @@
+from .records import SortedDocument as SortedDocument
+from .records import SortedPage as SortedPage
+from .sheets import Stack as Stack
+from .sorting import sort as sort
