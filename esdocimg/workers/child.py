@@ -71,7 +71,9 @@ class Child:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=_HEAP_SETTINGS | dict(os.environ) | dict.fromkeys(_THREAD_SETTINGS, "1"),
-            start_new_session=True,  # Ctrl-C is the parent's to handle.
+            # Ctrl-C is the parent's to handle. Windows ignores the first of these, and only it has the second.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._requests = cast(IO[bytes], self._process.stdin)
         threading.Thread(target=self._listen, daemon=True).start()
@@ -103,9 +105,9 @@ class Child:
         return value
 
     def kill(self) -> None:
-        if sys.platform != "win32" and self.alive:
+        if self.alive:
             with suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)  # With any program that it started.
+                _kill_tree(self._process.pid)
         self._process.kill()
         with suppress(OSError):
             self._requests.close()
@@ -125,6 +127,15 @@ class Child:
         cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
         error = UnreadableError(f"the decoder crashed or ran out of memory ({cause})")
         self.replies.put(Reply(self, "died", error))
+
+
+def _kill_tree(pid: int) -> None:
+    """End a child, with any program that it started."""
+    if sys.platform == "win32":
+        taskkill = Path(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
+        subprocess.run([taskkill, "/F", "/T", "/PID", str(pid)], stdin=subprocess.DEVNULL, capture_output=True)
+    else:
+        os.killpg(pid, signal.SIGKILL)
 
 
 def too_slow() -> UnreadableError:
@@ -168,10 +179,14 @@ def serve(scratch: str) -> None:
     global _parent
     _parent = _Parent(os.fdopen(os.dup(1), "wb"), Path(scratch))
     os.dup2(2, 1)  # A decoder's stray output must not get among the replies.
+    # On Windows, loading NumPy hangs while a thread waits on standard input: numpy/numpy#24290.
+    pipe = os.fdopen(os.dup(0), "rb")
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
     _restrain()
     Image.MAX_IMAGE_PIXELS = None  # The readers have a limit of their own.
     requests: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=_receive, args=(requests, _parent.scratch), daemon=True).start()
+    threading.Thread(target=_receive, args=(pipe, requests, _parent.scratch), daemon=True).start()
     while True:
         request = requests.get()
         faulthandler.dump_traceback_later(2 * limits.PAGE_SECONDS, exit=True)
@@ -204,11 +219,11 @@ def _blamed(error: Exception) -> EsdocimgError:
     return bug
 
 
-def _receive(requests: SimpleQueue[bytes], scratch: Path) -> None:
+def _receive(pipe: IO[bytes], requests: SimpleQueue[bytes], scratch: Path) -> None:
     """The pipe closes however the parent ends, and the child goes with it."""
     try:
         while True:
-            requests.put(pickle.load(sys.stdin.buffer))
+            requests.put(pickle.load(pipe))
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
         if sys.platform != "win32":

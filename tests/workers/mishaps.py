@@ -21,6 +21,8 @@ def perform(pid, task):
     elif task == "chatter":
         os.write(1, b"noise from a decoder")
         yield "fine"
+    elif task == "listen":
+        yield os.path.samestat(os.fstat(0), os.stat(os.devnull))  # noqa: PTH116
     else:
         yield None
         yield from ((pid, task, number) for number in range(task % 3))

@@ -57,6 +57,11 @@ def test_a_failure_costs_that_item_only():
     assert "crashed" in str(crashed)
 
 
+def test_no_thread_of_a_worker_waits_on_standard_input():
+    """On Windows that would hang the import of NumPy. Elsewhere, a decoder that read it would take requests."""
+    assert answers("listen") == [[True]]
+
+
 def test_a_bug_is_not_blamed_on_the_file_and_its_traceback_is_logged(caplog):
     (stumbled,), (unpicklable,) = answers("stumble", "unpicklable")
     assert type(stumbled) is type(unpicklable) is InternalError
