@@ -73,6 +73,10 @@ class Library:
     def on_server(self) -> bool:
         return stores.is_server(self._location, self._connection)
 
+    @property
+    def on_opensearch(self) -> bool:
+        return str(self._location).startswith("opensearch+")
+
     def _open(self, *, create: bool) -> Store:
         with self._lock:
             if self._store is None:
@@ -508,7 +512,7 @@ class Library:
         from esdocimg.kibana import Site, install_objects
 
         login = {name: getattr(self._connection, name) for name in ("api_key", "user", "password", "ca_file")}
-        site = Site(str(self._location).startswith("opensearch+"), page_url)
+        site = Site(self.on_opensearch, page_url)
         return install_objects(url, index or self.index_name, site, space=space, replace=replace, **login)
 
     def tear_down(self) -> list[str]:

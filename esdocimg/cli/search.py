@@ -112,7 +112,8 @@ def _link(library: "Library", result: SearchResult, kibana: str | None, space: s
         return None
     from esdocimg.kibana import discover_link
 
-    return discover_link(kibana, library.index_name, [hit.id for hit in result.hits], space=space)
+    ids = [hit.id for hit in result.hits]
+    return discover_link(kibana, library.index_name, ids, space=space, opensearch=library.on_opensearch)
 
 
 def _print(result: SearchResult, link: str | None, *, as_json: bool, first: bool) -> None:

@@ -21,6 +21,9 @@ _OPENSEARCH_ATTRIBUTES = {
     "search": ("title", "description", "columns", "sort", "kibanaSavedObjectMeta"),
 }
 
+COLUMNS = ("thumbnail", "path", "page", "tags")
+"""What Discover shows of a page."""
+
 _HIDDEN_FIELDS = ("spots", "preview", "words", "record", "filters")
 _THUMBNAIL_PIXELS = 140
 _ROW_LINES = 7
@@ -124,7 +127,7 @@ def _saved_search(index: str, view: Json, site: Site) -> Json:
     attributes = {
         "title": f"{index}: pages",
         "description": "Stored pages, best first. Paste the query that `esdocimg inspect` prints.",
-        "columns": ["thumbnail", "path", "page", "tags", *(["id"] if site.page_url else [])],
+        "columns": [*COLUMNS, *(["id"] if site.page_url else [])],
         "sort": [["_score", "desc"], ["path", "asc"], ["page", "asc"]],
         "grid": {"columns": {"thumbnail": {"width": _THUMBNAIL_PIXELS + 20}, "page": {"width": 90}}},
         "rowHeight": _ROW_LINES,

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from esdocimg.kibana.address import parse_address
 from esdocimg.kibana.lens import Json
-from esdocimg.kibana.objects import object_id
+from esdocimg.kibana.objects import COLUMNS, object_id
 from esdocimg.stores.protocol import MAX_TERMS, ColorFilter
 from esdocimg.stores.server.queries import color_query
 
@@ -20,14 +20,28 @@ _HEX = str.maketrans(":;<=>?", "abcdef")
 """The index reads a to f as the last six symbols, most of which mean something else in Lucene's syntax."""
 
 
-def discover_link(url: str, index: str, ids: Sequence[str], *, space: str | None = None) -> str:
-    """A link to the saved search that shows just these pages, in this order: each one's boost is its score."""
+def discover_link(
+    url: str, index: str, ids: Sequence[str], *, space: str | None = None, opensearch: bool = False
+) -> str:
+    """A link to Discover that shows just these pages, in this order: each one's boost is its score.
+
+    OpenSearch Dashboards lets a saved search overrule the link's query (its issue 9016), so there the link names the
+    index pattern and the columns itself.
+    """
     address = parse_address(url, space)
     boosted = " OR ".join(f"{page}^{len(ids) - rank}" for rank, page in enumerate(ids))
-    state = f"(filters:!(),query:(language:lucene,query:'_id:({boosted})'),sort:!(!(_score,desc)))"
-    search = object_id("search", index, address.space)
+    query, sort = f"filters:!(),query:(language:lucene,query:'_id:({boosted})')", "sort:!(!(_score,desc))"
+    if opensearch:
+        view = f"discover:(columns:!({','.join(COLUMNS)},id),isDirty:!f,{sort})"
+        pattern = f"metadata:(indexPattern:'{object_id('index-pattern', index, address.space)}',view:discover)"
+        path, states = (
+            "data-explorer/discover#",
+            {"_a": f"({view},{pattern})", "_g": "(filters:!())", "_q": f"({query})"},
+        )
+    else:
+        path, states = f"discover#/view/{object_id('search', index, address.space)}", {"_a": f"({query},{sort})"}
     # Brackets and quotes are escaped too, because terminals end a link at them.
-    return f"{address.url}/app/discover#/view/{search}?_a={quote(state, safe=':,')}"
+    return f"{address.url}/app/{path}?{urlencode(states, safe=':,', quote_via=quote)}"
 
 
 def discover_query(strings: Strings, words: Sequence[str], ngram: int) -> str | None:

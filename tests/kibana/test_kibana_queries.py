@@ -15,7 +15,7 @@ from esdocimg import Library, samples
 from esdocimg.features.record import KEYPOINT_BYTES, Description
 from esdocimg.features.strings import Strings
 from esdocimg.kibana import dev_tools_request, discover_link, discover_query
-from esdocimg.kibana.objects import saved_objects
+from esdocimg.kibana.objects import Site, saved_objects
 from esdocimg.stores import open_store
 from esdocimg.stores.protocol import ColorFilter, FileRecord
 from tests.stores.made_pages import make_page
@@ -108,6 +108,17 @@ def test_the_link_keeps_the_rank_order(index):
     [state] = parse_qs(link.partition("?")[2])["_a"]
     assert "sort:!(!(_score,desc))" in state
     assert numbers(index.discover(re.search(r"language:lucene,query:'(.*?)'", state)[1])) == [3, 1, 4]
+
+
+def test_the_link_for_opensearch_dashboards_goes_round_the_saved_search(index):
+    ids = {hit["_source"]["page"]: hit["_id"] for hit in index.search()["hits"]["hits"]}
+    link = discover_link("http://localhost:5601", index.name, [ids[4], ids[2]], opensearch=True)
+    app, _, states = link.partition("?")
+    [view], [query] = map(parse_qs(states).get, ("_a", "_q"))
+    pattern = saved_objects(index.name, "default", Site(opensearch=True))[0]["id"]
+    assert (app, set(link) & set(" '()!^+")) == ("http://localhost:5601/app/data-explorer/discover#", set())
+    assert view.endswith(f"sort:!(!(_score,desc))),metadata:(indexPattern:'{pattern}',view:discover))")
+    assert numbers(index.discover(re.search(r"language:lucene,query:'(.*?)'", query)[1])) == [4, 2]
 
 
 def test_the_saved_objects_name_fields_that_the_index_fills(index):

@@ -97,7 +97,7 @@ def test_searches_and_failures_are_counted_and_logged_without_secrets(client, li
 def test_a_result_links_to_its_hits_in_discover(client, library, archive, start):
     url = start(library, kibana="https://user:secret@kibana.example", space="legal")
     answer = client.post(f"{url}api/search?top=1", files={"picture": archive.close_up}).json()
-    assert answer["kibana"].startswith("https://kibana.example/s/legal/app/discover#/view/")
+    assert answer["kibana"].startswith("https://kibana.example/s/legal/app/data-explorer/discover#?")
     assert f"_id:({answer['hits'][0]['id']}^1)" in unquote(answer["kibana"])
 
 

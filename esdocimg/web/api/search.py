@@ -103,7 +103,13 @@ def _told(service: Service, result: SearchResult, name: str | None) -> Line:
     line, settings = replace(result, query=name).to_json(), service.settings
     if settings.kibana and result.hits:
         ids = [hit.id for hit in result.hits]
-        line["kibana"] = discover_link(settings.kibana, service.library.index_name, ids, space=settings.space)
+        line["kibana"] = discover_link(
+            settings.kibana,
+            service.library.index_name,
+            ids,
+            space=settings.space,
+            opensearch=service.library.on_opensearch,
+        )
     return line
 
 
