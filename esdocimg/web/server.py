@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import socket
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -21,6 +22,7 @@ from esdocimg.workers import usable_cores
 _MOST_SEARCHES = 8
 """At once, if there are as many cores. The others wait, so memory does not grow with the number of clients."""
 
+_OPEN_FILES = 1024
 _FAREWELL_SECONDS = 5
 _BACKLOG = 128
 """asyncio accepts this many connections at a go, before any can be dropped."""
@@ -67,6 +69,7 @@ def serve(
 def listen(library: Library, host: str, port: int, settings: ServeSettings) -> Iterator[Listening]:
     if settings.kibana and not library.on_server:
         raise UsageError("Kibana shows only a server's pages. Add --store URL, or leave out --kibana.")
+    _allow_open_files()
     with _bind(host, port) as listener, ThreadPoolExecutor(min(usable_cores(), _MOST_SEARCHES)) as searchers:
         address, port = listener.getsockname()[:2]
         service = Service(library, settings, searchers)
@@ -84,6 +87,17 @@ def listen(library: Library, host: str, port: int, settings: ServeSettings) -> I
         )
         name = socket.gethostname() if address in ("0.0.0.0", "::") else f"[{address}]" if ":" in address else address
         yield Listening(f"http://{name}:{port}/", settings.token, uvicorn.Server(config), listener)
+
+
+def _allow_open_files() -> None:
+    """macOS starts a process with a limit of 256, which the connections alone may use up."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < _OPEN_FILES:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES, hard))
 
 
 def _require_store(library: Library, may_create: bool) -> None:

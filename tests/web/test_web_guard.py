@@ -11,6 +11,7 @@ import pytest
 from esdocimg import Library
 from esdocimg.errors import StoreError, UsageError
 from esdocimg.web import guard, server
+from esdocimg.web.connections import MOST_CONNECTIONS
 from tests.web.conftest import TOKEN, WRITE_TOKEN
 
 
@@ -66,6 +67,17 @@ def test_by_default_a_token_is_made_up_and_shown_only_in_the_link(client, archiv
         log = run.stderr.read()
     assert "GET /api/pages 401" in log
     assert token not in log + shown
+
+
+def test_a_low_limit_on_open_files_is_raised_for_the_connections(archive, start):
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, before[1]))
+    try:
+        start(archive.library)
+        assert resource.getrlimit(resource.RLIMIT_NOFILE)[0] > 2 * MOST_CONNECTIONS
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, before)
 
 
 @pytest.mark.parametrize("declared", [True, False])
