@@ -208,3 +208,17 @@ def test_a_store_that_is_deleted_and_made_anew_shows_none_of_its_old_pages(root,
         writer.put(record("/late"), [make_page(3)])
     put(store, "/new", [make_page(2)])
     assert (store.fetch([old]), found(store, make_page(1)), found(store, make_page(2))) == ([], [], [("/new", 1)])
+
+
+@pytest.mark.parametrize("hidden", ["store", "store/esdocimg/"])
+def test_a_store_that_may_not_be_read_is_not_called_missing_or_foreign(tmp_path, monkeypatch, hidden):
+    def stat(path, real=os.stat, **options):
+        if str(path).startswith(f"{tmp_path}/{hidden}"):
+            raise PermissionError(13, "Permission denied")
+        return real(path, **options)
+
+    open_store(tmp_path / "store", create=True).close()
+    with monkeypatch.context() as patch, pytest.raises(StoreError, match="Permission denied"):
+        patch.setattr(os, "stat", stat)
+        patch.setattr(type(tmp_path), "exists", lambda path: os.path.exists(path))  # noqa: PTH110, as from Python 3.14
+        open_store(tmp_path / "store")

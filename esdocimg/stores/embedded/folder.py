@@ -68,9 +68,9 @@ def find_folder(root: Path, index: str) -> Path:
     folder = root / index
     with failures(root):
         _refuse_foreign(root)
-        if not folder.exists():
+        if not _exists(folder):
             raise MissingIndexError(f"There is no index '{index}' in {root}. `esdocimg index PATH` makes one.")
-        if not ((folder / SETTINGS).is_file() or (folder / catalog.FILE).is_file()):
+        if not (_exists(folder / SETTINGS) or _exists(folder / catalog.FILE)):
             raise StoreError(f"{folder} is not an esdocimg index. Choose another index name.")
     return folder
 
@@ -140,8 +140,17 @@ def identity(folder: Path) -> int | None:
         return None
 
 
+def _exists(path: Path) -> bool:
+    """Raises where the path cannot be looked at. From Python 3.14, `Path.exists` calls that missing."""
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True
+
+
 def _refuse_foreign(root: Path) -> None:
-    if not root.exists():
+    if not _exists(root):
         return
     if root.is_dir():
         names = {entry.name for entry in root.iterdir()}
