@@ -16,7 +16,7 @@ from esdocimg.stores.protocol import ColorFilter, Scope
 MAX_IDS = 65_536
 """As many as a server takes in one `terms` query."""
 MAX_CONDITIONS = 20
-"""With the terms of a search, they stay within a server's limit on clauses."""
+"""On a server, they share a limit on clauses with the terms of a search."""
 
 
 class Filters(TypedDict, total=False):

@@ -44,6 +44,8 @@ jobs:
       - run: sudo apt-get update && sudo apt-get install --no-install-recommends libreoffice-writer libreoffice-impress
       - run: make lint
       - run: make test
+      # These switch settings of the whole cluster, so they were skipped among the parallel tests.
+      - run: ESDOCIMG_TEST_ALONE=1 .venv/bin/python -m pytest tests/stores/test_server_settings.py
 
   embedded:
     name: The embedded store on ${{ matrix.os }}
@@ -81,9 +83,9 @@ jobs:
         run: docker/up docs/images
       - name: Search for one of them
         run: |
-          token=$(sed -n 's/^SEARCH_TOKEN=//p' docker/.env)
           for _ in $(seq 30); do
-            curl -sS -H "Authorization: Bearer $token" -F picture=@docs/images/search-page.png 127.0.0.1:8000/api/search |
+            sed -n 's/^SEARCH_TOKEN=/Authorization: Bearer /p' docker/.env |
+              curl -sS -H @- -F picture=@docs/images/search-page.png 127.0.0.1:8000/api/search |
               jq -en 'input.hits[0].verdict == "match"' && exit 0
             sleep 5
           done

@@ -19,7 +19,7 @@ Part = Literal["spots", "preview", "thumbnail"]
 PARTS: tuple[Part, ...] = ("spots", "preview", "thumbnail")
 
 MAX_TERMS = 1000
-"""The most terms in one Ask: every server accepts that many, with the filters."""
+"""The most terms in one Ask: every server accepts that many, with a dozen filters."""
 MAX_RANKED = 10_000
 """The most pages in one ranking: a server's `index.max_result_window`."""
 

@@ -18,6 +18,11 @@ def gateway(status):
     return lambda request, forward: Reply(status, b"<html>Something is wrong</html>", {"content-type": "text/html"})
 
 
+def says(status, body, media_type="application/json"):
+    """A gateway's own answer, as Amazon's gives it."""
+    return lambda request, forward: Reply(status, body.encode(), {"content-type": media_type})
+
+
 def drop(request, forward):
     return None
 

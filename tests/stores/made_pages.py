@@ -31,8 +31,8 @@ def make_pages(name, count, **sizes):
     return [make_page(f"{name} {number}", **sizes) for number in range(count)]
 
 
-def record(path, pages=1, *, source="here", digest="one", stamp="first", tags=()):
-    return FileRecord(source, path, stamp, digest, pages, tags)
+def record(path, pages=1, *, source="here", digest="one", stamp="first", tags=(), **more):
+    return FileRecord(source, path, stamp, digest, pages, tags, **more)
 
 
 def put(store, path, pages, **particulars):

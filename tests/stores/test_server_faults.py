@@ -16,12 +16,18 @@ PASSING = {
     "overloaded": faults.error(429, "circuit_breaking_exception"),
     "unavailable.*502": faults.gateway(502),
     "unavailable.*503": faults.error(503, "cluster_block_exception", "state not recovered / initialized"),
+    "overloaded.*403 Request": faults.says(403, "403 Request throttled due to too many requests /_bulk", "text/plain"),
+    "overloaded.*403: Request": faults.says(403, '{"message": "Request throttled due to too many requests"}'),
     "failed or was dropped": faults.drop,
     "dropped": faults.drop_reply,
 }
 FINAL = {
     "did not accept the credentials": faults.error(401, "security_exception"),
     "denied permission.*indices:data": faults.error(403, "security_exception", "action [indices:data] is unauthorized"),
+    "denied permission.*User: anonymous": faults.says(403, '{"Message": "User: anonymous is not authorized"}'),
+    r"denied permission.*403: Wrong signature\)": faults.says(
+        403, '{"message": "Wrong signature\\nx-amz-security-token:x"}'
+    ),
     "http.max_content_length": faults.gateway(413),
     "redirects": faults.gateway(302),
     "is not Elasticsearch": faults.gateway(200),

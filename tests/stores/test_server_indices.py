@@ -138,21 +138,6 @@ def test_lists_go_past_the_servers_window(server, store, index_name, monkeypatch
     assert store.totals().pages == 0
 
 
-def test_only_the_color_script_needs_expensive_queries(server, store):
-    page = make_page(1)
-    server.json("PUT", "/_cluster/settings", {"persistent": {"search.allow_expensive_queries": False}})
-    try:
-        put(store, "/a/b", [page], tags=("t",))
-        file = put(store, "/a/b", [page], tags=("t",), digest="two")
-        assert found(store, page, tags=("t",), under="/a") == [("/a/b", 1)]
-        assert list(store.files("here", "/a")) == [file]
-        assert store.totals().pages == len(store.browse(Scope(under="/a"), None, 9)) == 1
-        with pytest.raises(StoreError, match="allow_expensive_queries off"):
-            list(store.by_color(Scope(color=ColorFilter(page.color)), 1))
-    finally:
-        server.json("PUT", "/_cluster/settings", {"persistent": {"search.allow_expensive_queries": None}})
-
-
 def test_feeding_and_searching_stay_inside_the_index(proxy, index_name):
     """So the documented role suffices. A server that hides its shards, as Serverless does, gets no word of them."""
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from esdocimg.errors import UsageError
-from esdocimg.filters import scope_of
+from esdocimg.filters import MAX_CONDITIONS, scope_of
 from esdocimg.stores.fields import parse_fields, typed
-from esdocimg.stores.protocol import Ask, ColorFilter
+from esdocimg.stores.protocol import MAX_TERMS, Ask, ColorFilter
 from tests.stores.made_pages import make_page, record
 
 PAGE = make_page(1)
@@ -53,6 +53,13 @@ def test_conditions(store):
     for wrong in ("n=many", "day>yesterday", "paid<true", "n"):
         with pytest.raises(UsageError, match=r"compared|KEY=VALUE"):
             passing(store, where=wrong)
+
+
+def test_a_full_query_goes_with_as_many_conditions_as_are_allowed(store):
+    words = [*PAGE.words, *(f"x{number}" for number in range(MAX_TERMS))][:MAX_TERMS]
+    where = [f"n<{10 + at}" if at % 2 else f"day>{2000 + at}" for at in range(MAX_CONDITIONS)]
+    scope = scope_of(ColorFilter(PAGE.color), where=where, ids=["a", "b", "c"])
+    assert len(store.rank([Ask("words", words)], 4, scope)[0]) == 2
 
 
 def test_ids(store):

@@ -13,7 +13,7 @@ import elastic_transport
 from esdocimg.errors import StoreError
 from esdocimg.stores.options import Connection
 from esdocimg.stores.server.address import resolve
-from esdocimg.stores.server.refusals import RefusedError, refusal, shortfall
+from esdocimg.stores.server.refusals import RefusedError, error_in, refusal, shortfall
 from esdocimg.stores.server.signing import signing_node
 
 Json = dict[str, Any]
@@ -85,7 +85,7 @@ class Client:
         except elastic_transport.TransportError as error:
             raise self._unreachable(error) from None
         if not 200 <= status < 300:
-            raise self.refusal(status, reply.get("error") if isinstance(reply, dict) else None)
+            raise self.refusal(status, error_in(reply))
         if not isinstance(reply, dict):
             raise StoreError(f"What answers at {self.url} is not Elasticsearch or OpenSearch. Check the URL.")
         return reply

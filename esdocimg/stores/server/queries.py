@@ -21,6 +21,9 @@ BEST_FIRST: list[Json] = [{"_score": {"order": "desc"}}, {"id": "asc"}]
 PAGES: Json = {"exists": {"field": "page"}}
 """Leaves out the traces of files that are gone."""
 
+MAX_CLAUSES = 1024
+"""In one query: the least that any server allows."""
+
 _LIMITS = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte"}
 
 _TANIMOTO = (
@@ -93,9 +96,24 @@ def _condition(condition: Condition, kinds: Kinds) -> Json:
     return {"range": {name: limits}}
 
 
+def _clauses(query: Any) -> int:
+    """The most clauses that a filter comes to. A comparison of numbers or dates is two: apache/lucene#14756."""
+    if isinstance(query, list):
+        return sum(map(_clauses, query))
+    if not isinstance(query, dict):
+        return 0
+    if isinstance(query.get("bool"), dict):
+        return _clauses([*query["bool"].values()])
+    return _clauses(query["script_score"].get("query")) if isinstance(query.get("script_score"), dict) else 2
+
+
 def ranking(ask: Ask, top: int, within: Json | None, scripted: bool) -> Json:
-    """The terms are ready-made grams, so they bypass the field's analyzer. No stored field is read."""
-    query: Json = {"match": {ask.field: {"query": " ".join(ask.terms), "analyzer": "whitespace"}}}
+    """The terms are ready-made grams, so they bypass the field's analyzer. No stored field is read.
+
+    Where many filters leave no room for all the terms, the last are left out, but never more than half of the limit.
+    """
+    terms = ask.terms[: max(MAX_CLAUSES - _clauses(within), MAX_CLAUSES // 2)]
+    query: Json = {"match": {ask.field: {"query": " ".join(terms), "analyzer": "whitespace"}}}
     if within is not None:
         query = {"bool": {"must": query, "filter": within}}
     body = {"query": query, "size": top, "sort": BEST_FIRST, "stored_fields": "_none_", "track_total_hits": False}

@@ -8,6 +8,12 @@ from typing import Any
 from esdocimg.errors import StoreError
 
 _REASON_LENGTH = 300
+_EXPENSIVE = {
+    "[script score]": "the colour filter",
+    "[regexp]": "the filter by name",
+    "[range]": "comparing a text field by < or >",
+}
+"""What makes each of our queries that a server counts as expensive, by the name that its refusal gives."""
 
 
 class RefusedError(StoreError):
@@ -27,13 +33,32 @@ def _causes(error: Any) -> Iterator[dict[str, Any]]:
         yield from _causes(error.get("caused_by"))
 
 
+def error_in(reply: Any) -> Any:
+    """What the body of a failed request says: the server's `error`, or the words of a gateway such as Amazon's.
+
+    Of those, only the first line is kept, since the rest may quote the request with its credentials.
+    """
+    if isinstance(reply, dict):
+        reply = reply.get("error") or reply.get("message") or reply.get("Message")
+        if isinstance(reply, dict):
+            return reply
+    if isinstance(reply, str) and not reply.lstrip().startswith("<"):
+        return reply.strip().partition("\n")[0]
+    return None
+
+
 def refusal(url: str, status: int, error: Any) -> RefusedError:
-    """`error` is the `error` member of a reply or of one of its items, or None for a reply from a proxy."""
+    """`error` is `error_in` a reply, or the `error` member of one of its items."""
     causes = list(_causes(error))
     kinds = [str(cause.get("type", "")) for cause in causes]
     reasons = [str(cause["reason"]) for cause in causes if cause.get("reason")]
     reason = " ".join((reasons[-1] if reasons else error if isinstance(error, str) else "").split())
     everything = " ".join(kinds + reasons)
+    detail = f"HTTP {status}: {reason[:_REASON_LENGTH]}" if reason else f"HTTP {status}"
+    if (
+        status == 403 and not causes and "throttled" in reason
+    ):  # as Amazon OpenSearch Service says that it is overloaded
+        status = 429
     passing = False
     if "cluster_block_exception" in kinds and status != 503:
         meaning = "blocks the index, as a rule by making it read-only when a disk is nearly full. Lift the block"
@@ -46,9 +71,10 @@ def refusal(url: str, status: int, error: Any) -> RefusedError:
     elif status == 413:
         meaning = "refuses a request of this size. Raise http.max_content_length, or the limit of the proxy before it"
     elif "allow_expensive_queries" in everything:
-        meaning = "has search.allow_expensive_queries off, and the colour filter is a script. Other searches work"
+        feature = next((feature for query, feature in _EXPENSIVE.items() if query in everything), "this filter")
+        meaning = f"has search.allow_expensive_queries off, which {feature} needs. Other searches work"
     elif "too_many_clauses" in everything or "too_many_nested_clauses" in everything:
-        meaning = "allows fewer clauses in a query than this one has. Filter by fewer tags"
+        meaning = "allows fewer clauses in a query than this one has. Use fewer or smaller filters"
     elif "cannot execute [inline] scripts" in everything:
         meaning = "forbids inline scripts, which the colour filter and --beta are. All else works"
     elif status == 429:
@@ -61,7 +87,6 @@ def refusal(url: str, status: int, error: Any) -> RefusedError:
         meaning = "redirects elsewhere. Give the URL of the cluster itself"
     else:
         meaning = "refused the request"
-    detail = f"HTTP {status}: {reason[:_REASON_LENGTH]}" if reason else f"HTTP {status}"
     return RefusedError(f"The server at {url} {meaning} ({detail}).", status, kinds[0] if kinds else "", passing)
 
 
