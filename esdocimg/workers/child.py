@@ -226,8 +226,8 @@ def _receive(pipe: IO[bytes], requests: SimpleQueue[bytes], scratch: Path) -> No
             requests.put(pickle.load(pipe))
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
-        if sys.platform != "win32":
-            os.killpg(os.getpid(), signal.SIGKILL)
+        with suppress(OSError):
+            _kill_tree(os.getpid())
         os._exit(0)
 
 
