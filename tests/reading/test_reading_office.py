@@ -1,6 +1,5 @@
-import io
+import os
 import socket
-import zipfile
 
 import numpy as np
 import pytest
@@ -11,82 +10,14 @@ from esdocimg.cli import main
 from esdocimg.errors import UnreadableError
 from esdocimg.reading import limits, office, read_page
 from esdocimg.reading.documents import open_document
-from tests.reading.samples import encoded, text_lines
+from tests.reading.office_files import deck, letter, needs_libreoffice, open_document_file, zipped
+from tests.reading.samples import encoded
 
 AREA = 500_000
-SPACES = " ".join(
-    f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{space}:1.0"'
-    for name, space in {
-        "office": "office",
-        "text": "text",
-        "style": "style",
-        "draw": "drawing",
-        "svg": "svg-compatible",
-        "presentation": "presentation",
-        "manifest": "manifest",
-    }.items()
-)
-HIDDEN = """<style:style style:name="hidden" style:family="drawing-page">
-<style:drawing-page-properties presentation:visibility="hidden"/></style:style>"""
-PACKAGE = "http://schemas.openxmlformats.org/package/2006"
 
 
-@pytest.fixture
-def libreoffice():
-    if not office.find_converter():
-        pytest.skip("LibreOffice is not installed")
-
-
-def zipped(parts):
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-        for name, part in parts.items():
-            archive.writestr(name, part)
-    return content.getvalue()
-
-
-def open_document_file(kind, body, parts=()):
-    media_type = f"application/vnd.oasis.opendocument.{kind}"
-    entries = "".join(
-        f'<manifest:file-entry manifest:full-path="{path}" manifest:media-type="{media}"/>'
-        for path, media in [("/", media_type), ("content.xml", "text/xml"), *((name, "image/png") for name in parts)]
-    )
-    content = f"""<office:document-content {SPACES} xmlns:xlink="http://www.w3.org/1999/xlink">
-        <office:automatic-styles>{HIDDEN}</office:automatic-styles>
-        <office:body><office:{kind}>{body}</office:{kind}></office:body></office:document-content>"""
-    manifest = f"<manifest:manifest {SPACES}>{entries}</manifest:manifest>"
-    return zipped({"mimetype": media_type, "content.xml": content, "META-INF/manifest.xml": manifest, **dict(parts)})
-
-
-def deck():
-    """Three slides, of which the second is hidden."""
-    slides = [
-        f"""<draw:page draw:name="{seed}" draw:style-name="{"hidden" if seed == 2 else ""}">
-        <draw:frame svg:x="2cm" svg:y="2cm" svg:width="20cm" svg:height="12cm"><draw:text-box>
-        {"".join(f"<text:p>{line}</text:p>" for line in text_lines(seed, 12))}
-        </draw:text-box></draw:frame></draw:page>"""
-        for seed in (1, 2, 3)
-    ]
-    return open_document_file("presentation", "".join(slides))
-
-
-def letter():
-    lines = "".join(f"<p><r><t>{line}</t></r></p>" for line in text_lines(9, 20))
-    main_type = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
-    relation = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument"
-    return zipped(
-        {
-            "[Content_Types].xml": f"""<Types xmlns="{PACKAGE}/content-types">
-                <Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>
-                <Override PartName="/word/document.xml" ContentType="{main_type}"/></Types>""",
-            "_rels/.rels": f"""<Relationships xmlns="{PACKAGE}/relationships">
-                <Relationship Id="a" Type="{relation}" Target="word/document.xml"/></Relationships>""",
-            "word/document.xml": f"""<document xmlns="http://schemas.openxmlformats.org/wordprocessingml/2006/main">
-                <body>{lines}</body></document>""",
-        }
-    )
-
-
-def test_hits_name_the_original_file_and_slide(libreoffice, tmp_path):
+@needs_libreoffice
+def test_hits_name_the_original_file_and_slide(tmp_path):
     (folder := tmp_path / "files").mkdir()
     (folder / "talk.odp").write_bytes(deck())
     (folder / "letter.docx").write_bytes(letter())
@@ -99,7 +30,8 @@ def test_hits_name_the_original_file_and_slide(libreoffice, tmp_path):
     assert len(list(folder.iterdir())) == 3
 
 
-def test_links_lead_to_no_local_file_and_no_listener(libreoffice, tmp_path):
+@needs_libreoffice
+def test_links_lead_to_no_local_file_and_no_listener(tmp_path):
     def picture(address):
         frame = f'<draw:frame svg:width="5cm" svg:height="5cm"><draw:image xlink:href="{address}"/></draw:frame>'
         return f"<text:p>{frame}</text:p>"
@@ -124,7 +56,8 @@ def test_links_lead_to_no_local_file_and_no_listener(libreoffice, tmp_path):
     assert blue > 10_000
 
 
-def test_a_conversion_has_a_time_limit(libreoffice, monkeypatch):
+@needs_libreoffice
+def test_a_conversion_has_a_time_limit(monkeypatch):
     monkeypatch.setattr(limits, "CONVERSION_SECONDS", 0)
     with pytest.raises(UnreadableError, match="LibreOffice took longer"), open_document(letter()):
         pass
@@ -148,3 +81,14 @@ def test_without_libreoffice_the_summary_says_what_to_install(tmp_path, monkeypa
     (folder / "other.zip").write_bytes(zipped({"word/list.txt": "words"}))
     assert main(["index", str(folder), "--store", str(tmp_path / "store")]) == 0
     assert "2 Office files. Install LibreOffice" in "".join(capsys.readouterr())
+
+
+@pytest.mark.skipif(os.name == "nt", reason="only Linux has /opt")
+def test_the_newest_libreoffice_under_opt_is_found(tmp_path, monkeypatch):
+    for version in ("7.6", "25.8", "25.2"):
+        (program := tmp_path / f"libreoffice{version}/program").mkdir(parents=True)
+        (program / "soffice").touch(0o700)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(office.converter, "_HOMES", ())
+    monkeypatch.setattr(office.converter, "_OPT", tmp_path)
+    assert office.find_converter() == str(tmp_path / "libreoffice25.8/program/soffice")
