@@ -419,7 +419,7 @@ class Library:
     ) -> dict[Path, list[int]]:
         """Write a PDF for each document that `sort` gave, and one for the rest. Gives the stack's pages in each."""
         from esdocimg.outputs import make_folder, save_anew
-        from esdocimg.stacks.splitting import split
+        from esdocimg.splitting import split
 
         make_folder(Path(folder))
         with closing(split(stack, documents, password)) as parts:

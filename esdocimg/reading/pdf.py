@@ -55,10 +55,6 @@ class PdfDecoder:
         with closing(self._pdf[index]) as page:
             return page.get_textpage().get_text_bounded()
 
-    def copy_pages(self, target: pdfium.PdfDocument, indices: list[int]) -> None:
-        """Append pages to another PDF, with their streams as they are."""
-        target.import_pages(self._pdf, indices)
-
     def render(self, index: int, pixels: int, empty_fields: bool) -> Rgb:
         """The page as a viewer shows it: cropped, rotated, with annotations and form fields."""
         if self._rendered == PAGES_PER_OPENING:

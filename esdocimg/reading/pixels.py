@@ -28,7 +28,7 @@ UPRIGHT = {2: (False, 1), 3: (False, -1), 4: (False, 0), 5: (True, None), 6: (Tr
 def from_image(image: Image.Image, pixels: int, decoded: Array | None = None) -> Rgb:
     """The image's current frame. If its pixels are given as `decoded`, only its metadata is used."""
     check_pixels(*image.size)
-    tallness = _pixel_tallness(image)
+    tallness = pixel_tallness(image)
     array = _reduced(image, pixels) if decoded is None else decoded
     if array.dtype != np.uint8:
         array = _to_bytes(array)
@@ -37,7 +37,7 @@ def from_image(image: Image.Image, pixels: int, decoded: Array | None = None) ->
     array = _fitted(array, pixels, tallness)
     if image.mode == "CMYK":
         array = _from_inks(array, image.info.get("icc_profile"))
-    transpose, flip = UPRIGHT.get(_orientation(image), (False, None))
+    transpose, flip = UPRIGHT.get(orientation(image), (False, None))
     if transpose:
         array = cv2.transpose(array)
     if flip is not None:
@@ -120,7 +120,7 @@ def _fitted(array: Array, pixels: int, tallness: float) -> Array:
     return cv2.resize(array, size, interpolation=cv2.INTER_LINEAR if gentle else cv2.INTER_AREA)
 
 
-def _pixel_tallness(image: Image.Image) -> float:
+def pixel_tallness(image: Image.Image) -> float:
     """A pixel's height over its width as Pillow will load it: about 2 in a fax of 204 x 98 dpi."""
     with suppress(TypeError, ValueError, ZeroDivisionError):
         if tags := getattr(image, "tag_v2", None):
@@ -135,7 +135,8 @@ def _pixel_tallness(image: Image.Image) -> float:
     return 1.0
 
 
-def _orientation(image: Image.Image) -> int:
+def orientation(image: Image.Image) -> int:
+    """The EXIF orientation, which is 1 for upright."""
     try:
         return int(image.getexif().get(ORIENTATION, 1))
     except Exception:  # Broken metadata raises all sorts, and does not spoil the pixels.

@@ -52,10 +52,14 @@ class RasterDecoder:
             self._frames = list(range(self._image.n_frames if kind == "HEIC" else 1))
         self.pages = len(self._frames)
 
+    def header(self, index: int) -> Any:
+        """The Pillow image at a page, for its size and metadata."""
+        if self._image.tell() != self._frames[index]:
+            self._image.seek(self._frames[index])
+        return self._image
+
     def render(self, index: int, pixels: int, empty_fields: bool) -> Rgb:
-        image, frame = self._image, self._frames[index]
-        if image.tell() != frame:
-            image.seek(frame)
+        image, frame = self.header(index), self._frames[index]
         width, height = image.size
         check_pixels(width, height)
         if self._kind == "JPEG":

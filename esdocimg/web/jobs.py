@@ -21,10 +21,10 @@ from esdocimg.filters import Filters
 from esdocimg.library import Library
 from esdocimg.reading import open_picture
 from esdocimg.reports.spreadsheet import to_csv
+from esdocimg.splitting import split
 from esdocimg.stacks.records import SortedPage
 from esdocimg.stacks.sheets import Sheet, SheetReader, sheets_of
 from esdocimg.stacks.sorting import UNREADABLE
-from esdocimg.stacks.splitting import split
 from esdocimg.web.pictures import inline, inverse
 from esdocimg.web.replies import Line
 from esdocimg.workers.child import scratch_folder
