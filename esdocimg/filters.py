@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import PureWindowsPath
 from typing import Any, TypedDict, Unpack
@@ -14,9 +15,12 @@ from esdocimg.stores.keys import stored_path
 from esdocimg.stores.protocol import ColorFilter, Scope
 
 MAX_IDS = 65_536
-"""As many as a server takes in one `terms` query."""
 MAX_CONDITIONS = 20
 """On a server, they share a limit on clauses with the terms of a search."""
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_MISREAD = re.compile("[\0\ufffd]")
+"""What is left of UTF-16, and of bytes that are not UTF-8."""
 
 
 class Filters(TypedDict, total=False):
@@ -45,11 +49,28 @@ def scope_of(color: ColorFilter | None = None, /, **filters: Unpack[Filters]) ->
         None if ids is None else _texts(ids, "An id"),
         None if query is None else json.dumps(json_query(query, "The filter")),
     )
-    if len(scope.ids or ()) > MAX_IDS:
+    if len(scope.ids or ()) > MAX_IDS and len(set(map(_bare, scope.ids or ()))) > MAX_IDS:
         raise UsageError(f"A search takes up to {MAX_IDS:,} ids.")
+    if wrong := next(filter(_SURROGATE.search, scope.ids or ()), None):
+        raise UsageError(f"The id {wrong!r} is not UTF-8.")
     if len(scope.where) > MAX_CONDITIONS:
         raise UsageError(f"A search takes up to {MAX_CONDITIONS} conditions.")
     return scope
+
+
+def listed_ids(content: bytes | str, what: str) -> list[str]:
+    """The ids in a file with one a line. Spaces and quotes around one may be its own, so both spellings are given."""
+    text = content if isinstance(content, str) else content.decode(errors="replace")
+    lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
+    for number, line in enumerate(lines, 1):
+        if _MISREAD.search(line):
+            raise UsageError(f"Line {number} of {what} is not UTF-8. Save the list in that encoding.")
+    return list(dict.fromkeys(id for line in lines if line.strip() for id in (line, _bare(line))))
+
+
+def _bare(id: str) -> str:
+    id = id.strip()
+    return id[1:-1].replace('""', '"') if len(id) > 2 and id[0] == id[-1] == '"' else id
 
 
 def _texts(given: str | Iterable[str], what: str) -> tuple[str, ...]:

@@ -18,7 +18,7 @@ from esdocimg.ingest.outcomes import Summary
 from esdocimg.results import Checkup, Inspection, Status
 from esdocimg.search.records import ColorHit, SearchResult, Signal
 from esdocimg.stores import Connection, Layout, Location, Store
-from esdocimg.stores.protocol import ColorFilter
+from esdocimg.stores.protocol import ColorFilter, Scope
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -92,6 +92,13 @@ class Library:
                 return None
             raise
 
+    def scope(self, filters: Filters) -> Scope:
+        """The filters' Scope. A condition that the store refuses fails here, before any picture is looked at."""
+        scope = scope_of(**filters)
+        if scope.where:
+            self.store.browse(Scope(where=scope.where), None, 1)
+        return scope
+
     def _run(
         self,
         filters: Filters,
@@ -101,7 +108,7 @@ class Library:
     ) -> Run:
         from esdocimg.runs import Run
 
-        return Run(self.store, self._opener, scope_of(**filters), password, workers, progress)
+        return Run(self.store, self._opener, self.scope(filters), password, workers, progress)
 
     def close(self) -> None:
         with self._lock:
@@ -296,7 +303,7 @@ class Library:
         Only pages that pass the `filters` and reach a colour similarity of `min_color` are searched.
         """
 
-        return search.Query(top, scope_of(**filters), by, min_color, password).one_page(self.store, picture, page)
+        return search.Query(top, self.scope(filters), by, min_color, password).one_page(self.store, picture, page)
 
     def search_all(
         self,
@@ -313,7 +320,7 @@ class Library:
 
         if isinstance(pictures, str | bytes | os.PathLike):
             pictures = [pictures]
-        query = search.Query(top, scope_of(**filters), by, min_color, password)
+        query = search.Query(top, self.scope(filters), by, min_color, password)
         return search.search_all(self._run(filters, password, workers), query, pictures)
 
     def containing(

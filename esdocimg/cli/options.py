@@ -13,7 +13,7 @@ import typer
 from esdocimg import environment
 from esdocimg.cli.output import note
 from esdocimg.errors import UnreadableError, UsageError
-from esdocimg.filters import Filters
+from esdocimg.filters import Filters, listed_ids
 from esdocimg.stores import Connection
 from esdocimg.stores.fields import parse_fields
 
@@ -170,16 +170,16 @@ def _filters(
     query: Annotated[str | None, option("--filter", "Only pages that pass this query on a server.", "JSON")] = None,
 ) -> Filters:
     if ids_from is not None:
-        ids = [*(ids or ()), *_lines(ids_from)]
+        ids = [*(ids or ()), *_ids_in(ids_from)]
     return Filters(tags=tags or (), under=under, where=where or (), ids=ids, filter=query)
 
 
-def _lines(name: str) -> list[str]:
+def _ids_in(name: str) -> list[str]:
     try:
-        text = (sys.stdin.buffer.read() if name == STDIN else Path(name).read_bytes()).decode("utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise UsageError(f"Cannot read the ids from {name}: {getattr(error, 'strerror', 'not UTF-8')}.") from None
-    return [line for line in text.replace("\r\n", "\n").split("\n") if line]
+        content = sys.stdin.buffer.read() if name == STDIN else Path(name).read_bytes()
+    except OSError as error:
+        raise UsageError(f"Cannot read the ids from {name}: {error.strerror}.") from None
+    return listed_ids(content, "standard input" if name == STDIN else name)
 
 
 def supplied_by(maker: Callable[..., Any], at: int = 0) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

@@ -1,4 +1,8 @@
-"""Users' fields and the conditions on them. A field has the kind of its first value, in every file of an index."""
+"""Users' fields: their kinds, the values that each kind takes, and what a store indexes of them.
+
+A server fixes a field's type by its first value. So that the order of the files changes no answer, a field of numbers
+takes codes such as 01067 too, and conditions.py compares the amounts and dates in a text field by value.
+"""
 
 from __future__ import annotations
 
@@ -9,9 +13,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
 from typing import Literal
 
 from esdocimg.errors import FieldError, UsageError
+from esdocimg.stores.spellings import EXACT, POINT, amounts, dates, moment
 
 Scalar = str | int | float | bool
 Value = Scalar | list[Scalar]
@@ -28,13 +34,15 @@ MAX_TEXT = 8191
 MAX_BYTES = 64_000
 """All of one file's fields, as JSON."""
 
-_EXACT = 2**53
 _NAME_PART = r"[^\s.=<>\x00-\x1f\x7f\ud800-\udfff]([^.=<>\x00-\x1f\x7f\ud800-\udfff]*(?<!\s))?"
 _NAME = re.compile(rf"{_NAME_PART}(\.{_NAME_PART}){{0,{MAX_DEPTH - 1}}}")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d(:?\d\d)?)?)?", re.ASCII)
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,15})(\.\d+)?", re.ASCII)
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_WORDS = {"text": "text", "number": "a number", "boolean": "true or false", "date": "an ISO date"}
+_CENTS = re.compile(r"[-−(]?(?!0\d)\d+([.,'’\s]\d{2,3})*[.,]\d\d[-)]?")
+_CODE = re.compile(r"(?=.*\d)(?!\d+ [A-Z]{3,}$)[A-Z0-9]+([ /-][A-Z0-9]+)*", re.ASCII)
+_PADDED = re.compile(r"0\d{1,14}", re.ASCII)
+_BOOLEANS = {"true": True, "false": False}
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+WORDS = {"text": "text", "number": "a number", "boolean": "true or false", "date": "a date"}
 
 
 class Untyped(str):
@@ -58,6 +66,8 @@ def parse_fields(pairs: list[str]) -> dict[str, object]:
         name, equals, text = pair.partition("=")
         if not equals:
             raise UsageError(f"Write a field as KEY=VALUE, not {pair!r}.")
+        if re.search("[\ud800-\udfff]", text):
+            raise UsageError(f"The field {shown(pair)} is not UTF-8.")
         values.setdefault(name, []).append(_literal(text))
     return {name: given[0] if len(given) == 1 else given for name, given in values.items()}
 
@@ -93,16 +103,14 @@ def typed(given: Mapping[str, object], kinds: Kinds) -> Fields:
     for name, value in given.items():
         several = isinstance(value, list | tuple)
         values = [_scalar(name, each) for each in (value if several else [value]) if each is not None]  # type: ignore[attr-defined]
+        if after.get(name, "text") != "text":  # An export's empty cell is no number, boolean or date.
+            values = [each for each in values if not (isinstance(each, str) and not each.strip())]
         if not values:
             continue
         if name not in after:
             _check_new(name, after)
-            seen = {kind_of(_guessed(each)) for each in values}
-            after[name] = seen.pop() if len(seen) == 1 else "text"
-        for at, each in enumerate(values):
-            if (fitted := _fitted(each, after[name])) is None:
-                raise FieldError(f"the field {name!r} takes {_WORDS[after[name]]}, not {_shown(each)}")
-            values[at] = fitted
+            after[name] = kind_of([_guessed(each) for each in values])
+        values = [fitted(name, each, after[name]) for each in values]
         fields[name] = values if several else values[0]
     if len(json.dumps(fields)) > MAX_BYTES:
         raise FieldError(f"its fields are over the limit of {MAX_BYTES:,} bytes")
@@ -113,7 +121,7 @@ def typed(given: Mapping[str, object], kinds: Kinds) -> Fields:
 def _check_new(name: object, kinds: Kinds) -> None:
     if not (isinstance(name, str) and len(name) <= MAX_NAME and _NAME.fullmatch(name)):
         raise FieldError(
-            f"{_shown(name)} cannot name a field: use up to {MAX_NAME} characters but =, < and >, "
+            f"{shown(name)} cannot name a field: use up to {MAX_NAME} characters but =, < and >, "
             f"in up to {MAX_DEPTH} parts between dots, with no space at their ends"
         )
     for other in kinds:
@@ -131,32 +139,66 @@ def _scalar(name: str, value: object) -> Scalar:
             raise FieldError(f"the field {name!r} is over the limit of {MAX_TEXT:,} characters")
         return value
     if isinstance(value, int):
-        if abs(value) > _EXACT:
+        if abs(value) > EXACT:
             raise FieldError(f"the field {name!r} has a number too large to compare exactly; give it as text")
         return value
-    if isinstance(value, float) and math.isfinite(value):
+    if isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value():
+        return _scalar(name, int(value))
+    if isinstance(value, float | Decimal) and math.isfinite(value):
         return float(value)
-    raise FieldError(f"the field {name!r} takes text, numbers, booleans, dates or a list of them, not {_shown(value)}")
+    raise FieldError(f"the field {name!r} takes text, numbers, booleans, dates or a list of them, not {shown(value)}")
 
 
-def _shown(value: object) -> str:
+def shown(value: object) -> str:
     return text if len(text := repr(value)) <= 60 else f"{text[:59]}…"
 
 
 def _guessed(value: Scalar) -> Scalar:
-    if isinstance(value, Untyped) and (value in ("true", "false") or _NUMBER.fullmatch(value)):
-        parsed: Scalar = json.loads(value)
-        if abs(float(value) if value[-1].isdigit() else 0) < _EXACT:
-            return parsed
-    return value
+    """What an Untyped value is taken for in a new field. Whatever might be something else stays text."""
+    if not isinstance(value, Untyped):
+        return value
+    text = value.strip()
+    if text.lower() in _BOOLEANS:
+        return _BOOLEANS[text.lower()]
+    if (_NUMBER.fullmatch(text) or _CENTS.fullmatch(text)) and (numbers := readings(value, "number")):
+        return next(iter(numbers.values()))
+    days = list(dates(text).values())
+    certain = len(days) == 2 and days[0][:4] in text and not re.match(r"\d{8}|\d\d?[-/]\d\d?[-/]", text)
+    return days[0] if certain else value
 
 
-def _fitted(value: Scalar, kind: Kind) -> Scalar | None:
+def readings(text: str, kind: Kind) -> Mapping[str, Scalar]:
+    """What a text may stand for as a number or a date, by convention. A plain number has a decimal point."""
+    if kind == "date":
+        return dates(text)
+    found = amounts(text)
+    return {POINT: found[POINT]} if found and _NUMBER.fullmatch(text.strip()) else found
+
+
+def is_code(text: str) -> bool:
+    """Whether a text is a postcode, an account number or the like, which must be kept as it is written."""
+    return bool(_PADDED.fullmatch(text) or (_CODE.fullmatch(text) and not amounts(text) and not dates(text)))
+
+
+def fitted(name: str, value: Scalar, kind: Kind) -> Scalar:
+    """A value as a field of this kind holds it. Raises FieldError if it is of another kind, or has two readings."""
     if kind == "text":
-        return str(value) if isinstance(value, str) else None
-    if kind_of(value := _guessed(value)) != kind:
-        return None
-    return str(value) if isinstance(value, str) else value
+        return str(value) if isinstance(value, str) else json.dumps(value)
+    if not isinstance(value, str):
+        if kind_of(value) == kind:
+            return value
+    elif kind == "boolean":
+        if value.strip().lower() in _BOOLEANS:
+            return _BOOLEANS[value.strip().lower()]
+    elif kind == "number" and is_code(value.strip()):
+        return value.strip()
+    elif found := list(dict.fromkeys(readings(value, kind).values())):
+        if len(found) > 1:
+            raise FieldError(
+                f"in the field {name!r}, {shown(value)} may be {found[0]} or {found[1]}; write one of those"
+            )
+        return found[0]
+    raise FieldError(f"the field {name!r} takes {WORDS[kind]}, not {shown(value)}")
 
 
 def kind_of(value: Value) -> Kind:
@@ -168,47 +210,30 @@ def kind_of(value: Value) -> Kind:
     return "boolean" if isinstance(value, bool) else "number"
 
 
-def moment(text: str) -> datetime | None:
-    """In UTC, which a time without an offset is taken to be."""
-    if _DATE.fullmatch(text):
-        with suppress(ValueError, OverflowError):
-            parsed = datetime.fromisoformat(text)
-            return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).astimezone(UTC)
-    return None
-
-
-def comparable(value: Scalar, kind: Kind) -> Scalar:
-    """What is compared of a value: of a date, its milliseconds since 1970."""
+def comparable(value: Scalar, kind: Kind) -> Scalar | None:
+    """What is compared of a `fitted` value: of a date, its milliseconds since 1970; of a code, its number if any."""
     if kind == "date" and (when := moment(str(value))):
-        return (when - _EPOCH) // timedelta(milliseconds=1)
-    return value
+        return (when - EPOCH) // timedelta(milliseconds=1)
+    if kind == "number" and isinstance(value, str):
+        return int(value) if _PADDED.fullmatch(value) else None
+    return value + 0.0 if isinstance(value, float) else value  # A server tells -0.0 from 0.0.
 
 
-def bounds(condition: Condition, kind: Kind) -> list[tuple[str, Scalar]]:
-    """The comparisons that one `comparable` value must pass. A day, month or year stands for the whole of it."""
-    name, operator, value = condition.name, condition.operator, condition.value
-    if kind == "date" and (span := _span(str(value))):
-        first, last = span
-        if operator == "=":
-            return [(">=", first), ("<=", last)]
-        return [(operator, first if operator in ("<", ">=") else last)]
-    if (fitted := _fitted(value, kind)) is None:
-        raise UsageError(f"The field {name!r} takes {_WORDS[kind]}, so it cannot be compared with {_shown(value)}.")
-    if kind == "boolean" and operator != "=":
-        raise UsageError(f"The field {name!r} is true or false, so it can be compared only by =.")
-    return [(operator, fitted)]
+def index_entries(name: str, value: Value, kind: Kind) -> tuple[list[Scalar], list[str]]:
+    """A field's `fitted` values, and the marks by which its codes are found. Raises FieldError as `fitted` does.
+
+    01067 is 1067 to < and >, but not to =, so a file that has a number only with zeros in front gets a mark for that.
+    """
+    values = [fitted(name, each, kind) for each in listed(value)]
+    codes = [each for each in values if kind == "number" and isinstance(each, str)]
+    numbers = {comparable(code, kind) for code in codes} - set(values)
+    return values, codes + sorted(filter(None, map(padded_mark, numbers)))
 
 
-def _span(text: str) -> tuple[int, int] | None:
-    """The first and last millisecond."""
-    from calendar import isleap, monthrange
-
-    padded = text + "-01-01"[len(text) - 4 :] if len(text) in (4, 7) else text
-    if (start := moment(padded)) is None:
-        return None
-    days = {4: 365 + isleap(start.year), 7: monthrange(start.year, start.month)[1], 10: 1}.get(len(text), 0)
-    first = int(comparable(padded, "date"))
-    return first, first + max(days * 86_400_000 - 1, 0)
+def padded_mark(number: Scalar | None) -> str | None:
+    """The mark of a file that has this number only with zeros in front. No code holds its =."""
+    whole = isinstance(number, int | float) and not isinstance(number, bool) and number == int(number)
+    return f"={int(number or 0)}" if whole else None
 
 
 def listed(value: Value) -> list[Scalar]:

@@ -1,14 +1,15 @@
 """The parameters that routes share, and the refusal of all that a route would not heed."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, get_origin
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, unquote
 
 from fastapi import Depends, File, Form, HTTPException, Query, Request, UploadFile
 
 from esdocimg.errors import UsageError
-from esdocimg.filters import Filters, scope_of
+from esdocimg.filters import Filters, listed_ids, scope_of
 from esdocimg.web import guard
 from esdocimg.web.listing import is_absolute
 
@@ -20,10 +21,26 @@ Pictures = Annotated[bool, Query(description="Add pictures to the lines, as JPEG
 
 async def refuse_unknown(request: Request) -> None:
     """A misspelt filter that was passed over would show pages that the caller meant to leave out."""
+    _require_utf8(request)
     dependant = request.scope["route"].dependant
     _check((name for name, _ in request.query_params.multi_items()), _declared(dependant, "query_params"), "parameter")
     if fields := list(_declared(dependant, "body_params")):
         _check((name for name, _ in (await request.form()).multi_items()), fields, "form field")
+
+
+def _exact_query(request: Request) -> dict[str, list[str]]:
+    """The parameters, with any bytes that are not UTF-8 escaped as in a file's name. Starlette would replace them."""
+    return parse_qs(request.scope["query_string"].decode("latin-1"), True, errors="surrogateescape")
+
+
+def _require_utf8(request: Request) -> None:
+    """Replacing such bytes would make one id of two. Only the filters by tag and by folder take them."""
+    given = {"path": [unquote(request.scope["raw_path"], errors="surrogateescape")]}
+    raw = () if request.scope["path"].startswith(guard.DOCUMENTS) else ("tag", "under")
+    given |= {f"parameter {name!r}": texts for name, texts in _exact_query(request).items() if name not in raw}
+    for place, texts in given.items():
+        if re.search("[\udc80-\udcff]", "".join(texts)):
+            raise UsageError(f"The {place} is not UTF-8.")
 
 
 def _declared(dependant: Any, place: str) -> Iterator[Any]:
@@ -49,8 +66,7 @@ async def _filters(
     ids: Annotated[tuple[str, ...], Query(alias="id", description="Only pages of these documents.")] = (),
     filter: Annotated[str | None, Query(description="A query in the server's own language, as JSON.")] = None,
 ) -> Filters:
-    # Names that are not UTF-8 come as their bytes, which Starlette would replace.
-    exact = parse_qs(request.scope["query_string"].decode("latin-1"), True, errors="surrogateescape")
+    exact = _exact_query(request)
     if under is not None and not is_absolute(under := exact["under"][0]):
         raise UsageError("under must be an absolute path, as a hit's is.")
     filters = Filters(tags=exact.get("tag", ()), under=under, where=where, ids=ids or None, filter=filter)
@@ -69,8 +85,7 @@ async def _with_ids(
     given = (await request.form()).get("ids")  # FastAPI takes an empty list for none, and all pages would pass.
     if given is None:
         return filters
-    text = given if isinstance(given, str) else (await given.read()).decode("utf-8-sig", "replace")
-    listed = [line for line in text.replace("\r\n", "\n").split("\n") if line]
+    listed = listed_ids(given if isinstance(given, str) else await given.read(), "the ids")
     return filters | Filters(ids=[*(filters["ids"] or ()), *listed])
 
 

@@ -33,6 +33,14 @@ def test_add_filter_and_remove(run, files, tmp_path, monkeypatch):
     assert run("status", "--json").lines[0]["pages"] == 0
 
 
+def test_every_command_refuses_a_field_that_the_index_lacks(run, files):
+    blank = files / "blank.png"
+    assert run("add", blank, "--id", "a", "--field", "customer=acme", "--field", "total=9").code == 0
+    for command in (*((name, blank) for name in ("search", "sort", "containing", "colors")), ("duplicates",)):
+        refused = run(*command, "--where", "costumer=acme")
+        assert (refused.code, refused.out, "The nearest is 'customer'" in refused.err) == (2, "", True), command
+
+
 def test_the_guide_beside_your_own_index(run, files, server, proxy, index_name, monkeypatch):
     """Its commands run as they are printed, but for the folder and the name of the index."""
     guide = reference.PAGE.with_name("own-index.md").read_text("utf-8")

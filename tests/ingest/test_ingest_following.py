@@ -62,6 +62,30 @@ def fields(library):
     return {file.document: file.fields for file in library.store.files()}
 
 
+def test_dates_are_copied_as_their_mapping_reads_them(library, theirs, follow):
+    formats = {
+        "us": "MM/dd/yyyy",
+        "uk": "dd/MM/yyyy HH:mm||epoch_second",
+        "swapped": "yyyy-dd-MM",
+        "basic": "basic_date",
+    }
+    dates = {name: {"type": "date", "format": format} for name, format in formats.items()}
+    theirs.server.json("PUT", f"/{theirs.name}/_mapping", {"properties": {"on": {"properties": dates}}})
+    on = {"us": "01/02/2024", "uk": ["01/02/2024 09:30", None, 86_400], "swapped": "2024-01-02", "basic": 20240301}
+    theirs.put({"a": theirs.file("a", on=on, day="2024-03-01T09:30+01:00"), "b": theirs.file("b", day="2024")})
+    assert follow(copy_fields=["on", "day"]) == {"a": "added", "b": "added"}
+    assert fields(library) == {
+        "a": {
+            "on.us": "2024-01-02",
+            "on.uk": ["2024-02-01T09:30:00+00:00", "1970-01-02T00:00:00+00:00"],
+            "on.swapped": "2024-02-01",
+            "on.basic": "2024-03-01T00:00:00+00:00",
+            "day": "2024-03-01T09:30+01:00",
+        },
+        "b": {"day": "2024-01-01"},
+    }
+
+
 def test_a_second_run_does_only_what_changed_and_only_reads(library, theirs, follow, proxy):
     copied = {"copy_fields": ["code", "total", "day", "meta"]}
     first = theirs.file("a", code=7, total="12", day=86_400_000, meta={"by": [{"name": "Ada"}, {"name": "Bo"}]})

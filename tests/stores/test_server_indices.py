@@ -163,7 +163,7 @@ def test_feeding_and_searching_stay_inside_the_index(proxy, index_name):
     ],
 )
 def test_fields_for_kibana(path, expected):
-    fields = documents.file_fields(record(path))
+    fields = documents.file_fields(record(path), {})
     assert (fields["folder"], fields["name"], fields["type"]) == expected
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from esdocimg.errors import UsageError
-from esdocimg.filters import MAX_CONDITIONS, scope_of
+from esdocimg.filters import MAX_CONDITIONS, listed_ids, scope_of
 from esdocimg.stores.fields import parse_fields, typed
 from esdocimg.stores.protocol import MAX_TERMS, Ask, ColorFilter
 from tests.stores.made_pages import make_page, record
@@ -44,8 +44,8 @@ def test_conditions(store):
         "n>9": "b", "n >= 9": "ab", "n<10": "ac", "n=10.50": "b", "n<=-1": "c",
         "day=2024-03-01": "a", "day<=2024-03-01": "ac", "day>2024-03-01": "b", "day=2024": "ab", "day<1970-01": "c",
         "day>=2024-03-02T02:30+01:00": "b", "who=Ada": "a", "who>B": "b", "who=2024-03-01": "c", "who=A*": "",
-        "paid=false": "b", "list=100": "a", "list>40": "ab", "by.name=x": "a", "by=x": "", "unknown=1": "",
-        f"{ODD}={ODD}": "a", f"{ODD}=*": "b", "*=Ada": "",
+        "paid=false": "b", "list=100": "a", "list>40": "ab", "by.name=x": "a",
+        f"{ODD}={ODD}": "a", f"{ODD}=*": "b",
     }  # fmt: skip
     assert {condition: passing(store, where=condition) for condition in expected} == expected
     assert passing(store, where=["n>0", "paid=true"]) == passing(store, where={"n": 9, "paid": True}) == "a"
@@ -53,6 +53,12 @@ def test_conditions(store):
     for wrong in ("n=many", "day>yesterday", "paid<true", "n"):
         with pytest.raises(UsageError, match=r"compared|KEY=VALUE"):
             passing(store, where=wrong)
+
+
+def test_a_field_that_the_index_lacks_is_refused_with_the_nearest(store):
+    for wrong, nearest in {"payd": "paid", "WHO": "who", "by": "by.name", "name": "by.name"}.items():
+        with pytest.raises(UsageError, match=f"no field '{wrong}'. The nearest is '{nearest}'"):
+            passing(store, where=["n>0", f"{wrong}=1"])
 
 
 def test_a_full_query_goes_with_as_many_conditions_as_are_allowed(store):
@@ -63,7 +69,8 @@ def test_a_full_query_goes_with_as_many_conditions_as_are_allowed(store):
 
 
 def test_ids(store):
-    assert passing(store, ids=[*map(str, range(10_000)), "b", "d"]) == "bd"
+    padded = listed_ids("".join(f"{id} \r\n" for id in [*range(40_000), "b", "d"]), "a file")
+    assert passing(store, ids=padded) == "bd"
     assert (passing(store, ids="a"), passing(store, ids=[]), passing(store, ids=["a", "c"], where="n<0")) == (
         "a",
         "",

@@ -45,6 +45,7 @@ def test_every_filter_applies_to_searches_and_lists(client, library, archive, pl
         ("under=acme", {}, "absolute"),
         ("under=", {}, "absolute"),
         ("where=date", {}, "KEY=VALUE"),
+        ("where=costumer=acme", {}, "no field 'costumer'"),
         ("filter={", {}, "not JSON"),
         ("password=sesame", {}, "'password'"),
         ("by=smell", {}, "by"),

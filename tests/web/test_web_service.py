@@ -42,6 +42,10 @@ def test_documents_are_added_changed_and_removed(client, library, archive, start
         (client.put(document, content=b"words", headers=WRITER), 422, "not a PDF"),
         (client.put(f"{document}?field=total=much", content=content, headers=WRITER), 400, "'total'"),
         (client.put(f"{document}?tags=new", content=content, headers=WRITER), 400, "'tags'"),
+        (client.put(f"{url}api/documents/caf%E9", content=content, headers=WRITER), 400, "path is not UTF-8"),
+        (client.patch(f"{document}?field=who=Ren%E9", headers=WRITER), 400, "'field' is not UTF-8"),
+        (client.get(f"{url}api/pages?id=caf%E9"), 400, "'id' is not UTF-8"),
+        (client.post(f"{url}api/search", files={"picture": b"x", "ids": b"caf\xe9"}), 400, "ids is not UTF-8"),
         (client.put(document, files={"file": content}, headers=WRITER), 400, "not in a form"),
         (client.put(document, content=content), 401, "token for writing"),
     ]:

@@ -10,9 +10,10 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from esdocimg.errors import FieldError
 from esdocimg.features.record import Description
 from esdocimg.stores import keys, records
-from esdocimg.stores.fields import Scalar, comparable, kind_of, listed
+from esdocimg.stores.fields import Scalar, comparable, index_entries, kind_of
 from esdocimg.stores.protocol import FileRecord
 
 FILE = "pages.sqlite"
@@ -180,7 +181,12 @@ def replace_file(database: sqlite3.Connection, file: FileRecord) -> int | None:
     for name, value in file.fields.items():
         database.execute("INSERT OR IGNORE INTO kinds VALUES (?, ?)", (name, kind_of(value)))
         ((kind,),) = database.execute("SELECT kind FROM kinds WHERE name = ?", (name,))
-        rows = [(number, name, field_value(comparable(each, kind))) for each in listed(value)]
+        try:
+            values, marks = index_entries(name, value, kind)
+        except FieldError:  # No condition can pass it, but its record keeps it.
+            continue
+        entries = [(name, comparable(each, kind)) for each in values] + [(marks_of(name), mark) for mark in marks]
+        rows = [(number, under, field_value(entry)) for under, entry in entries if entry is not None]
         database.executemany("INSERT OR IGNORE INTO fields VALUES (?, ?, ?)", rows)
     return number
 
@@ -210,6 +216,11 @@ def read_page(database: sqlite3.Connection, file: FileRecord, number: int) -> De
         page = unpack_description(*rows[0][1:])
         records.verify(page, rows[0][0])
     return page
+
+
+def marks_of(name: str) -> str:
+    """The name under which the `fields` table holds a field's marks. No field's own name has an =."""
+    return f"{name}="
 
 
 def field_value(value: Scalar) -> Scalar | bytes:

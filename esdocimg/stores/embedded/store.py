@@ -18,10 +18,11 @@ import tantivy
 from esdocimg.errors import DamagedError, UsageError
 from esdocimg.features.record import Description
 from esdocimg.stores import keys, records
+from esdocimg.stores.conditions import Criterion, criterion
 from esdocimg.stores.embedded import catalog, terms
 from esdocimg.stores.embedded.folder import SETTINGS, failures, open_folder
 from esdocimg.stores.embedded.writer import writing
-from esdocimg.stores.fields import Kinds, bounds
+from esdocimg.stores.fields import Kinds
 from esdocimg.stores.listing import ids_after
 from esdocimg.stores.options import Layout
 from esdocimg.stores.protocol import PARTS, Ask, FileRecord, Part, Position, Scope, Scored, StoredPage, Totals, Writer
@@ -102,13 +103,17 @@ class EmbeddedStore:
             arguments.append(json.dumps(list(map(keys.document_key, scope.ids))))
         kinds = self.kinds() if scope.where else {}
         for condition in scope.where:
-            if condition.name not in kinds:
-                return "0", []
-            tests = bounds(condition, kinds[condition.name])
-            passes = " AND ".join(f"value {operator} ?" for operator, _ in tests)
-            conditions.append(f"files.file IN (SELECT file FROM fields WHERE name = ? AND {passes})")
-            arguments += [condition.name, *(catalog.field_value(value) for _, value in tests)]
+            for test, values in _tests(criterion(condition, kinds, self._texts)):
+                conditions.append(test)
+                arguments += values
         return " AND ".join(conditions), arguments
+
+    def _texts(self, name: str, no_bare_digits: bool) -> list[str]:
+        query = (
+            "SELECT DISTINCT value FROM fields WHERE name = ? AND (NOT ? OR CAST(value AS TEXT) GLOB '*[^0-9]*') "
+            "AND EXISTS (SELECT 1 FROM pages WHERE pages.file = fields.file)"
+        )
+        return [text.decode(errors="surrogatepass") for (text,) in self._select(query, name, no_bare_digits)]
 
     def rank(self, asks: Sequence[Ask], top: int, scope: Scope) -> list[list[Scored]]:
         rows = None
@@ -251,6 +256,20 @@ class EmbeddedStore:
         with self._lock:
             self._database.close()
             self._terms = None
+
+
+def _tests(wanted: Criterion) -> Iterator[tuple[str, list[object]]]:
+    """The SQL conditions on `files` that a criterion comes to, each with its arguments."""
+    having = "IN (SELECT file FROM fields WHERE name = ? AND {})".format
+    if wanted.limits is not None:
+        passes = " AND ".join(f"value {operator} ?" for operator, _ in wanted.limits)
+        yield f"files.file {having(passes)}", [wanted.name, *(catalog.field_value(each) for _, each in wanted.limits)]
+    if wanted.among is not None:
+        texts = [text.encode(errors="surrogatepass").hex().upper() for text in wanted.among]
+        yield f"files.file {having(f'hex(value) IN {_LISTED}')}", [wanted.name, json.dumps(texts)]
+    for negation, mark in (("", wanted.mark), ("NOT", wanted.lacks_mark)):
+        if mark is not None:
+            yield f"files.file {negation} {having('value = ?')}", [catalog.marks_of(wanted.name), mark.encode()]
 
 
 def _folded(text: str) -> str:

@@ -13,16 +13,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from esdocimg.errors import FieldError
 from esdocimg.features.record import Description
 from esdocimg.stores import keys, records
-from esdocimg.stores.fields import Scalar, Value, kind_of, moment
+from esdocimg.stores.fields import Kind, Kinds, Scalar, Value, comparable, index_entries, kind_of
 from esdocimg.stores.protocol import PARTS, FileRecord, Part, StoredPage
+from esdocimg.stores.spellings import moment
 
 Json = dict[str, Any]
 
 PAGE_FIELDS = ["record", "page", "color", "checksums"]
 DESCRIPTION_FIELDS = ["lines", "profiles", "color", "spots", "preview", "thumbnail", "checksums"]
 
+_SAMPLES: dict[Kind, Scalar] = {"text": "text", "number": 0, "boolean": True, "date": "2000-01-01"}
 _KEYWORD_LENGTH = 8191
 _SPELLINGS = {"jpg": "jpeg", "jpe": "jpeg", "tif": "tiff", "heif": "heic"}
 _LEAST_CHROMA = 8
@@ -58,14 +61,18 @@ def digest_key(digest: str) -> str:
     return keys.key("digest", digest)
 
 
-def of_file(file: FileRecord, pages: Iterable[Description], revision: int) -> Iterator[Json]:
+def mark_key(field: str, mark: str) -> str:
+    return keys.key("mark", field, mark)
+
+
+def of_file(file: FileRecord, pages: Iterable[Description], revision: int, kinds: Kinds) -> Iterator[Json]:
     """A document for each page. A trace is one document without a `page`, whose colour is like no other."""
     content = keys.content_key(file)
     if not file.pages:
         color = {f"f{at}": 0 for at in range(15)}
         yield _bookkeeping(file) | {"id": keys.page_id(content, 0), "revision": revision, "color": color}
         return
-    shared = file_fields(file) | {"revision": revision}
+    shared = file_fields(file, kinds) | {"revision": revision}
     for number, page in enumerate(pages, 1):
         yield shared | page_fields(keys.page_id(content, number), number, page)
 
@@ -80,12 +87,16 @@ def _bookkeeping(file: FileRecord) -> Json:
     }
 
 
-def file_fields(file: FileRecord) -> Json:
+def file_fields(file: FileRecord, kinds: Kinds) -> Json:
     """What all of a file's pages share."""
     name = keys.path_parts(file.path)[-1]
     folder = file.path[: file.path.rindex(name)]
     extension = name.rpartition(".")[2].lower() if "." in name else "none"
-    own = {"document": file.document, "fields": {name: _mappable(value) for name, value in file.fields.items()}}
+    fields, bookkeeping = {}, _bookkeeping(file)
+    for field, value in file.fields.items():
+        fields[field], marks = _mappable(field, value, kinds.get(field) or kind_of(value))
+        bookkeeping["filters"] += [mark_key(field, mark) for mark in marks]
+    own = {"document": file.document, "fields": fields}
     return {
         "path": readable(file.path),
         "name": readable(name),
@@ -97,22 +108,36 @@ def file_fields(file: FileRecord) -> Json:
         "indexed": datetime.now(UTC).isoformat(timespec="milliseconds"),
         "group": keys.key(file.source, file.tags),
         **{name: value for name, value in own.items() if value},
-        **_bookkeeping(file),
+        **bookkeeping,
     }
 
 
-def _mappable(value: Value) -> Value:
-    """The server maps a new field by its first value, so of a list that is not all dates, a date must not be first."""
-    if isinstance(value, list):
-        return [mappable(each) for each in sorted(value, key=lambda each: kind_of(each) == "date")]
-    return mappable(value)
+def samples(files: Iterable[FileRecord], kinds: Kinds) -> dict[str, Scalar]:
+    """For each field that has no kind yet, a value that the template is sure to map as the kind of its first."""
+    new: dict[str, Scalar] = {}
+    for file in files:
+        for name in file.fields.keys() - kinds.keys() - new.keys():
+            new[name] = _SAMPLES[kind_of(file.fields[name])]
+    return new
 
 
-def mappable(value: Scalar) -> Scalar:
-    """A date and time is given in the one form that the template detects."""
+def _mappable(name: str, value: Value, kind: Kind) -> tuple[Value, list[str]]:
+    """A field as its mapping takes it, and its marks."""
+    try:
+        values, marks = index_entries(name, value, kind)
+    except FieldError:  # Another feeder has given the field its kind meanwhile, and the server will refuse this file.
+        return value, []
+    if kind == "number":
+        values = [number for each in values if (number := comparable(each, kind)) is not None]
+    values = [mappable(each, kind) for each in values]
+    return values if isinstance(value, list) or not values else values[0], marks
+
+
+def mappable(value: Scalar, kind: Kind) -> Scalar:
+    """A date and time is given in a form that its mapping takes."""
     if not isinstance(value, str):
         return value
-    when = moment(value) if len(value) > len("2000-01-01") else None
+    when = moment(value) if kind == "date" and len(value) > len("2000-01-01") else None
     return when.isoformat(timespec="milliseconds").replace("+00:00", "Z") if when else readable(value)
 
 

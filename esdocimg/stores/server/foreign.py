@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -12,6 +11,7 @@ from esdocimg.errors import StoreError, UsageError
 from esdocimg.stores.fields import Untyped
 from esdocimg.stores.keys import key
 from esdocimg.stores.server.client import Client, Json
+from esdocimg.stores.server.dates import as_iso, asked_dates
 from esdocimg.stores.server.indices import APPLICATION, identity
 from esdocimg.stores.server.refusals import RefusedError
 
@@ -42,6 +42,7 @@ class ForeignIndex:
         if not (found := client.find(f"/{self._path}")):
             raise StoreError(f"There is no index {name!r} at {client.url} to read. Nothing was removed.")
         self._identities = {index: identity(body) for index, body in found.items()}
+        self._mappings = [_mappings(body["mappings"]) for body in found.values()]
         self.mapped: dict[str, Json] = {}
         for index, body in found.items():
             if body["mappings"].get("_meta", {}).get("application") == APPLICATION:
@@ -55,6 +56,8 @@ class ForeignIndex:
         """
         body = {"query": query or {"match_all": {}}, "size": PAGE_SIZE, "sort": ["_doc"], "track_total_hits": True}
         body |= {"_source": list(fields) or False, "seq_no_primary_term": True}
+        if dates := asked_dates(self._mappings, fields):
+            body["fields"] = dates
         try:
             reply = self._send(f"/{self._path}/_search", body, scroll=KEEP_ALIVE)
         except RefusedError as error:
@@ -93,23 +96,22 @@ class ForeignIndex:
         for name, value in _leaves(hit.get("_source", {})):
             values.setdefault(name, []).append(value)
         typed = {name: self._as_mapped(name, each[0] if len(each) == 1 else each) for name, each in values.items()}
+        parsed: dict[str, list[str]] = {}
+        for name, days in _leaves(hit.get("fields", {})):
+            parsed.setdefault(name, []).extend(days)
+        typed |= {name: as_iso(typed[name], days) for name, days in parsed.items() if name in typed}
         version = key(self._identities.get(hit["_index"]), hit["_index"], hit["_seq_no"], hit["_primary_term"])
         return Listed(hit["_id"], hit["_index"], version, typed)
 
     def _as_mapped(self, name: str, value: Any) -> Any:
-        """A server takes "5" for a number, 5 for text and a number for a date, and keeps the source as it came."""
+        """A server takes "5" for a number and 5 for text, and keeps the source as it came."""
         if isinstance(value, list):
             return [self._as_mapped(name, each) for each in value]
-        mapping = self.mapped.get(name, {})
-        kind = mapping.get("type")
+        kind = self.mapped.get(name, {}).get("type")
         if isinstance(value, str):
             return Untyped(value) if kind in _NUMBERS or kind == "boolean" else value
         if isinstance(value, int | float) and kind in _TEXTS:
             return str(value).lower()
-        if isinstance(value, int | float) and kind in ("date", "date_nanos"):
-            seconds = value if "epoch_second" in mapping.get("format", "") else value / 1000
-            with suppress(OverflowError):
-                return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
         return value
 
 

@@ -85,6 +85,10 @@ def identity(body: Json) -> tuple[str | None, str | None]:
     return body.get("settings", {}).get("index", {}).get("uuid"), body.get("mappings", {}).get("_meta", {}).get("made")
 
 
+def field_kinds(body: Json) -> Kinds:
+    return _kinds(body["mappings"]["properties"].get("fields", {}))
+
+
 def _kinds(mapping: Json, prefix: str = "") -> Kinds:
     kinds: Kinds = {}
     for name, field in mapping.get("properties", {}).items():
@@ -115,7 +119,7 @@ def find_index(client: Client, name: str) -> Index | None:
         int(settings[key]) if key in settings else None for key in ("number_of_shards", "number_of_replicas")
     )
     alpha, gamma = float(similarity["symbols"]["k1"]), float(similarity["symbols"]["b"])
-    kinds = _kinds(body["mappings"]["properties"].get("fields", {}))
+    kinds = field_kinds(body)
     return Index(real, ngram, Layout(ngram, alpha, beta, gamma, shards, replicas), version, identity(body), kinds)
 
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from esdocimg.errors import MissingIndexError, StoreError
 from esdocimg.stores.options import Layout
 from esdocimg.stores.server.client import Client, Json
-from esdocimg.stores.server.indices import identity, open_index, require_current
+from esdocimg.stores.server.indices import field_kinds, identity, open_index, require_current
 from esdocimg.stores.server.refusals import RefusedError
 
 
@@ -22,6 +22,7 @@ class PinnedIndex:
         index = open_index(client, name, create=False, layout=Layout())
         require_current(client, index)
         self.name, self._identity = index.name, index.identity
+        self.kinds = index.kinds
         self._unconfirmed: list[str] = []
         """The ids sent since the index was last seen."""
 
@@ -36,6 +37,7 @@ class PinnedIndex:
         found = self._client.find(f"/{self._asked}") or {}
         if list(found) == [self.name] and identity(found[self.name]) == self._identity:
             self._unconfirmed = []
+            self.kinds |= field_kinds(found[self.name])
             return
         if self._unconfirmed:
             with suppress(RefusedError):  # The role may not allow it.

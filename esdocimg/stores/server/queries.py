@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 import unicodedata
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from typing import Any
 
 from esdocimg.stores import keys
-from esdocimg.stores.fields import Condition, Kinds, bounds
+from esdocimg.stores.conditions import MAX_TEXTS, Criterion
+from esdocimg.stores.fields import EPOCH
 from esdocimg.stores.protocol import Ask, ColorFilter, Scope
-from esdocimg.stores.server.documents import mappable, readable
+from esdocimg.stores.server.documents import mappable, mark_key, readable
 
 Json = dict[str, Any]
 
@@ -24,6 +27,8 @@ PAGES: Json = {"exists": {"field": "page"}}
 MAX_CLAUSES = 1024
 """In one query: the least that any server allows."""
 
+_MAX_VALUES = 65_536
+"""In one `terms` query."""
 _LIMITS = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte"}
 
 _TANIMOTO = (
@@ -55,12 +60,12 @@ def files(source: str | None, under: str | None) -> Json:
     return {"bool": {"filter": [{"term": {"filters": key}} for key in keys.scope_filters(Scope(under=under), source)]}}
 
 
-def scoped(scope: Scope, kinds: Kinds) -> Json:
-    """The pages in a scope, scored by colour if it has one."""
+def scoped(scope: Scope, criteria: Sequence[Criterion] = ()) -> Json:
+    """The pages in a scope, whose conditions come as `criteria`, scored by colour if it has one."""
     filters = [PAGES, *({"term": {"filters": value}} for value in keys.scope_filters(scope))]
-    filters += [_condition(condition, kinds) for condition in scope.where]
+    filters += [query for each in criteria for query in _passing(each)]
     if scope.ids is not None:
-        filters.append({"terms": {"document": [readable(id) for id in scope.ids]}})
+        filters.append(_any_of("document", scope.ids))
     if scope.filter is not None:
         filters.append(json.loads(scope.filter))
     query: Json = {"bool": {"filter": filters}}
@@ -82,18 +87,35 @@ def _either_case(character: str) -> str:
     return f"[{''.join(cases)}]" if character.isalnum() else f"\\{character}"
 
 
-def _condition(condition: Condition, kinds: Kinds) -> Json:
-    """`term` and `range` take a field's name and its value as they are, with no syntax in either."""
-    if (kind := kinds.get(condition.name)) is None:
-        return {"match_none": {}}
-    name = f"fields.{condition.name}"
-    tests = {operator: mappable(value) for operator, value in bounds(condition, kind)}
+def _passing(wanted: Criterion) -> Iterator[Json]:
+    """`term`, `terms` and `range` take a field's name and its values as they are, with no syntax in either."""
+    name = f"fields.{wanted.name}"
+    tests = {operator: mappable(value, wanted.kind) for operator, value in wanted.limits or ()}
     if "=" in tests:
-        return {"term": {name: {"value": tests["="]}}}
-    limits: Json = {_LIMITS[operator]: value for operator, value in tests.items()}
-    if kind == "date":
-        limits = {limit: str(value) for limit, value in limits.items()} | {"format": "epoch_millis"}
-    return {"range": {name: limits}}
+        yield {"term": {name: {"value": tests["="]}}}
+    elif tests:
+        limits: Json = {_LIMITS[operator]: value for operator, value in tests.items()}
+        if wanted.kind == "date":  # A server misreads some negative `epoch_millis`.
+            limits = {limit: EPOCH + timedelta(milliseconds=value) for limit, value in limits.items()}
+            limits = {limit: when.isoformat(timespec="milliseconds") for limit, when in limits.items()}
+        yield {"range": {name: limits}}
+    if wanted.among is not None:
+        yield _any_of(name, wanted.among)
+    if wanted.mark is not None:
+        yield {"term": {"filters": mark_key(wanted.name, wanted.mark)}}
+    if wanted.lacks_mark is not None:
+        yield {"bool": {"must_not": {"term": {"filters": mark_key(wanted.name, wanted.lacks_mark)}}}}
+
+
+def _any_of(field: str, values: Sequence[str]) -> Json:
+    parts = [values[start : start + _MAX_VALUES] for start in range(0, len(values) or 1, _MAX_VALUES)]
+    return {"bool": {"should": [{"terms": {field: list(map(readable, part))}} for part in parts]}}
+
+
+def distinct_texts(name: str, no_bare_digits: bool) -> Json:
+    """A search for `conditions.Texts`. The server caches its answer until the index changes."""
+    terms = {"field": f"fields.{name}", "size": MAX_TEXTS, "shard_size": MAX_TEXTS}
+    return {"size": 0, "aggs": {"texts": {"terms": terms | ({"exclude": "[0-9]+"} if no_bare_digits else {})}}}
 
 
 def _clauses(query: Any) -> int:

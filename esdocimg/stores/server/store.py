@@ -13,6 +13,7 @@ from itertools import groupby
 from esdocimg.errors import StoreError, UsageError
 from esdocimg.features.record import Description
 from esdocimg.stores import keys, records
+from esdocimg.stores.conditions import criterion
 from esdocimg.stores.fields import Kinds
 from esdocimg.stores.listing import ids_after
 from esdocimg.stores.options import Layout
@@ -66,13 +67,17 @@ class ServerStore:
             kinds = self.kinds()
         if scope.filter is not None and scope.filter != self._sound_filter:
             try:
-                self._client.search(self._name, {"query": queries.scoped(Scope(filter=scope.filter), {}), "size": 0})
+                self._client.search(self._name, {"query": queries.scoped(Scope(filter=scope.filter)), "size": 0})
             except RefusedError as error:
                 if error.status == 400:
                     raise UsageError(f"The filter cannot be used. {error}") from error
                 raise
             self._sound_filter = scope.filter
-        return queries.scoped(scope, kinds)
+        return queries.scoped(scope, [criterion(condition, kinds, self._texts) for condition in scope.where])
+
+    def _texts(self, name: str, no_bare_digits: bool) -> list[str] | None:
+        found = self._client.search(self._name, queries.distinct_texts(name, no_bare_digits))["aggregations"]["texts"]
+        return None if found["sum_other_doc_count"] else [bucket["key"] for bucket in found["buckets"]]
 
     def rank(self, asks: Sequence[Ask], top: int, scope: Scope) -> list[list[Scored]]:
         if not asks:

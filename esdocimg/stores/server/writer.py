@@ -116,6 +116,7 @@ class ServerWriter:
     def _send(self) -> None:
         """Pages come before removals, so that a move that is cut short has lost nothing."""
         try:
+            self._map_new_fields()
             self._settle({key: change for key, change in self._changes.items() if change.pages})
             self._settle({key: change for key, change in self._changes.items() if not change.pages})
         except RefusedError as error:
@@ -125,6 +126,18 @@ class ServerWriter:
         self._changes.clear()
         self._spool.close()
         self._spool = Spool()
+
+    def _map_new_fields(self) -> None:
+        """Have the server map each new field by a sample of its kind, since it guesses otherwise at lists and dates.
+
+        That takes no privilege to change mappings. The server maps a document before it finds that the version which
+        the sample is to replace does not exist, so nothing is stored.
+        """
+        files = [change.file for change in self._changes.values() if change.pages]
+        for name, sample in documents.samples(files, self._index.kinds).items():
+            id = keys.key("sample", name)
+            self._bulk.index(id, encode({"fields": {name: sample}}), Seen(id, 0, 1))
+        self._bulk.flush()
 
     def _settle(self, changes: dict[str, Change]) -> None:
         for turn in range(MOST_ROUNDS):
@@ -173,7 +186,7 @@ class ServerWriter:
         revision = 1 + max((max(version.pages.values()) for version in versions), default=0)
         content = map(self._spool.page, change.pages) if own else self._read(wanted)
         with suppress(DamagedError):  # The other writer's pages went meanwhile.
-            for document in documents.of_file(wanted, content, revision):
+            for document in documents.of_file(wanted, content, revision, self._index.kinds):
                 self._bulk.index(document["id"], encode(document), pages.get(document["id"]))
         change.sent = True
         return True

@@ -10,7 +10,6 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from esdocimg.errors import UnreadableError
 from esdocimg.features.record import QUERY_PIXELS
-from esdocimg.filters import scope_of
 from esdocimg.kibana import discover_link
 from esdocimg.reading import read_page
 from esdocimg.search import query as search
@@ -25,14 +24,15 @@ from esdocimg.web.streams import MEDIA_TYPE, LineStream, in_turns
 router = APIRouter(prefix="/api")
 
 
-async def _query(
+def _query(
+    service: Served,
     filters: FilteredForm,
     top: Annotated[int, Query(ge=1, le=50, description="The most hits to return.")] = 5,
     by: Annotated[Signal | None, Query(description="Find the candidates by one signal alone.")] = None,
     min_color: Annotated[float | None, Query(description="Only pages this close in colour.")] = None,
     password: Password = None,
 ) -> search.Query:
-    return search.Query(top, scope_of(**filters), by, min_color, password)
+    return search.Query(top, service.library.scope(filters), by, min_color, password)
 
 
 Asked = Annotated[search.Query, Depends(_query)]
