@@ -111,12 +111,14 @@ def main() -> int:
         with subprocess.Popen(
             command, env=os.environ | {"ESDOCIMG_TOKEN": TOKEN}, stderr=subprocess.PIPE, text=True
         ) as server:
+            announced = server.stderr.readline()
+            (log := threading.Thread(target=sys.stderr.writelines, args=[server.stderr])).start()
             try:
-                [url] = re.findall(r"http://\S+/", server.stderr.readline())
-                threading.Thread(target=sys.stderr.writelines, args=[server.stderr], daemon=True).start()
+                [url] = re.findall(r"http://\S+/", announced)
                 return 0 if measure(server.pid, url, questions, options.clients, options.seconds) else 1
             finally:
                 server.terminate()
+                log.join()
 
 
 if __name__ == "__main__":
