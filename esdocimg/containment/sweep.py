@@ -23,13 +23,13 @@ from esdocimg.registration.passages import Passage
 from esdocimg.runs import Run
 from esdocimg.search.cascade import LEAST_SIDE
 from esdocimg.search.retrieval import retrieve
-from esdocimg.stores.protocol import MAX_RANKED, MAX_TERMS, Ask, PageRef, Position, Scope, Store, StoredPage
+from esdocimg.stores.listing import page_batches
+from esdocimg.stores.protocol import MAX_RANKED, MAX_TERMS, Ask, PageRef, StoredPage
 
 PATIENCE, PASSAGE_PATIENCE = 10_000, 15
 """It stops after so many pages in a row that do not hold the picture; and then no longer tries it wrapped anew."""
 BATCH, FIRST_BATCHES = 20, 10
 """The first batches are done in this process, sooner than workers could start."""
-BROWSED = 1000
 
 
 class _Looker:
@@ -70,7 +70,8 @@ def _swept(
     grams = looker.passage.grams(run.store.ngram) if looker.passage.is_text else []
     questions = [Ask("lines", each[:MAX_TERMS]) for each in grams if each], looker.motif.asks()
     by_lines, by_words = retrieve(run.store, questions, MAX_RANKED, run.scope)
-    for as_passage, ids in ((True, iter(by_lines)), (False, chain(by_words, _every_page(run.store, run.scope)))):
+    every_page = chain.from_iterable(page_batches(run.store, run.scope))
+    for as_passage, ids in ((True, iter(by_lines)), (False, chain(by_words, every_page))):
         misses = 0
         with closing(
             _looked_at(run, picture, _distinct(ids, seen | {page.id for page, _ in state.failures}), as_passage, state)
@@ -111,13 +112,6 @@ def _looked_at(
 
 def _taken(ids: Iterator[str]) -> list[str]:
     return list(islice(ids, BATCH))
-
-
-def _every_page(store: Store, scope: Scope) -> Iterator[str]:
-    positions = store.positions(scope, Position(), BROWSED)
-    while positions:
-        yield from (each.id for each in positions)
-        positions = store.positions(scope, positions[-1], BROWSED)
 
 
 def _distinct(ids: Iterable[str], seen: set[str]) -> Iterator[str]:

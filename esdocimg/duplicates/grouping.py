@@ -15,9 +15,8 @@ from esdocimg.duplicates.shingles import Shingler, Shingles
 from esdocimg.errors import UnreadableError
 from esdocimg.runs import Run, Value
 from esdocimg.stores import keys
+from esdocimg.stores.listing import page_batches
 from esdocimg.stores.protocol import Scope, Store, StoredPage
-
-BATCH = 1000
 
 Content = list[list[StoredPage]]
 """The pages of each file that has one content, by the order of the files' keys."""
@@ -66,11 +65,9 @@ def find_duplicates(run: Run, loose: bool, files: bool) -> Duplicates:
 def _contents(store: Store, scope: Scope) -> list[Content]:
     """Of two equally sharp pages the one with the lower id is linked to, so the first file stands for all."""
     files = defaultdict(list)
-    ids = store.browse(scope, None, BATCH)
-    while ids:
+    for ids in page_batches(store, scope):
         for page in store.fetch(ids):
             files[keys.content_of(page.id)].append(page)
-        ids = store.browse(scope, ids[-1], BATCH)
     digests = {keys.content_key(file): file.digest for file in store.files(None, scope.under) if file.complete}
     contents = defaultdict(list)
     for key in sorted(files):
