@@ -11,7 +11,7 @@ from typing import BinaryIO, Protocol
 
 from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError
-from esdocimg.reading.formats import OFFICE_KINDS, explained, format_of, open_file
+from esdocimg.reading.formats import OFFICE_KINDS, LockedError, explained, format_of, open_file
 from esdocimg.reading.limits import MAX_NESTING, QUERY_BYTES, check_bytes, check_pages
 
 
@@ -96,11 +96,16 @@ def open_document(
 
 def _decoder(file: BinaryIO, kind: str, password: str | None, allowance: Allowance) -> Decoder:
     if kind in OFFICE_KINDS:
-        from esdocimg.reading.office import to_pdf
+        from esdocimg.reading.office import is_encrypted, to_pdf
 
         if not allowance.office:
             raise UnreadableError(f"a {kind}, which is not converted here; save it as a PDF")
-        file, kind = to_pdf(file, OFFICE_KINDS[kind]), "PDF"
+        try:  # First, since LibreOffice knows the fixed passwords of files that are only guarded against edits.
+            file, kind = to_pdf(file, OFFICE_KINDS[kind]), "PDF"
+        except UnreadableError:
+            if is_encrypted(file):
+                raise LockedError(f"the {kind} is locked; save a copy without its password, or as a PDF") from None
+            raise
     if kind != "PDF":
         from esdocimg.reading.raster import RasterDecoder
 

@@ -67,6 +67,8 @@ NO_CONVERTER = "an Office file, which needs LibreOffice"
 _OFFICE_SUFFIXES = {suffix: kind for kind, suffix in OFFICE_KINDS.items()} | {
     ".dot": "Word 97 file",
     ".pps": "PowerPoint 97 file",
+    **dict.fromkeys((".docm", ".dotx", ".dotm"), "Word file"),
+    **dict.fromkeys((".pptm", ".ppsx", ".ppsm", ".potx"), "PowerPoint file"),
 }
 _OFFICE_PARTS = {"word/": "Word file", "ppt/": "PowerPoint file"}
 _OPEN_DOCUMENT = re.compile(rb"application/vnd\.oasis\.opendocument\.(text|presentation|graphics)")

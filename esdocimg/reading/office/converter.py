@@ -67,7 +67,7 @@ def to_pdf(file: BinaryIO, suffix: str) -> BinaryIO:
         environment["XDG_DATA_HOME"] = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")  # noqa: PTH111
         _run([program, profile, "--headless", "--norestore", "--convert-to", "pdf", given.name], folder, environment)
         if not (made := given.with_suffix(".pdf")).is_file():
-            raise UnreadableError("LibreOffice cannot open it: it is locked or damaged, or needs Writer or Impress")
+            raise UnreadableError("LibreOffice cannot open it: it is damaged, or needs Writer or Impress")
         check_glyphs(content := made.read_bytes())
         return io.BytesIO(content)
 
