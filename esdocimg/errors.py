@@ -23,6 +23,10 @@ class FieldError(UsageError):
     """One file's id, tag or field cannot be stored. The message gives the cause; the caller adds the name."""
 
 
+class MissingDocumentError(FieldError):
+    """What was to be changed is not in the store, or was removed meanwhile."""
+
+
 class StoreError(EsdocimgError):
     """The store is missing, unreachable, not ours, or refused the request."""
 

@@ -497,9 +497,20 @@ class Library:
         return bool(self.store.browse(scope_of(**filters), None, 1))
 
     def setup(self, layout: Layout | None = None, *, alias: str | None = None) -> list[str]:
-        """Make the index if it is missing, and point `alias` at it. Gives a sentence for each step."""
+        """Make the index if it is missing, and point `alias` at it. Gives a sentence for each step.
+
+        An index that was copied from the alias's old one is first given what has changed there since.
+        """
+        from esdocimg.ingest.switching import catching_up
+
+        moving = partial(catching_up, lambda name: self._opener(index=name))
         return stores.set_up(
-            self._location, index=self.index_name, connection=self._connection, layout=layout, alias=alias
+            self._location,
+            index=self.index_name,
+            connection=self._connection,
+            layout=layout,
+            alias=alias,
+            moving=moving,
         )
 
     def upgrade(self) -> list[str]:

@@ -25,8 +25,8 @@ from esdocimg.reading.formats import DIGEST
 from esdocimg.reading.limits import check_bytes
 from esdocimg.stores.keys import stored_path
 from esdocimg.stores.protocol import FileRecord, Store
+from esdocimg.stores.versions import ADDED
 
-SOURCE = "add"
 MAX_ID_BYTES = 512
 """As for the `_id` of a server's document."""
 
@@ -163,7 +163,7 @@ def _job(item: NewDocument, scratch: Scratch) -> FileJob:
     if name is not None and not (isinstance(name, str) and name.strip()):
         raise FieldError(f"a name must be text that is not empty, not {name!r}")
     labels = Labels.checked(item.get("tags") or (), item.get("untag") or (), item.get("fields"), content is not None)
-    file = FileRecord(SOURCE, name or "", "", "", 0, document=id)
+    file = FileRecord(ADDED, name or "", "", "", 0, document=id)
     if content is None:
         return FileJob(file, None, labels)
     if isinstance(content, str | os.PathLike):

@@ -39,7 +39,9 @@ class Batch:
         late = time.monotonic() - self._begun >= self._seconds
         return len(self._changes) >= (1 if late else MOST_FILES)
 
-    def put(self, file: FileRecord, pages: Iterable[Description], status: Status | None) -> None:
+    def put(
+        self, file: FileRecord, pages: Iterable[Description], status: Status | None, amends: FileRecord | None = None
+    ) -> None:
         """With no status it is not reported."""
         blank = 0
 
@@ -50,18 +52,18 @@ class Batch:
                 yield page
 
         if self._writer is not None:
-            self._writer.put(file, counted())
+            self._writer.put(file, counted(), amends)
         self._changes.append((file_key(file), Outcome.of(file, status, blank) if status else None))
 
-    def remove(self, file: FileRecord, outcome: Outcome | None) -> None:
+    def remove(self, file: FileRecord, outcome: Outcome | None, spare_later: bool = False) -> None:
         if self._writer is not None:
-            self._writer.remove(file)
+            self._writer.remove(file, spare_later)
         self._changes.append((file_key(file), outcome))
 
     def retire(self, file: FileRecord, why: str, outcome: Outcome | None) -> None:
         """Remove the pages of a file that may come back, and keep its tags and fields for that day."""
-        if file.document is not None or not (file.tags or file.fields):
-            self.remove(file, outcome)
+        if not (file.tags or file.fields):
+            self.remove(file, outcome, spare_later=True)
             return
         if self._writer is not None:
             self._writer.put(trace(file, why), ())
@@ -78,8 +80,8 @@ class Batch:
         return outcomes
 
 
-def _refused(outcome: Outcome, cause: str) -> Outcome:
-    return Outcome(outcome.path, "failed", error=cause, document=outcome.document, exception=FieldError(cause))
+def _refused(outcome: Outcome, error: FieldError) -> Outcome:
+    return Outcome(outcome.path, "failed", error=str(error), document=outcome.document, exception=error)
 
 
 @contextmanager

@@ -15,9 +15,9 @@ from esdocimg.ingest.outcomes import Progress
 from esdocimg.ingest.settings import Settings
 from esdocimg.ingest.worker import describe_pages, examine
 from esdocimg.results import Checkup
+from esdocimg.stores.listing import stored_now
 from esdocimg.stores.protocol import Fault, FileRecord, Store
 from esdocimg.stores.spool import Spool
-from esdocimg.stores.versions import later
 from esdocimg.workers import ordered_map
 
 PARTLY = "It is only partly stored, or in two versions"
@@ -31,18 +31,24 @@ def check_files(store: Store, repair: bool, settings: Settings) -> Checkup:
             damaged[file] = problem
         pages += file.pages
         settings.progress(Progress(done, len(files), pages, file.path))
-    if damaged:  # What another run has changed meanwhile only looked damaged.
-        damaged = {file: damaged[file] for file in store.files() if file in damaged}
-    notes: dict[FileRecord, tuple[bool, str | None]] = dict.fromkeys(damaged, (False, None))
-    if repair and damaged:
-        wanted = {file.digest for file in damaged}
-        twins = {file.digest: file for file in files if file.digest in wanted and file not in damaged}
-        with open_batch(store, dry_run=False) as batch:
+    notes: dict[FileRecord, tuple[bool, str | None]] = {}
+    with open_batch(store, dry_run=not (repair and damaged)) as batch:
+        if damaged:  # What another run has changed meanwhile only looked damaged.
+            damaged = {file: damaged[file] for file in store.files() if file in damaged}
+        if repair:
+            wanted = {file.digest for file in damaged}
+            twins = {file.digest: file for file in files if file.digest in wanted and file not in damaged}
             for file in damaged:
                 if note := _from_store(store, file, twins.get(file.digest), batch):
                     notes[file] = True, note
-            notes |= _from_originals([file for file in damaged if not notes[file][0]], batch, settings)
-    faults = [Fault(problem, file.path, file.document, *notes[file]) for file, problem in damaged.items()]
+            notes |= _from_originals([file for file in damaged if file not in notes], batch, settings)
+            batch.commit()
+    faults = []
+    for file, problem in damaged.items():
+        repaired, note = notes.get(file, (False, None))
+        if repaired and (now := stored_now(store, file)) and now.pages and _problem(store, now):
+            repaired, note = False, "the store did not take it again"
+        faults.append(Fault(problem, file.path, file.document, repaired, note))
     return Checkup(len(files), pages, tuple(faults))
 
 
@@ -63,13 +69,13 @@ def _from_store(store: Store, file: FileRecord, twin: FileRecord | None, batch: 
         return "its removal was finished"
     for donor in filter(None, (file, twin)):
         with suppress(DamagedError):
-            batch.put(_whole(file, donor.pages, donor.format), store.descriptions(donor), None)
+            batch.put(_whole(file, donor.pages, donor.format), store.descriptions(donor), None, amends=file)
             return "written again" if donor is file else f"copied from {donor.path}, which has the same content"
     return None
 
 
 def _whole(file: FileRecord, pages: int, version: int) -> FileRecord:
-    return replace(file, pages=pages, format=version, complete=True, read=later(file))
+    return replace(file, pages=pages, format=version, complete=True)
 
 
 def _from_originals(
@@ -86,7 +92,9 @@ def _from_originals(
                     again = "`remove` it and `index` it" if file.document is None else "`remove --id` it and add it"
                     notes[file] = False, f"its original cannot be used ({error}); {again} again"
                     continue
-                batch.put(_whole(file, len(spool), FORMAT_VERSION), map(spool.page, range(len(spool))), None)
+                batch.put(
+                    _whole(file, len(spool), FORMAT_VERSION), map(spool.page, range(len(spool))), None, amends=file
+                )
             notes[file] = True, "described anew from its original"
             if batch.due:
                 batch.commit()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 from base64 import b64decode
+from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from esdocimg.errors import FieldError, UnreadableError, UsageError
 from esdocimg.ingest.adding import Scratch, checked_id
-from esdocimg.ingest.batches import Batch, open_batch
+from esdocimg.ingest.batches import GONE, Batch, open_batch
 from esdocimg.ingest.labels import Labels
 from esdocimg.ingest.ledger import Ledger, name_of, open_ledger
 from esdocimg.ingest.outcomes import Outcome, Progress
@@ -24,7 +25,8 @@ from esdocimg.ingest.stamps import stamp_of
 from esdocimg.ingest.updating import FileJob, Updater, is_current
 from esdocimg.reading.formats import explained
 from esdocimg.stores.keys import key
-from esdocimg.stores.protocol import FileRecord, Store
+from esdocimg.stores.protocol import FileRecord, Place, Store
+from esdocimg.stores.versions import ADDED, edited
 
 if TYPE_CHECKING:
     from esdocimg.stores.server.foreign import ForeignIndex, Listed
@@ -71,7 +73,7 @@ class Feed:
 def follow_index(
     store: Store | None, index: ForeignIndex, feed: Feed, settings: Settings
 ) -> Generator[Outcome, None, None]:
-    records = (file for file in (store.files() if store else ()) if file.document is not None)
+    records = (file for file in (store.files(traces=True) if store else ()) if file.document is not None)
     with open_batch(store, settings.dry_run) as batch, open_ledger(records) as ledger, closing(Scratch()) as scratch:
         yield from _Run(store, index, feed, settings, ledger, scratch).outcomes(batch)
 
@@ -113,28 +115,27 @@ class _Run:
     def _work(self) -> Iterator[FileJob | Outcome]:
         for document in self._ledger.dequeue():
             stored = self._ledger.stored(document.id)
-            file = FileRecord(self._source, self._name(document), "", "", 0, document=document.id)
+            own = stored if stored and _family(stored.source) == self._family else None
+            place = Place(document.home, 0, "")
+            file = FileRecord(self._source, self._name(document), "", "", 0, document=document.id, place=place)
             try:
                 if self._ledger.is_found(checked_id(document.id)):
                     raise FieldError(f"another document in {self._index.name!r} has the same id")
                 self._ledger.mark_found(document.id)
-                if stored and stored.source.startswith(PREFIX) and _family(stored.source) != self._family:
-                    other = _family(stored.source)
-                    raise FieldError(
-                        f"its id is stored from another index; if this succeeds that, give --source {other}"
-                    )
-                work = self._job(document, file, stored)
-            except (FieldError, UnreadableError) as error:
+                if stored and stored.pages and not own:
+                    raise FieldError(_why_taken(stored))
+                # The trace of another source's document is a stranger's, whose tags are not taken over.
+                work = self._job(document, file, own, replace(self._labels(document, own), whole=stored is not own))
+            except FieldError as error:
                 work = Outcome.failure(file, error)
             if work is None:
-                work = Outcome(file.path, "skipped", error="it has no file", document=document.id)
-                if stored and _family(stored.source) == self._family:
+                if own and own.pages:
                     self._emptied.add(document.id)
-                    continue
-            else:
-                self._with_file += 1
-            if stored and _family(stored.source) == self._family:
-                self._kept_pages += stored.pages
+                else:
+                    yield Outcome(file.path, "skipped", error="it has no file", document=document.id)
+                continue
+            self._with_file += 1
+            self._kept_pages += own.pages if own else 0
             yield work
 
     def _name(self, document: Listed) -> str:
@@ -146,9 +147,11 @@ class _Run:
         path = _single(document.values.get(self._feed.path_field or ""))
         return str(self._feed.allow[0].absolute() / path) if isinstance(path, str) and path else None
 
-    def _job(self, document: Listed, file: FileRecord, stored: FileRecord | None) -> FileJob | Outcome | None:
+    def _job(
+        self, document: Listed, file: FileRecord, stored: FileRecord | None, labels: Labels
+    ) -> FileJob | Outcome | None:
         """None for a document that has no file."""
-        labels, real = self._labels(document, stored), None
+        real = None
         if self._feed.content_field:
             file = replace(file, stamp=key(document.version, self._feed.content_field))
         elif path := self._path(document):
@@ -162,10 +165,10 @@ class _Run:
             return None
         else:
             raise FieldError(f"the field {self._feed.path_field!r} must hold one path")
-        same = stored and (stored.source, stored.path, stored.stamp) == (file.source, file.path, file.stamp)
+        same = stored and _whereabouts(stored) == _whereabouts(file)
         if stored and same and is_current(stored) and not labels.change(stored, self._kinds):
             return Outcome.of(stored, "unchanged")
-        return FileJob(file, real, labels) if real else self._content_job(document, file, labels)
+        return FileJob(file, real, labels, supersedes=True) if real else self._content_job(document, file, labels)
 
     def _content_job(self, document: Listed, file: FileRecord, labels: Labels) -> FileJob | None:
         field = self._feed.content_field or ""
@@ -175,8 +178,12 @@ class _Run:
         try:
             content = b64decode("".join(encoded.split()) + "==")
         except (ValueError, AttributeError):
-            raise FieldError(f"the field {field!r} must hold one file, in Base64") from None
-        return self._scratch.job(file, io.BytesIO(content), labels)
+            error = UnreadableError(f"the field {field!r} must hold one file, in Base64")
+            return FileJob(file, "", labels, error=error, supersedes=True)
+        try:
+            return replace(self._scratch.job(file, io.BytesIO(content), labels), supersedes=True)
+        except UnreadableError as too_large:
+            return FileJob(file, "", labels, error=too_large, supersedes=True)
 
     def _labels(self, document: Listed, stored: FileRecord | None) -> Labels:
         """A copied field that the document has lost is taken away."""
@@ -190,18 +197,44 @@ class _Run:
         unfound = [file for file in self._ledger.unfound() if _family(file.source) == self._family]
         doubtful = [name_of(file) for file in unfound if file.source != self._source and self._feed.query]
         present = self._index.present(doubtful)
-        gone = [file for file in unfound if file.document not in present]
-        gone += filter(None, map(self._ledger.stored, sorted(self._emptied)))
+        closed = set() if self._settings.prune else self._index.closed()
+        gone = list(filter(None, map(self._ledger.stored, sorted(self._emptied))))
+        staying, held = self._kept_pages, Counter[str]()
+        for file in unfound:
+            home = file.place.mount if file.place else min(closed, default="")  # Earlier formats kept none.
+            if file.document in present:
+                staying += file.pages
+            elif home in closed:
+                held[home] += file.pages
+            else:
+                gone.append(file)
+        for home, pages in sorted(held.items()):
+            yield held_back(home, "this index is closed", pages)
         going = sum(file.pages for file in gone)
-        staying = self._kept_pages + sum(file.pages for file in unfound if file.document in present)
-        if going > staying and not self._settings.prune:
+        if going > staying + held.total() and not self._settings.prune:
             yield held_back(self._index.name, "most of this index's pages would go", going)
             return
         for file in gone:
-            batch.remove(file, Outcome.of(file, "removed"))
+            batch.retire(self._without_copied_fields(file), GONE, Outcome.of(file, "removed"))
             if batch.due:
                 yield from batch.commit()
         yield from batch.commit()
+
+    def _without_copied_fields(self, file: FileRecord) -> FileRecord:
+        """What a document has from the index leaves with it, and comes back with it."""
+        copied = {each for name in self._feed.copy_fields for each in _within(file.fields, name)}
+        fields = {name: value for name, value in file.fields.items() if name not in copied}
+        return edited(file, file, file.tags, fields)
+
+
+def _whereabouts(file: FileRecord) -> tuple[object, ...]:
+    return file.source, file.path, file.stamp, file.place
+
+
+def _why_taken(stored: FileRecord) -> str:
+    if stored.source == ADDED:
+        return "its id belongs to a document that came from `add`; `remove --id` makes way"
+    return f"its id is stored from another index; if this succeeds that, give --source {_family(stored.source)}"
 
 
 def _family(source: str) -> str:

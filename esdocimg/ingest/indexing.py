@@ -127,7 +127,7 @@ def _finish_moves(store: Store, ledger: Ledger, moves: Moves, batch: Batch, kind
         if successor and (file.tags or file.fields):
             with suppress(DamagedError, FieldError):
                 heir = edited(successor, successor, *Labels().after([file, successor], kinds))
-                batch.put(heir, store.descriptions(successor), None)
+                batch.put(heir, store.descriptions(successor), None, amends=successor)
         batch.retire(file, MOVED if successor else GONE, Outcome.of(file, "removed"))
         ledger.forget(file)
         if batch.due:

@@ -11,7 +11,14 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from esdocimg.errors import DamagedError, EsdocimgError, FieldError, InternalError, UnreadableError
+from esdocimg.errors import (
+    DamagedError,
+    EsdocimgError,
+    FieldError,
+    InternalError,
+    MissingDocumentError,
+    UnreadableError,
+)
 from esdocimg.features.record import FORMAT_VERSION, Description
 from esdocimg.ingest.batches import GONE, MOVED, Batch
 from esdocimg.ingest.labels import Labels
@@ -60,6 +67,8 @@ class FileJob:
     """The content is a copy of ours, to be deleted."""
     error: EsdocimgError | None = None
     """Why it is known not to be readable."""
+    supersedes: bool = False
+    """The stored pages go if it has other content now, even if that cannot be read."""
 
     stored: FileRecord | None = None
     examined: FileSummary | None = None
@@ -78,6 +87,12 @@ class DescribedPages(NamedTuple):
 
 def is_current(file: FileRecord) -> bool:
     return bool(file.pages) and file.complete and file.format == FORMAT_VERSION
+
+
+def _lies_as_before(stored: FileRecord, file: FileRecord) -> bool:
+    """Whether the stored record still tells where the file is. A folder's device may get a new number at any mount."""
+    same_index = file.document is None or stored.place == file.place
+    return same_stamp(stored.stamp, file.stamp) and stored.source == file.source and same_index
 
 
 def refusal(file: FileRecord, error: EsdocimgError, stored: FileRecord | None) -> Outcome:
@@ -173,8 +188,8 @@ class Updater:
         """On a server, another feeder may be replacing the document just now."""
         asked = job.file
         for _ in range(LOOKS):
-            if not (stored := job.stored):
-                raise FieldError("no document has this id; give its file too")
+            if not (stored := job.stored) or stored.stamp == GONE:  # Its pages may be on their way out.
+                raise MissingDocumentError("no document has this id; give its file too")
             job.file = replace(stored, path=asked.path or stored.path)
             if self._copy(job, self._pages_of(stored), None):
                 return
@@ -207,7 +222,7 @@ class Updater:
             self._pool.submit(job, examine, job.content, self._settings.password, None)
             return
         earlier = same or (origin if origin and origin.pages else None)
-        if file.error:  # Pages of an earlier format stay until the password is given.
+        if file.error:  # Pages of an earlier format stay until it can be opened, as with its password.
             if not (earlier and earlier.complete and self._copy(job, self._pages_of(earlier), origin)):
                 raise file.error
         elif file.locked and not (self._settings.store_locked or earlier):
@@ -271,10 +286,8 @@ class Updater:
         own = stored if stored and (stored.stamp != MOVED or stored.digest == job.file.digest) else None
         tags, fields = job.labels.after(filter(None, (own, origin)), self._kinds)
         file = replace(job.file, pages=pages.length, format=pages.format, complete=True)
-        if stored and (job.content is not None or file.path != stored.path):
-            file = replace(
-                file, read=max(file.read, versions.later(stored) if job.content is None else stored.read + 1)
-            )
+        if stored and job.content is not None:
+            file = replace(file, read=max(file.read, stored.read + 1))
         if origin and origin.pages:
             file = replace(file, stamp=with_origin(file.stamp, origin))
         file = versions.edited(file, stored, tags, fields)
@@ -283,10 +296,13 @@ class Updater:
         status: Status = "moved" if origin and origin.pages else "updated" if live else "added"
         if live and replace(file, source=live.source, stamp=live.stamp, place=live.place) == live:
             status = "unchanged"
-        if live and status == "unchanged" and same_stamp(live.stamp, file.stamp) and live.source == file.source:
+        if live and status == "unchanged" and _lies_as_before(live, file):
             self._ready.append(Outcome.of(live, status))
         else:
-            self._batch.put(file, pages.read(), status)
+            amends = (
+                replace(stored, complete=True) if stored and job.content is None else None
+            )  # All its pages are read.
+            self._batch.put(file, pages.read(), status, amends)
             self._known.forget(file)
             self._uncommitted[name_of(file)] = file
             if is_current(file):
@@ -298,7 +314,7 @@ class Updater:
         self._end(job)
 
     def _fail(self, job: FileJob, error: EsdocimgError) -> None:
-        """A followed file that was locked since has been withdrawn. One that is only damaged keeps its pages."""
+        """A file that was locked since has been withdrawn. One in a folder that is only damaged keeps its pages."""
         live = job.stored if job.stored and job.stored.pages else None
         if not live or job.content is None or job.labels.whole or not isinstance(error, UnreadableError):
             self._ready.append(refusal(job.file, error, live))
@@ -309,7 +325,7 @@ class Updater:
                     if self._copy(job, self._pages_of(live), None):
                         return
             self._ready.append(refusal(job.file, error, live))
-        elif isinstance(error, LockedError) or self._settings.prune:
+        elif isinstance(error, LockedError) or job.supersedes or self._settings.prune:
             error = type(error)(f"{error}; the pages that it had are removed")
             self._batch.retire(live, GONE, refusal(job.file, error, live))
             self._known.forget(live)

@@ -14,7 +14,7 @@ from esdocimg.errors import UnreadableError
 from esdocimg.features.record import Description
 from esdocimg.ingest.stamps import size_in, stamp_of
 from esdocimg.reading.documents import Document, open_content
-from esdocimg.reading.formats import DIGEST, LockedError, explained
+from esdocimg.reading.formats import DIGEST, explained
 from esdocimg.reading.limits import check_bytes
 
 HASH_BYTES = 1 << 20
@@ -28,7 +28,7 @@ class FileSummary:
     """0 if it was not opened."""
     locked: bool = False
     converted: bool = False
-    error: LockedError | None = None
+    error: UnreadableError | None = None
     """Why it does not open. That is no obstacle if the store has the same content under another name."""
 
 
@@ -69,7 +69,7 @@ def examine(path: str, password: str | None, known: str | None) -> Iterator[File
             try:
                 document = _last.document(path, stamp, password)
                 examined = replace(examined, pages=document.pages, locked=document.locked, converted=document.converted)
-            except LockedError as error:
+            except UnreadableError as error:
                 examined = replace(examined, error=error)
     yield examined
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from esdocimg.errors import UsageError
 from esdocimg.features.record import FORMAT_VERSION
-from esdocimg.stores.options import Connection, Layout
+from esdocimg.stores.options import AliasMove, Connection, Layout
 from esdocimg.stores.protocol import Fault, Store
 
 if TYPE_CHECKING:
@@ -93,6 +93,7 @@ def set_up(
     connection: Connection | None = None,
     layout: Layout | None = None,
     alias: str | None = None,
+    moving: AliasMove | None = None,
 ) -> list[str]:
     """Make the index if it is missing, and on a server its template; move `alias` to it. Tells what was done."""
     _check_name(index)
@@ -106,7 +107,7 @@ def set_up(
     if alias is not None:
         _check_name(alias)
     with _client(location, connection) as client:
-        return indices.set_up(client, index, layout or Layout(), alias)
+        return indices.set_up(client, index, layout or Layout(), alias, moving)
 
 
 def upgrade(

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 from esdocimg.errors import StoreError, UsageError
 from esdocimg.features.record import FORMAT_VERSION
 
 MAX_NGRAM = 32
+
+AliasMove = Callable[[str, str], AbstractContextManager[list[str]]]
+"""Surrounds the move of an alias, given the old and the new index. Its list is filled with sentences for the user."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, Self
 
+from esdocimg.errors import FieldError
 from esdocimg.features.record import FORMAT_VERSION, Description
 from esdocimg.jsonable import as_json
 from esdocimg.stores.fields import Condition, Fields, Kinds
@@ -28,7 +29,7 @@ class Place(NamedTuple):
     """Where a file lay. Once it is not found, this tells whether it was taken away or is merely out of reach."""
 
     mount: str
-    """The topmost folder above it that was on the same device."""
+    """The topmost folder above it that was on the same device; for a followed document, the index that held it."""
     device: int
     link: str
     """The last symbolic link in its path, if there was one."""
@@ -72,6 +73,8 @@ class FileRecord:
     """When its content was read, in nanoseconds since 1970."""
     edited: dict[str, int] = field(default_factory=dict, compare=False)
     """When each tag and field was last set or taken away: see versions.py."""
+    copied_from: str = field(default="", compare=False)
+    """The `Store.identity` of the index that its content was copied from."""
 
 
 @dataclass(frozen=True)
@@ -175,15 +178,17 @@ class Fault:
 class Writer(Protocol):
     """Leaving its context commits, also on an exception; a `put` that did not finish never counts as complete."""
 
-    def put(self, file: FileRecord, pages: Iterable[Description]) -> None:
+    def put(self, file: FileRecord, pages: Iterable[Description], amends: FileRecord | None = None) -> None:
         """Replace the file's pages by these `file.pages`, streaming them. If `pages` raises, the old ones stay.
 
-        Where writers may overlap, what is stored is `versions.merged` of this record and theirs.
+        Where writers may overlap, what is stored is `versions.merged` of this record and theirs. A change to a
+        stored file names that as `amends`, and is refused if another writer removes the file meanwhile.
         """
 
-    def remove(self, file: FileRecord) -> None: ...
+    def remove(self, file: FileRecord, spare_later: bool = False) -> None:
+        """Remove the file. With `spare_later`, content that another writer has read since this record's stays."""
 
-    def commit(self) -> dict[str, str]:
+    def commit(self) -> dict[str, FieldError]:
         """Make all that was written durable and searchable. Gives why any file was refused, by its `file_key`."""
 
 
@@ -197,6 +202,10 @@ class Store(Protocol):
     @property
     def shared(self) -> bool:
         """Whether other machines can reach it."""
+
+    @property
+    def identity(self) -> str:
+        """Tells a server's index from any other, whatever its name or alias. It is empty for a folder."""
 
     @property
     def ngram(self) -> int: ...

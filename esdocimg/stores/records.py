@@ -17,17 +17,17 @@ from esdocimg.stores.protocol import PARTS, FileRecord, Part, Place, StoredPage
 def dump_record(file: FileRecord) -> bytes:
     particulars = [file.source, file.path, file.stamp, file.digest, file.pages, file.tags]
     return json.dumps(
-        [*particulars, file.document, file.fields, file.format, file.place, file.read, file.edited]
+        [*particulars, file.document, file.fields, file.format, file.place, file.read, file.edited, file.copied_from]
     ).encode()
 
 
 def load_record(record: bytes) -> FileRecord:
     try:
         source, path, stamp, digest, pages, tags, *more = json.loads(record)
-        document, fields, version, place, read, edited = more or _of_format_1(stamp, tags)
+        document, fields, version, place, *history = more or _of_format_1(stamp, tags)
         place = place and Place(*place)
         return FileRecord(
-            source, path, stamp, digest, pages, tuple(tags), True, document, fields, version, place, read, edited
+            source, path, stamp, digest, pages, tuple(tags), True, document, fields, version, place, *history
         )
     except (ValueError, TypeError) as error:
         raise DamagedError("A file's record") from error

@@ -1,7 +1,7 @@
 """Make the next version of a file's record, and merge two that were made apart.
 
-The content, each tag and each field are last-writer-wins registers: a record keeps the time at which each was last
-set or taken away. So two runs at once, or a copy between stores, undo nothing that the other side did later.
+The content, a document's name, each tag and each field are last-writer-wins registers: a record keeps the time at which
+each was last set or taken away. So two runs at once, or a copy between stores, undo nothing that the other did later.
 """
 
 from __future__ import annotations
@@ -17,6 +17,9 @@ from esdocimg.stores.protocol import FileRecord
 
 T = TypeVar("T")
 
+ADDED = "add"
+"""The source of the documents that the user stores one by one."""
+
 _ALL = ""
 """In `edited`: when the tags and fields were last replaced as a whole."""
 
@@ -27,11 +30,13 @@ def later(before: FileRecord | None) -> int:
 
 
 def edited(file: FileRecord, before: FileRecord | None, tags: Iterable[str], fields: Fields) -> FileRecord:
-    """`file` with these tags and fields, noting which differ from those it had `before`."""
+    """`file` with these tags and fields, noting which of them, and whether its name, differ from `before`."""
     tags, now = tuple(dict.fromkeys(tags)), later(before)
     old_tags, old_fields, times = (before.tags, before.fields, dict(before.edited)) if before else ((), {}, {})
     times |= {key("tag", tag): now for tag in set(tags) ^ set(old_tags)}
     times |= {key("field", name): now for name in {*fields, *old_fields} if fields.get(name) != old_fields.get(name)}
+    if before and before.path != file.path:
+        times[key("name", "")] = now
     return replace(file, tags=tags, fields=fields, edited=times)
 
 
@@ -51,7 +56,13 @@ def same_content(first: FileRecord, second: FileRecord) -> bool:
 
 
 def merged(first: FileRecord, second: FileRecord) -> FileRecord:
-    """The later content, and the later state of each tag and field. A tie goes to `first`."""
+    """The later content, and the later state of the name and of each tag and field. A tie goes to `first`.
+
+    A document from `add` prevails over a followed one with its id, whichever is later: it cannot come back by itself.
+    """
+    for added, other in ((first, second), (second, first)):
+        if added.complete and added.source == ADDED != other.source:
+            return added
     newer = second if second.complete and (not first.complete or second.read > first.read) else first
     if first.complete and second.complete and (first.digest, first.pages) == (second.digest, second.pages):
         newer = max(newer, first, second, key=lambda file: file.format)
@@ -65,6 +76,7 @@ def merged(first: FileRecord, second: FileRecord) -> FileRecord:
     times = {name: max(first.edited.get(name, 0), second.edited.get(name, 0)) for name in first.edited | second.edited}
     return replace(
         newer,
+        path=max(newer, first, second, key=lambda file: _time(file, "name", "")).path,
         tags=tuple(latest("tag", dict.fromkeys(first.tags), dict.fromkeys(second.tags))),
         fields=latest("field", first.fields, second.fields),
         edited={name: when for name, when in times.items() if when >= times.get(_ALL, 0)},

@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 
 from esdocimg import Library, StoreError, UsageError
+from esdocimg.errors import FieldError
 from esdocimg.ingest import updating
 from esdocimg.stores.server import foreign
 from tests.ingest.quick import InlinePool, content
+from tests.reading.samples import text_pdf
 from tests.servers import faults
 
 
@@ -106,7 +108,7 @@ def test_a_second_run_does_only_what_changed_and_only_reads(library, theirs, fol
     asked = {
         (each.method, each.path.partition(theirs.name)[2][:8]) for each in proxy.requests if theirs.name in each.path
     }
-    assert asked == {("GET", ""), ("POST", "/_search")}
+    assert asked == {("GET", "?expand_"), ("POST", "/_search")}
 
 
 def test_files_in_base64(library, theirs, follow):
@@ -164,6 +166,75 @@ def test_two_indices_with_one_id_do_not_overwrite_each_other(library, theirs, fo
     follow()
     assert f"--source index:{theirs.name}" in follow(other.name)["1"]
     assert follow(other.name, source=f"index:{theirs.name}") == {"1": "updated"}
+
+
+def test_the_documents_of_a_closed_index_are_held_back(library, theirs, follow, server):
+    old, pattern = Theirs(server, f"{theirs.name}-2020", theirs.folder / "old"), f"{theirs.name}*"
+    theirs.put({"kept": theirs.file("kept", 9), "deleted": theirs.file("deleted"), "moved": old.file("moved")})
+    old.put({"archived": old.file("archived")})
+    follow(pattern)
+    theirs.put({"moved": None})
+    old.put({"moved": {"path.real": str(old.folder / "moved")}})
+    assert follow(pattern)["moved"] == "unchanged"
+    theirs.put({"deleted": None})
+    assert server.json("PUT", f"/{pattern}/_alias/{library.index_name}-alias")["acknowledged"]
+    server.json("POST", f"/{old.name}/_close")
+    told = follow(pattern)
+    assert (told.pop(None).split(" were")[0], told) == (
+        "this index is closed: 2 stored pages",
+        {"kept": "unchanged", "deleted": "removed"},
+    )
+    for name in (old.name, f"{old.name}*", f"{library.index_name}-alias"):
+        with pytest.raises(StoreError, match="closed"):
+            follow(name, prune=True, query={"match_all": {}})
+    server.json("DELETE", f"/{old.name}")
+    assert follow(pattern) == {"kept": "unchanged", "archived": "removed", "moved": "removed"}
+
+
+def test_an_id_that_came_from_add_is_neither_replaced_nor_removed(library, theirs, follow):
+    library.add(content("own", 3), id="a")
+    theirs.put({"a": theirs.file("a"), "b": theirs.file("b", 9)})
+    assert "came from `add`" in follow()["a"]
+    theirs.put({"a": None})
+    assert (follow(prune=True), library.store.document("a").pages) == ({"b": "unchanged"}, 3)
+
+
+def test_a_document_that_leaves_and_returns_has_its_own_tags_again(library, theirs, follow, server):
+    theirs.put({id: theirs.file(id, code="secret") for id in "abc"} | {"most": theirs.file("most", 9)})
+    follow(copy_fields="code")
+    for id in "ab":
+        library.add(id=id, tags="paid", fields={"seen": True})
+    theirs.put(dict.fromkeys("abc"))
+    assert follow(copy_fields="code") == {"most": "unchanged", **dict.fromkeys("abc", "removed")}
+    traces = {file.document: file.fields for file in library.store.files(traces=True) if not file.pages}
+    assert (traces, library.store.document("a")) == ({"a": {"seen": True}, "b": {"seen": True}}, None)
+    with pytest.raises(FieldError, match="no document has this id"):
+        library.add(id="a", tags="late")
+
+    other = Theirs(server, f"{theirs.name}-2", theirs.folder / "more")
+    other.put({"b": other.file("b")})
+    theirs.put({"a": theirs.file("a", 2, code="new")})
+    assert (follow(copy_fields="code")["a"], follow(other.name)["b"]) == ("added", "added")
+    labels = [(file.tags, file.fields) for file in map(library.store.document, "ab")]
+    assert labels == [(("paid",), {"seen": True, "code": "new"}), ((), {})]
+
+
+@pytest.mark.parametrize("options", [{}, {"content_field": "data"}], ids=["path", "content"])
+def test_pages_go_when_their_file_is_replaced_by_an_unreadable_one(server_url, index_name, theirs, options):
+    def holding(name, file):
+        (theirs.folder / name).write_bytes(file)
+        return {"path.real": name, "data": base64.b64encode(file).decode()}
+
+    options, sound = options or {"path_field": "path.real", "allow": theirs.folder}, text_pdf(None)
+    theirs.put({id: holding(id, sound) for id in "abc"})
+    with Library(f"opensearch+{server_url}", index=index_name) as library:
+        library.index_from(theirs.name, tags="kept", workers=1, **options)
+        theirs.put({"a": holding("a", sound[:99]), "b": holding("other", b"words"), "c": holding("c", sound)})
+        assert library.index_from(theirs.name, workers=1, **options).files["unchanged"] == 1
+        assert list(fields(library)) == ["c"]
+        theirs.put({"a": holding("a", sound)})
+        library.index_from(theirs.name, workers=1, **options)
+        assert library.store.document("a").tags == ("kept",)
 
 
 def test_mistakes_are_named(library, theirs, follow, tmp_path):

@@ -154,6 +154,19 @@ def test_feeding_and_searching_stay_inside_the_index(proxy, index_name):
     assert not any(b"number_of_" in request.body or b"preference" in request.body for request in proxy.requests)
 
 
+def test_a_commit_asks_for_one_refresh_and_one_more_to_drop_old_pages(proxy, store):
+    """Serverless makes a refresh wait once there have been more than one in five seconds."""
+    counts = []
+    with store.writer() as writer:
+        for digest in ("one", "two", None):
+            proxy.requests.clear()
+            for path in ("/a", "/b"):
+                writer.put(record(path, digest=digest), [make_page(1)]) if digest else writer.remove(record(path))
+            writer.commit()
+            counts.append((sum("_refresh" in request.path for request in proxy.requests), store.totals().pages))
+    assert counts == [(1, 2), (2, 2), (1, 0)]
+
+
 @pytest.mark.parametrize(
     ("path", "expected"),
     [

@@ -35,6 +35,7 @@ class EmbeddedStore:
     """It follows its folder: what is deleted, made anew, upgraded or mended there is opened again."""
 
     shared = False
+    identity = ""
 
     def __init__(self, root: Path, index: str, *, create: bool, layout: Layout) -> None:
         self._root, self._folder = root, root / index

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from esdocimg.errors import StoreError
+from esdocimg.errors import FieldError, StoreError
 from esdocimg.features.record import Description
 from esdocimg.stores import keys
 from esdocimg.stores.embedded import catalog, rebuilding, terms
@@ -36,7 +36,7 @@ def writing(folder: Path, wait: float) -> Iterator[EmbeddedWriter]:
 
 
 class EmbeddedWriter:
-    """For the holder of the folder's lock."""
+    """For the holder of the folder's lock. No other writer can come between, so no change needs a condition."""
 
     def __init__(self, folder: Path, ngram: int) -> None:
         self._folder = folder
@@ -67,7 +67,7 @@ class EmbeddedWriter:
             self._failure = error
             raise
 
-    def put(self, file: FileRecord, pages: Iterable[Description]) -> None:
+    def put(self, file: FileRecord, pages: Iterable[Description], amends: FileRecord | None = None) -> None:
         with self._step() as database:
             database.execute("SAVEPOINT put")
             self._require_folder()
@@ -110,11 +110,11 @@ class EmbeddedWriter:
         self._terms.wait_merging_threads()
         self._terms = terms.lock(self._index, self._folder)
 
-    def remove(self, file: FileRecord) -> None:
+    def remove(self, file: FileRecord, spare_later: bool = False) -> None:
         with self._step() as database:
             database.execute("DELETE FROM files WHERE key = ?", (keys.file_key(file),))
 
-    def commit(self) -> dict[str, str]:
+    def commit(self) -> dict[str, FieldError]:
         with self._step() as database:
             self._require_folder()
             self._commit_terms()

@@ -39,6 +39,8 @@ class Bulk:
         self._limit = BATCH_BYTES
         self.rejected: dict[str, str] = {}
         """Why documents did not fit the mappings, by id. The caller empties it."""
+        self.actions = 0
+        """How many have been queued so far."""
 
     def index(self, page_id: str, document: bytes, over: Seen | None) -> None:
         action = {"index": over.condition} if over else {"create": {"_id": page_id}}
@@ -53,6 +55,7 @@ class Bulk:
     def _add(self, page_id: str, action: bytes) -> None:
         self._forget(page_id)
         self._waiting[page_id] = action
+        self.actions += 1
         self._bytes += len(action)
         if self._bytes >= self._limit:
             self.flush()

@@ -135,10 +135,10 @@ class Client:
     def request(self, method: str, path: str, body: Json | None = None, **params: str) -> Json:
         return self.persist(lambda: self.send(method, path, body, **params))
 
-    def find(self, path: str) -> Json | None:
+    def find(self, path: str, **params: str) -> Json | None:
         """GET, with None for what is not there."""
         try:
-            return self.request("GET", path)
+            return self.request("GET", path, None, **params)
         except RefusedError as error:
             if error.status == 404:
                 return None

@@ -57,6 +57,12 @@ def version_page(version: str, page: int) -> str:
     return keys.page_id(version.partition("-")[0], page)
 
 
+def ids_of(file: FileRecord) -> set[str]:
+    """The ids of the documents that `of_file` makes."""
+    content = keys.content_key(file)
+    return {keys.page_id(content, page) for page in range(1, file.pages + 1) or [0]}
+
+
 def digest_key(digest: str) -> str:
     return keys.key("digest", digest)
 

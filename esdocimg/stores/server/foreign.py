@@ -39,7 +39,11 @@ class ForeignIndex:
         if not name.strip() or name.startswith("_") or name in (".", ".."):
             raise UsageError(f"{name!r} cannot name an index to read.")
         self._client, self.name, self._path = client, name, quote(name, safe="*,", errors="replace")
-        if not (found := client.find(f"/{self._path}")):
+        found = self._indices("open")
+        self._closed = self._indices("open,closed").keys() - found.keys()
+        if self._closed and not found:
+            raise StoreError(f"The index {min(self._closed)!r} at {client.url} is closed. Nothing was removed.")
+        if not found:
             raise StoreError(f"There is no index {name!r} at {client.url} to read. Nothing was removed.")
         self._identities = {index: identity(body) for index, body in found.items()}
         self._mappings = [_mappings(body["mappings"]) for body in found.values()]
@@ -48,6 +52,14 @@ class ForeignIndex:
             if body["mappings"].get("_meta", {}).get("application") == APPLICATION:
                 raise UsageError(f"'{index}' is an index of esdocimg's. Name only your own, or use `esdocimg copy`.")
             self.mapped |= _mappings(body["mappings"])
+
+    def _indices(self, states: str) -> Json:
+        return self._client.find(f"/{self._path}", expand_wildcards=states) or {}
+
+    def closed(self) -> set[str]:
+        """The indices of a pattern that are closed, or were at first. A listing leaves them out without a word."""
+        opened = self._indices("open")
+        return self._closed | (self._indices("open,closed").keys() - opened.keys())
 
     def listing(self, query: Json | None, fields: Sequence[str]) -> Iterator[Listed]:
         """Every document, as of one moment. It raises rather than leave one out, which would pass for its deletion.
@@ -61,6 +73,8 @@ class ForeignIndex:
         try:
             reply = self._send(f"/{self._path}/_search", body, scroll=KEEP_ALIVE)
         except RefusedError as error:
+            if error.kind == "index_closed_exception":
+                raise StoreError(f"{self.name!r} is a closed index, or has one. Nothing was removed.") from error
             if error.status == 400 and query:
                 raise UsageError(f"The query cannot be used. {error}") from error
             raise

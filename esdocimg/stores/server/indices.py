@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import re
 import secrets
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from esdocimg.errors import MissingIndexError, StoreError, UsageError
 from esdocimg.features.record import FORMAT_VERSION
 from esdocimg.stores.fields import Kind, Kinds
-from esdocimg.stores.options import Layout, known_format
+from esdocimg.stores.options import AliasMove, Layout, known_format
 from esdocimg.stores.server.client import Client, Json
 from esdocimg.stores.server.refusals import RefusedError
 
@@ -159,10 +160,10 @@ def _has_template(client: Client, name: str) -> bool:
     return bool(found)
 
 
-def set_up(client: Client, name: str, layout: Layout, alias: str | None) -> list[str]:
+def set_up(client: Client, name: str, layout: Layout, alias: str | None, moving: AliasMove | None) -> list[str]:
     before = find_index(client, name)
     if before is not None and before.name != name:
-        return set_up(client, before.name, layout, alias)
+        return set_up(client, before.name, layout, alias, moving)
     _has_template(client, name)
     aliased = _alias_target(client, alias, name) if alias is not None else None
     index = open_index(client, name, create=True, layout=layout)
@@ -178,8 +179,9 @@ def set_up(client: Client, name: str, layout: Layout, alias: str | None) -> list
     )
     done.append(f"Installed the index template '{name}'.")
     if alias is not None:
-        _move_alias(client, alias, aliased, name)
-        done.append(f"The alias '{alias}' now stands for '{name}'.")
+        with moving(aliased, name) if moving and aliased and aliased != name else nullcontext([]) as told:
+            _move_alias(client, alias, aliased, name)
+        done += [f"The alias '{alias}' now stands for '{name}'.", *told]
     return done
 
 

@@ -23,6 +23,7 @@ class PinnedIndex:
         require_current(client, index)
         self.name, self._identity = index.name, index.identity
         self.kinds = index.kinds
+        self.serverless = index.layout.shards is None
         self._unconfirmed: list[str] = []
         """The ids sent since the index was last seen."""
 
@@ -42,10 +43,12 @@ class PinnedIndex:
         if self._unconfirmed:
             with suppress(RefusedError):  # The role may not allow it.
                 self._remove_accident((self._client.find(f"/{self.name}") or {}).get(self.name))
-        if not self._client.find(f"/{self._asked}"):
+        if not (found := self._client.find(f"/{self._asked}") or {}):
             raise MissingIndexError(
                 f"There is no index '{self._asked}' at {self._client.url}: it was deleted meanwhile."
             )
+        if self._asked not in found and self.name not in found:
+            raise StoreError(f"The alias '{self._asked}' at {self._client.url} moved during this run. Run this again.")
         raise StoreError(
             f"The index '{self._asked}' at {self._client.url} was deleted or replaced during this run. "
             "If it is not one that you made, delete it; then run this again."

@@ -55,6 +55,10 @@ class ServerStore:
         return self._known
 
     @property
+    def identity(self) -> str:
+        return keys.key(*self._index.identity)
+
+    @property
     def ngram(self) -> int:
         return self._index.ngram
 

@@ -5,6 +5,11 @@ its own version whole and on top. Every write depends on what was seen (optimist
 
 - A version is written with a revision above all that were seen, and takes in their later content, tags and fields.
 - A page is deleted only if it ranks below a version that was seen whole. So the best whole version is never deleted.
+- An amendment creates no page, so it cannot undo a removal. One that mends a file does, and takes them back if the
+  pages that were there before have gone.
+
+A write shows only after a refresh, and Serverless rations those to one in five seconds. So a refresh follows each round
+that wrote, and none comes before a look: what a look misses of another's writes shows in the next round.
 
 A run that is cut short leaves too few pages or two versions, and `files` reports either as incomplete.
 """
@@ -14,11 +19,12 @@ from __future__ import annotations
 import random
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import reduce
 
-from esdocimg.errors import DamagedError, StoreError
+from esdocimg.errors import DamagedError, FieldError, MissingDocumentError, StoreError
 from esdocimg.features.record import Description
 from esdocimg.stores import keys
 from esdocimg.stores.protocol import FileRecord
@@ -43,7 +49,12 @@ class Change:
     file: FileRecord
     pages: range | None
     """Their numbers in the spool. None removes the file."""
-    sent: bool = False
+    amends: FileRecord | None = None
+    spare_later: bool = False
+    sent: set[str] = field(default_factory=set)
+    """The names of the versions that were sent."""
+    created: set[str] = field(default_factory=set)
+    """The ids of the pages that were sent as new."""
 
 
 @dataclass
@@ -62,11 +73,16 @@ class Version:
     def rank(self) -> tuple[int, str]:
         return min(self.pages.values()), self.name
 
+    @property
+    def top_rank(self) -> tuple[int, str]:
+        return max(self.pages.values()), self.name
+
 
 @contextmanager
 def writing(client: Client, index: str, read: Reader) -> Iterator[ServerWriter]:
     pinned = PinnedIndex(client, index)
-    client.refresh(pinned.name)  # The last writes of a run that was killed may not show yet.
+    if not pinned.serverless:  # The last writes of a run that was killed may not show yet.
+        client.refresh(pinned.name)
     with closing(ServerWriter(client, pinned, read)) as writer:
         client.patient = True
         try:
@@ -90,24 +106,24 @@ class ServerWriter:
         self._bulk = Bulk(client, index)
         self._spool = Spool()
         self._changes: dict[str, Change] = {}
-        self._refused: dict[str, str] = {}
+        self._refused: dict[str, FieldError] = {}
 
-    def put(self, file: FileRecord, pages: Iterable[Description]) -> None:
+    def put(self, file: FileRecord, pages: Iterable[Description], amends: FileRecord | None = None) -> None:
         self._make_room(file)
         numbers = range(len(self._spool), len(self._spool) + file.pages)
         for number, page in zip(numbers, pages, strict=True):
             self._spool.add(number, page)
-        self._changes[keys.file_key(file)] = Change(file, numbers)
+        self._changes[keys.file_key(file)] = Change(file, numbers, amends)
 
-    def remove(self, file: FileRecord) -> None:
+    def remove(self, file: FileRecord, spare_later: bool = False) -> None:
         self._make_room(file)
-        self._changes[keys.file_key(file)] = Change(file, None)
+        self._changes[keys.file_key(file)] = Change(file, None, spare_later=spare_later and file.complete)
 
     def _make_room(self, file: FileRecord) -> None:
         if keys.file_key(file) in self._changes or len(self._changes) >= MOST_FILES or len(self._spool) >= MOST_PAGES:
             self._send()
 
-    def commit(self) -> dict[str, str]:
+    def commit(self) -> dict[str, FieldError]:
         self._send()
         self._index.confirm()
         refused, self._refused = self._refused, {}
@@ -143,18 +159,17 @@ class ServerWriter:
         for turn in range(MOST_ROUNDS):
             if not changes:
                 return
-            begun, held = time.monotonic(), self._look(list(changes))
+            begun, actions, held = time.monotonic(), self._bulk.actions, self._look(list(changes))
             writing = {key: change for key, change in changes.items() if self._advance(change, held[key])}
             self._bulk.flush()
             changes = self._without_refused(writing)
-            if not changes and any(len(versions) > 1 for versions in held.values()):  # Old pages were deleted.
+            if self._bulk.actions > actions:
                 self._client.refresh(self._index.name)
             if turn and changes:  # Another writer is at the same files.
                 time.sleep(random.uniform(0, turn * (time.monotonic() - begun)))
         raise StoreError(f"Other runs keep rewriting {next(iter(changes.values())).file.path!r}. Run this again.")
 
     def _look(self, files: list[str]) -> dict[str, list[Version]]:
-        self._client.refresh(self._index.name)
         held: dict[str, dict[str, Version]] = defaultdict(dict)
         body: Json = {"docvalue_fields": ["file", "version", "revision", "record"], "seq_no_primary_term": True}
         for hit in scan_hits(self._client, self._index.name, {"terms": {"file": files}}, {"id": "asc"}, **body):
@@ -169,15 +184,22 @@ class ServerWriter:
         """Queue what the file needs now, and say whether it must be looked at again."""
         pages = {page.id: page for version in versions for page in version.pages}
         if change.pages is None:
-            for page in pages.values():
+            going = [each for each in versions if not (change.spare_later and each.file.read > change.file.read)]
+            for page in (page for version in going for page in version.pages):
                 self._bulk.delete(page)
-            return bool(pages)
-        wanted = change.file
-        for version in versions:
-            wanted = merged(wanted, replace(version.file, complete=version.whole))
+            return bool(going)
+        ours = [version for version in versions if version.name in change.sent]
+        created = [page for version in ours for page in version.pages if page.id in change.created]
+        if (wanted := _wanted(change, versions, pages.keys(), len(created))) is None:
+            for page in created:
+                self._bulk.delete(page)
+            self._refused[keys.file_key(change.file)] = MissingDocumentError("it was removed meanwhile")
+            return False
         own = same_content(wanted, change.file)
         best = max((version for version in versions if version.whole), key=lambda each: each.rank, default=None)
-        if best and best.file == wanted and (change.sent or not own):
+        # Pages of ours that outrank the best version could never be deleted, so that is written again above them.
+        stranded = best and any(each is not best and each.top_rank > best.rank for each in ours)
+        if best and best.file == wanted and (change.sent or not own) and not stranded:
             for version in versions:
                 for page, revision in version.pages.items():
                     if (revision, version.name) < best.rank:
@@ -188,7 +210,9 @@ class ServerWriter:
         with suppress(DamagedError):  # The other writer's pages went meanwhile.
             for document in documents.of_file(wanted, content, revision, self._index.kinds):
                 self._bulk.index(document["id"], encode(document), pages.get(document["id"]))
-        change.sent = True
+                if document["id"] not in pages:
+                    change.created.add(document["id"])
+        change.sent.add(documents.version(wanted))
         return True
 
     def _without_refused(self, changes: dict[str, Change]) -> dict[str, Change]:
@@ -196,8 +220,22 @@ class ServerWriter:
         self._bulk.rejected.clear()
         for key, change in changes.items() if causes else ():
             if cause := causes.get(keys.content_key(change.file)):
-                self._refused[key] = f"the server refused it: {cause}"
+                self._refused[key] = FieldError(f"the server refused it: {cause}")
         return {key: change for key, change in changes.items() if keys.content_key(change.file) not in causes}
 
     def close(self) -> None:
         self._spool.close()
+
+
+def _wanted(change: Change, versions: list[Version], ids: Set[str], created: int) -> FileRecord | None:
+    """The record that a change leads to, or None if it is to be given up.
+
+    `ids` are those of the file's pages on the server, and `created` is how many of them the change itself has made.
+    """
+    if change.amends and change.amends.complete:  # Overlapping amendments leave a content whole, but in two versions.
+        files = [change.file, *(version.file for version in versions)]
+        wanted = reduce(merged, (replace(file, complete=documents.ids_of(file) <= ids) for file in files))
+        return wanted if wanted.complete else None
+    if change.amends and len(ids) == created:
+        return None
+    return reduce(merged, (replace(version.file, complete=version.whole) for version in versions), change.file)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from esdocimg.errors import UsageError
+from esdocimg.errors import MissingDocumentError, UsageError
 from esdocimg.ingest import Outcome
 from esdocimg.stores.fields import parse_fields
 from esdocimg.web.guard import DOCUMENTS
@@ -50,10 +50,11 @@ async def change_document(
     unset: Annotated[tuple[str, ...], Query(description="Fields to take away.")] = (),
 ) -> Response:
     """Change only the name, tags and fields that are given."""
-    if not await asyncio.to_thread(service.library.store.document, id):
-        raise HTTPException(404, _ABSENT)
     fields = dict.fromkeys(unset) | parse_fields(list(field))
-    return await _add(service, id=id, name=name, tags=tag, untag=untag, fields=fields)
+    try:
+        return await _add(service, id=id, name=name, tags=tag, untag=untag, fields=fields)
+    except MissingDocumentError:
+        raise HTTPException(404, _ABSENT) from None
 
 
 @router.delete(_ROUTE)
