@@ -5,38 +5,16 @@
 from __future__ import annotations
 
 import os
-import re
 import stat
 from contextlib import suppress
 from functools import lru_cache
-from pathlib import Path
-from typing import NamedTuple
 
 from esdocimg.ingest.walking import lineage
 from esdocimg.reading.paths import scan_folder, stat_path
+from esdocimg.stores.mounts import mounts
 from esdocimg.stores.protocol import FileRecord, Place
 
-MOUNTS = Path("/proc/self/mountinfo")
 LITTER = {"Thumbs.db", "desktop.ini"}
-
-
-class Mount(NamedTuple):
-    root: str
-    """The folder of its file system that it shows."""
-    kind: str
-    source: str
-
-
-def mounts() -> dict[str, Mount]:
-    """By mount point, on Linux: see proc_pid_mountinfo(5). Only this shows a bind mount within one device."""
-    table = {}
-    for line in MOUNTS.read_bytes().splitlines() if MOUNTS.exists() else ():
-        words = [
-            os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), word))
-            for word in line.split(b" ")
-        ]
-        table[words[4]] = Mount(words[3], *words[words.index("-", 6) + 1 :][:2])
-    return table
 
 
 class Places:

@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from esdocimg.errors import UnreadableError, UsageError
-from esdocimg.ingest.places import Mount, Places, is_missing, mounts
+from esdocimg.ingest.places import Places, is_missing
 from esdocimg.ingest.stamps import same_stamp, size_in, stamp_of
 from esdocimg.ingest.walking import lineage
 from esdocimg.reading.formats import digest_of, explained, open_file
 from esdocimg.reading.paths import stat_path
+from esdocimg.stores.mounts import Mount, mounts
 from esdocimg.stores.protocol import FileRecord, Store
 
 CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))

@@ -81,18 +81,36 @@ def test_index_makes_the_terms_anew(run, folder, files, tmp_path, damage):
     assert run("search", files / "absent.jpg").code == 0
 
 
-@pytest.mark.parametrize("damage", ["record", "header", "missing"])
-def test_what_the_catalog_has_lost_is_told_and_comes_back_with_index(run, folder, files, damage):
-    {
-        "record": lambda: change(folder, "UPDATE files SET record = x'00' WHERE file = 1"),
-        "header": lambda: zero(folder / "pages.sqlite", 0, 4096),
-        "missing": (folder / "pages.sqlite").unlink,
-    }[damage]()
+@pytest.mark.parametrize("damage", ["record", "header"])
+def test_a_damaged_catalog_is_made_anew_and_kept(run, folder, files, damage):
+    if damage == "record":
+        change(folder, "UPDATE files SET record = x'00' WHERE file = 1")
+    else:
+        zero(folder / "pages.sqlite", 0, 4096)
     assert (run("status").code, run("check").code) == (4, 4)
-    told = run("check", "--repair").out
-    assert f"{int(damage == 'record')} of its files were saved" in told
-    assert ("harbour.pdf: Its record is damaged" in told) == (damage == "record")
-    assert len(list(folder.glob("damaged-*.sqlite"))) == (damage != "missing")
+    repaired = run("check", "--repair")
+    assert (repaired.code, repaired.out.splitlines()[-1]) == (0, "Read 2 files (3 pages). All is sound now.")
+    (kept,) = folder.glob("damaged-*")
+    assert f"2 of its files were saved, and the damaged file is kept as {kept}" in repaired.out
+    assert "harbour.pdf, page 2" in run("search", files / "photo.jpg", "--tag", "reports").out
+
+
+@pytest.mark.parametrize("lost", ["record", "catalog", "catalog and terms"])
+def test_what_the_catalog_has_lost_is_told_and_comes_back_with_index(run, folder, files, lost):
+    if lost == "record":
+        change(folder, "UPDATE files SET record = x'00' WHERE file = 1")
+        change(folder, "UPDATE features SET spare = x'00'")
+    else:
+        (folder / "pages.sqlite").unlink()
+    if "terms" in lost:
+        shutil.rmtree(folder / "terms")
+    code, words = {
+        "record": (3, "harbour.pdf: Its record is damaged: it is lost"),
+        "catalog": (4, "3 pages are lost whose files cannot be named"),
+        "catalog and terms": (4, "Whatever the store held is lost"),
+    }[lost]
+    repaired = run("check", "--repair")
+    assert (repaired.code, words in repaired.out, "sound" in repaired.out) == (code, True, False)
     assert "1 file added" in run("index", files / "reports", "--workers", 1).out
     assert run("search", files / "photo.jpg").code == 0
 

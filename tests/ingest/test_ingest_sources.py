@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from esdocimg.ingest import remove_files, source
-from esdocimg.ingest.places import Mount
+from esdocimg.stores.mounts import Mount
 from tests.ingest.archive import PLANTED, Archive
 from tests.reading.samples import text_pdf
 

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from esdocimg.errors import StoreError, UsageError
-from esdocimg.stores import Layout, default_folder, open_store, set_up, tear_down
+from esdocimg.stores import Layout, check_structure, default_folder, open_store, set_up, tear_down
 from esdocimg.stores.embedded import terms
 from esdocimg.stores.protocol import Scope
 from tests.stores.made_pages import found, make_page, make_pages, put, record
@@ -95,6 +95,32 @@ def test_a_store_is_private_even_in_a_public_folder(root, store, tmp_path):
     set_up(public)
     modes = [stat.S_IMODE(folder.stat().st_mode) for folder in (root, root / "esdocimg", public / "esdocimg")]
     assert modes == [0o700] * 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="stands in for Linux's table of mounts")
+def test_a_store_on_a_network_share_is_read_but_never_written(tmp_path, monkeypatch):
+    share = tmp_path.resolve() / "a share"
+    with closing(open_store(share / "old", create=True)) as store:
+        file = put(store, "/a", [make_page(1)])
+    (tmp_path / "link").symlink_to(share)
+    point = str(share).replace(" ", "\\040")
+    (table := tmp_path / "mountinfo").write_text(
+        f"1 0 8:1 / / rw - ext4 /dev/sda1 rw\n2 1 0:9 / {point} rw shared:1 - nfs4 nas:/home rw\n"
+        f"3 2 8:2 / {point}/disk rw - ext4 /dev/sda2 rw\n"
+    )
+    monkeypatch.setattr("esdocimg.stores.mounts.MOUNTS", table)
+    before = contents(share)
+    with closing(open_store(tmp_path / "link/old")) as store:
+        assert (list(store.files()), found(store, make_page(1)), check_structure(share / "old")) == (
+            [file],
+            [("/a", 1)],
+            [],
+        )
+        for write in (lambda: put(store, "/b", []), lambda: set_up(share / "new"), lambda: tear_down(share / "old")):
+            with pytest.raises(StoreError, match="on a network share"):
+                write()
+        assert contents(share) == before
+    assert set_up(share / "disk/store")
 
 
 def test_a_second_writer_is_told_to_wait(root, store):

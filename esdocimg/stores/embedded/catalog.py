@@ -14,6 +14,7 @@ from esdocimg.errors import FieldError
 from esdocimg.features.record import Description
 from esdocimg.stores import keys, records
 from esdocimg.stores.fields import Scalar, comparable, index_entries, kind_of
+from esdocimg.stores.mounts import is_on_share
 from esdocimg.stores.protocol import FileRecord
 
 FILE = "pages.sqlite"
@@ -146,14 +147,15 @@ def connect(folder: Path, options: str = "mode=rw", first: str = "") -> sqlite3.
 
 
 def connect_to_read(folder: Path) -> tuple[sqlite3.Connection, bool]:
-    """Also on a read-only mount or a full disk. Then the connection is a snapshot, and blind to later writes.
+    """Also on a read-only mount, a full disk or a share. Then the connection is a snapshot, and blind to later writes.
 
-    Readers of a write-ahead log share an index of it in a file. Where that cannot be made, SQLite reads either
+    Readers of a write-ahead log share an index of it in a file. Where that cannot be made or shared, SQLite reads
     without the log, as `immutable`, or with an index in memory, in exclusive mode: sqlite.org/wal.html.
     """
     (folder / FILE).stat()  # SQLite would not say that it is missing.
     try:
-        return connect(folder), False
+        if not is_on_share(folder):
+            return connect(folder), False
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode & 0xFF not in NO_WRITING:
             raise

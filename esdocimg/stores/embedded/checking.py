@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-import shutil
 import sqlite3
-import time
-from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from esdocimg.errors import DamagedError
 from esdocimg.features.symbols import DEFAULT_NGRAM
-from esdocimg.stores import records
-from esdocimg.stores.embedded import catalog, rebuilding, terms
+from esdocimg.stores import keys, records
+from esdocimg.stores.embedded import catalog, rebuilding, salvaging, terms
 from esdocimg.stores.embedded.folder import LOCK, SETTINGS, failures, find_folder, lock, read_settings, write_settings
-from esdocimg.stores.protocol import Fault, FileRecord
-
-LONGEST_GAP = 100_000
-"""Past a damaged spot, so many file numbers are tried one by one."""
+from esdocimg.stores.mounts import is_on_share
+from esdocimg.stores.protocol import Fault
 
 
 def check_folder(root: Path, index: str, repair: bool) -> list[Fault]:
@@ -31,7 +26,7 @@ def check_folder(root: Path, index: str, repair: bool) -> list[Fault]:
         except DamagedError:
             ngram, settled = _catalog_ngram(folder), False
         if not _catalog_sound(folder):
-            faults += _salvage(folder, ngram) if repair else [Fault(f"{catalog.FILE} is missing or damaged")]
+            faults += salvaging.salvage(folder, ngram) if repair else [Fault(salvaging.DAMAGED)]
             if not repair:
                 return faults
         with closing(catalog.connect(folder) if repair else catalog.connect_to_read(folder)[0]) as database:
@@ -46,6 +41,8 @@ def check_folder(root: Path, index: str, repair: bool) -> list[Fault]:
 
 
 def _writable(folder: Path) -> bool:
+    if is_on_share(folder):
+        return False
     try:
         (folder / LOCK).touch()
     except OSError:
@@ -73,11 +70,24 @@ def _catalog_ngram(folder: Path) -> int:
 def _catalog_sound(folder: Path) -> bool:
     try:
         with failures(folder), closing(catalog.connect_to_read(folder)[0]) as database:
-            for (record,) in database.execute("SELECT record FROM files"):
-                records.load_record(record)
-            return database.execute("PRAGMA integrity_check(1)").fetchall() == [("ok",)]
+            for number, record in database.execute("SELECT file, record FROM files"):
+                filters = database.execute("SELECT CAST(key AS BLOB) FROM filters WHERE file = ?", (number,))
+                if set(filters) != {(key.encode(),) for key in keys.file_filters(records.load_record(record))}:
+                    return False
+            return database.execute("PRAGMA integrity_check(1)").fetchall() == [("ok",)] and _spares_agree(database)
     except DamagedError:
         return False
+
+
+def _spares_agree(database: sqlite3.Connection) -> bool:
+    """SQLite has no checksums, so only a page's spare shows that its id, colour or file record has changed."""
+    if not catalog.has_spares(database):
+        return True
+    rows = database.execute(
+        "SELECT spare, id, color, CASE page WHEN 1 THEN record ELSE x'' END "
+        "FROM features JOIN pages USING (row) JOIN files USING (file) WHERE spare IS NOT NULL"
+    )
+    return all(catalog.unpack_spare(spare) == tuple(first) for spare, *first in rows)
 
 
 def _terms_sound(folder: Path, database: sqlite3.Connection, ngram: int) -> bool:
@@ -91,66 +101,3 @@ def _terms_sound(folder: Path, database: sqlite3.Connection, ngram: int) -> bool
     except DamagedError:
         return False
     return True
-
-
-def _salvage(folder: Path, ngram: int) -> list[Fault]:
-    """Put all that can be read into a new catalog. Pages that cannot are left missing, for the check of the files."""
-    draft, aside = folder / ".new-catalog", folder / f"damaged-{int(time.time())}.sqlite"
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir()
-    catalog.create(draft, ngram)
-    lost: list[Fault] = []
-    with closing(catalog.connect(draft)) as new:
-        new.execute("BEGIN")
-        # writable_schema lets SQLite read a file that is shorter than its header says.
-        with (
-            suppress(sqlite3.Error),
-            closing(sqlite3.connect(f"{(folder / catalog.FILE).as_uri()}?mode=ro", uri=True)) as old,
-        ):
-            old.execute("PRAGMA writable_schema = ON")
-            catalog.read_as_current(old, 1)  # Checksums are optional, and their table may be among the damaged.
-            with suppress(sqlite3.Error):
-                old.execute("INSERT INTO temp.checksums SELECT * FROM main.checksums")
-            with suppress(sqlite3.Error):
-                new.executemany("INSERT INTO kinds VALUES (?, ?)", old.execute("SELECT * FROM main.kinds").fetchall())
-            for file in _readable_files(old, lost):
-                number = catalog.replace_file(new, file)
-                for page in range(1, file.pages + 1):
-                    try:
-                        description = catalog.read_page(old, file, page)
-                    except (sqlite3.Error, DamagedError):
-                        continue
-                    catalog.insert_page(new, file, number, page, description)
-        new.execute("COMMIT")
-        ((saved,),) = new.execute("SELECT count(*) FROM digests")
-    note = f"{saved:,} of its files were saved; index the folders again for any others"
-    if (folder / catalog.FILE).exists():
-        shutil.copyfile(folder / catalog.FILE, aside)
-        note += f", and delete {aside}, which is the damaged file"
-    shutil.rmtree(folder / terms.FOLDER, ignore_errors=True)  # Its rows are numbered as in the old catalog.
-    for suffix in ("-wal", "-shm"):
-        with suppress(FileNotFoundError):
-            (folder / f"{catalog.FILE}{suffix}").replace(f"{aside}{suffix}")
-    (draft / catalog.FILE).replace(folder / catalog.FILE)
-    shutil.rmtree(draft)
-    return [Fault(f"{catalog.FILE} is missing or damaged", repaired=True, note=note), *lost]
-
-
-def _readable_files(database: sqlite3.Connection, lost: list[Fault]) -> Iterator[FileRecord]:
-    last = 0
-    while row := _next_file(database, last):
-        last, path, record = row
-        try:
-            yield records.load_record(record)
-        except DamagedError:
-            name = path.decode(errors="replace") if isinstance(path, bytes) else None
-            lost.append(Fault("Its record is damaged", name, note="it is lost; index or add it again"))
-
-
-def _next_file(database: sqlite3.Connection, after: int) -> tuple[int, object, bytes] | None:
-    for start in range(after + 1, after + LONGEST_GAP):
-        with suppress(sqlite3.DatabaseError):
-            query = "SELECT file, path, record FROM files WHERE file = (SELECT min(file) FROM files WHERE file >= ?)"
-            rows = database.execute(query, (start,)).fetchall()
-            return rows[0] if rows and rows[0][0] > after else None
-    return None

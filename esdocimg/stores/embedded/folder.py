@@ -16,6 +16,7 @@ from typing import NamedTuple
 from esdocimg.errors import DamagedError, MissingIndexError, StoreError, UsageError
 from esdocimg.features.record import FORMAT_VERSION
 from esdocimg.stores.embedded import catalog, terms
+from esdocimg.stores.mounts import is_on_share
 from esdocimg.stores.options import Layout, known_format
 
 MARKER = ".esdocimg-store"
@@ -120,6 +121,7 @@ def upgrade(folder: Path) -> IndexSettings:
 
 def lock(folder: Path, wait: float = 0) -> sqlite3.Connection:
     """The right to write, until the result is closed. The system frees SQLite's lock when its process dies."""
+    _refuse_share(folder)
     with failures(folder), ExitStack() as on_failure:
         held = on_failure.enter_context(closing(sqlite3.connect(folder / LOCK, timeout=wait, check_same_thread=False)))
         try:
@@ -149,6 +151,15 @@ def _exists(path: Path) -> bool:
     return True
 
 
+def _refuse_share(folder: Path) -> None:
+    """SQLite's write-ahead log needs memory that all its users share, as two machines cannot: sqlite.org/wal.html."""
+    if is_on_share(folder):
+        raise StoreError(
+            f"{folder} is on a network share, where writing would damage the store. Give a --store on a local disk, "
+            "or a server. A store that is there already can be searched, and moved with `esdocimg copy`."
+        )
+
+
 def _refuse_foreign(root: Path) -> None:
     if not _exists(root):
         return
@@ -163,6 +174,7 @@ def _create(root: Path, folder: Path, layout: Layout) -> None:
     """Build the index aside and rename it, so that it is there whole or not at all."""
     from esdocimg.features.symbols import DEFAULT_NGRAM
 
+    _refuse_share(root)
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
     (root / MARKER).touch()
     draft = Path(tempfile.mkdtemp(prefix=".new-", dir=root))  # readable by its owner alone

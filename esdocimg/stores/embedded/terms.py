@@ -89,8 +89,11 @@ def covers(searcher: tantivy.Searcher, count: int, last: int) -> bool:
     """Whether it can hold a catalog's pages, given their number and last row. Terms are always written first."""
     if not count:
         return True
-    later = searcher.search(rows_after(last), 1).count  # type: ignore[attr-defined]
-    return searcher.num_docs - later >= count and bool(searcher.search(Query.term_query(SCHEMA, "row", last), 1).hits)
+    return searcher.num_docs - count_after(searcher, last) >= count and bool(count_rows(searcher, [last]))
+
+
+def count_after(searcher: tantivy.Searcher, row: int) -> int:
+    return int(searcher.search(rows_after(row), 1).count)  # type: ignore[attr-defined]
 
 
 def count_rows(searcher: tantivy.Searcher, rows: Sequence[int]) -> int:
