@@ -61,7 +61,10 @@ def _plain(page: Grey) -> Grey:
 def decode_preview(preview: bytes) -> Grey:
     mark = preview[: len(_FEW_GREYS)]
     if mark not in (_FEW_GREYS, _MANY_GREYS):
-        return np.asarray(Image.open(io.BytesIO(preview)).getchannel(1))
+        # OpenCV takes a third of Pillow's time, which decodes every WebP as an animation in four channels.
+        if (page := cv2.imdecode(np.frombuffer(preview, np.uint8), cv2.IMREAD_GRAYSCALE)) is None:
+            raise ValueError("the preview is no picture")
+        return page
     tones, bits = strips.decode(preview[len(mark) :])
     return cv2.convertScaleAbs(tones, alpha=-255 / _DARKEST_TONE[mark, bits], beta=255)
 
