@@ -46,6 +46,8 @@ MOST_SEEDS, TRIED_SEEDS = 1500, 16
 TURN_SLACK = 0.1
 ZOOMS = np.geomspace(0.92, 1.08, 7).tolist()
 LEAST_WORDS, LEAST_FOUND = 8, 0.8
+LEAST_LETTERS = 40
+"""In a picture of a word or two, the strokes of the letters are taken for lines, and would be cut into many words."""
 MOST_PIXELS, MOST_SIDE = 40_000_000, 32_000
 
 
@@ -55,7 +57,7 @@ class Passage:
         lines = read_lines(picture, find_ridges(picture))
         self._words: list[Word] = []
         self._readings: list[Lines] = []
-        if not len(lines.starts):
+        if not len(lines.starts) or _letter_count(picture) < LEAST_LETTERS:
             return
         zoom = min(SIZE / _usual_size(lines), 2)
         self._readings = [lines for each in SCALES if len((lines := _read_at(picture, zoom * each)).starts)]
@@ -160,6 +162,13 @@ def _read_at(picture: Grey, zoom: float) -> Lines:
     lines = read_lines(resized, find_ridges(resized))
     points = (lines.points + 0.5) * picture.shape[::-1] / resized.shape[::-1] - 0.5
     return lines._replace(points=points, sizes=lines.sizes / zoom)
+
+
+def _letter_count(picture: Grey) -> float:
+    """The length of all the connected marks in units of their usual breadth, so that letters that touch count too."""
+    ink = cv2.threshold(picture, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1]
+    breadths, lengths = np.sort(cv2.connectedComponentsWithStats(ink)[2][1:, 2:4]).T
+    return float(np.minimum(lengths / np.median(breadths), np.rint(lengths / breadths)).sum()) if len(lengths) else 0
 
 
 def _lengths(lines: Lines) -> Array:
