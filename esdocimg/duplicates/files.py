@@ -6,7 +6,6 @@ hung on one file that holds it, so that a page which two contracts share never j
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from esdocimg.duplicates.records import FileGroup, RelatedFile, Relation
 from esdocimg.duplicates.shingles import Shingles
 from esdocimg.duplicates.versions import ShingledPage, versions
 from esdocimg.stores.protocol import StoredPage
+from esdocimg.text import natural
 
 ShinglesOf = Callable[[list[StoredPage]], Iterable[list[Shingles]]]
 """For a page of each of many files, the shingles of all the file's pages."""
@@ -65,7 +65,7 @@ def file_groups(
         content = _Content(sorted((pages[0] for pages in files), key=_plainness), own)
         by_print[tuple(sorted(content.sheets.elements())) or content].append(content)
     alike = {same[0]: same for same in (sorted(each, key=_Content.merit) for each in by_print.values())}
-    heads = sorted((head for head in alike if head.prints), key=lambda head: _natural(head.files[0].path))
+    heads = sorted((head for head in alike if head.prints), key=lambda head: natural(head.files[0].path))
 
     families = {head: [head] for head in alike}
     for first, second in _versions(heads, prints, links, shingles_of):
@@ -86,13 +86,13 @@ def file_groups(
 
     groups = []
     for family in {id(family): family for family in families.values()}.values():
-        original, *rest = sorted(family, key=lambda head: _natural(head.files[0].path))
+        original, *rest = sorted(family, key=lambda head: natural(head.files[0].path))
         found = [*members(original, "original", None)]
         for head in rest:
             found += members(head, "part" if head.sheets < original.sheets else "version", original)
         if len(found) > 1:
             groups.append(FileGroup(tuple(found)))
-    return tuple(sorted(groups, key=lambda group: _natural(group.files[0].path)))
+    return tuple(sorted(groups, key=lambda group: natural(group.files[0].path)))
 
 
 def _prints(links: dict[str, Link], pages: dict[str, StoredPage]) -> dict[str, _Print]:
@@ -176,8 +176,3 @@ def _file(page: StoredPage, relation: Relation, of: str | None, *pages: tuple[in
 def _plainness(page: StoredPage) -> tuple[int, str, str]:
     """`terms.pdf` comes before `terms (copy).pdf`."""
     return len(page.path), page.path, page.id
-
-
-def _natural(path: str) -> tuple[str, str]:
-    """`v9` comes before `v10`, and `offer.pdf` before `offer-final.pdf`."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), re.sub(r"\.\w+$", "", path)), path

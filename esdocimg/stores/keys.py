@@ -13,6 +13,8 @@ from esdocimg.stores.protocol import FileRecord, Scope
 _SEPARATOR = re.compile(r"/")
 _WINDOWS_SEPARATOR = re.compile(r"[/\\]")
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[/\\]|\\\\")
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:([/\\]|$)|\\\\")
+_PART, _WINDOWS_PART = re.compile(r"[^/]+"), re.compile(r"[^/\\]+")
 
 
 def key(*parts: object) -> str:
@@ -45,6 +47,21 @@ def path_parts(path: str) -> list[str]:
     """Split by the rules of the machine that the path is from, since a cluster may be fed by several kinds."""
     parts = (_WINDOWS_SEPARATOR if _WINDOWS_PATH.match(path) else _SEPARATOR).split(path)
     return parts[:1] + [part for part in parts[1:] if part]
+
+
+def is_absolute(path: str) -> bool:
+    """Whether a path is absolute on any system. The name of a document that was added by id may not be."""
+    return bool(_ABSOLUTE.match(path))
+
+
+def subfolder(path: str, under: str | None) -> str | None:
+    """The folder directly in `under` that a path lies below, or None if it lies in `under` itself."""
+    if not is_absolute(path):
+        return None
+    part = _PART if path.startswith("/") else _WINDOWS_PART
+    ends = [found.end() for found in part.finditer(path)]
+    depth = len(part.findall(under)) if under else int(path.startswith("\\\\"))  # A host without its share is no path.
+    return path[: ends[depth]] if depth + 1 < len(ends) else None
 
 
 def _folder_keys(path: str) -> list[str]:

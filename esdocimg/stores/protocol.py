@@ -225,9 +225,15 @@ class Store(Protocol):
     def positions(
         self, scope: Scope, after: Position, count: int, *, first_pages: bool = False, named: str = ""
     ) -> list[Position]:
-        """The same order from any place in it: of the files whose name holds `named`, in either case.
+        """The same order from any place in it: of the files whose name holds each word of `named`, in either case.
 
         There are fewer than `count` only at the end.
+        """
+
+    def children(self, scope: Scope, most: int) -> list[Position] | None:
+        """The first page of each file directly in `scope.under`, and of one file in each of its subfolders.
+
+        They come in no order. None if there are more than `most`, which may be up to MAX_RANKED.
         """
 
     def files(self, source: str | None = None, under: str | None = None, traces: bool = False) -> Iterator[FileRecord]:
@@ -245,6 +251,9 @@ class Store(Protocol):
         """A file's pages in order, as they were put. One that is missing or spoilt raises DamagedError."""
 
     def totals(self) -> Totals: ...
+
+    def revision(self) -> str:
+        """A mark that changes whenever a file is added, replaced, relabelled or removed."""
 
     def writer(self, wait: float = 0) -> AbstractContextManager[Writer]:
         """A store that takes one writer at a time waits so many seconds for its turn."""

@@ -10,8 +10,8 @@ from fastapi import Depends, File, Form, HTTPException, Query, Request, UploadFi
 
 from esdocimg.errors import UsageError
 from esdocimg.filters import Filters, listed_ids, scope_of
+from esdocimg.stores.keys import is_absolute
 from esdocimg.web import guard
-from esdocimg.web.listing import is_absolute
 
 Upload = Annotated[UploadFile, File(description="A photo, scan, screenshot or PDF. It is not kept.")]
 Password = Annotated[str | None, Form(description="The password of a locked PDF.")]

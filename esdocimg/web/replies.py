@@ -63,13 +63,14 @@ def refusal(request: Request, failure: Failure, status: int, headers: Mapping[st
 
 @dataclass(frozen=True)
 class Overview:
-    """`tags` gives the pages with each tag, and `fields` each field's kind."""
+    """`tags` gives the pages with each tag, and `fields` each field's kind. `revision` changes with any file."""
 
     files: int
     pages: int
     tags: dict[str, int]
     fields: Kinds
     upload_limit: int
+    revision: str
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from esdocimg.features.record import KEYPOINT_BYTES, Description
 from esdocimg.features.symbols import DEFAULT_NGRAM
 from esdocimg.stores import Layout, open_store, set_up, tear_down
 from esdocimg.stores.protocol import MAX_TERMS, Ask, ColorFilter, Position, Scope
+from esdocimg.stores.server import paging
 from tests.stores.made_pages import found, grams, make_page, make_pages, places, put, record, then_fail
 
 BLANK = Description((), "", "", (0.0,) * 15, b"", b"", b"")
@@ -144,8 +145,37 @@ def test_a_listing_goes_on_from_a_file_that_is_gone_and_finds_names(store):
     with store.writer() as writer:
         writer.remove(files[1])
     assert listed(gone, first_pages=True) == [(path, 1) for path in paths[2:]]
-    for named, expected in {"ÜBUNG": [0, 2], "g (1": [0], ".*": [3], "?": [], '"\\[': []}.items():
+    for named, expected in {"ÜBUNG ": [0, 2], "(1  üb": [0], "übung c.": [], ".*": [3], "?": [], '"\\[': []}.items():
         assert listed(named=named) == [(paths[at], page) for at in expected for page in (1, 2)]
+
+
+def test_a_folders_children_are_its_files_and_one_file_of_each_subfolder(store, monkeypatch):
+    monkeypatch.setattr(paging, "PAGE_SIZE", 2)
+    inner = ["1.pdf", "a b/1", "a/p/1", "a/q/1", "a/r/1", "a/s/1", "a0/1", "back\\slash"]
+    with store.writer() as writer:
+        for path in [*(f"/top/{name}" for name in inner), "/2.pdf", "C:\\Scans\\3.tif", "bucket/4", "5"]:
+            writer.put(record(path, 2, tags=("deep",) * path.endswith("/r/1")), [BLANK] * 2)
+
+    def children(**scope):
+        return sorted(places(store, (each.id for each in store.children(Scope(**scope), 5))))
+
+    assert children(under="/top") == [(f"/top/{inner[at]}", 1) for at in (0, 1, 2, 6, 7)]
+    assert children(under="/top", tags=("deep",)) == [("/top/a/r/1", 1)]
+    assert [path for path, _ in children()] == ["/2.pdf", "/top/1.pdf", "5", "C:\\Scans\\3.tif", "bucket/4"]
+    assert store.children(Scope(under="/top"), 4) is None
+
+
+def test_the_revision_changes_with_whatever_leaves_the_totals_as_they_are(store):
+    put(store, "/a", [BLANK])
+    revisions = [store.revision()]
+    put(store, "/a", [BLANK], digest="other")
+    revisions.append(store.revision())
+    file = put(store, "/a", [BLANK], digest="other", fields={"paid": True})
+    revisions.append(store.revision())
+    with store.writer() as writer:
+        writer.remove(file)
+        writer.put(record("/b", 1), [BLANK])
+    assert len({*revisions, store.revision(), store.revision()}) == 4
 
 
 def test_colors_agree_with_the_formula(store):

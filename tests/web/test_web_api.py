@@ -14,6 +14,7 @@ import pytest
 from PIL import Image
 
 from esdocimg import Library
+from esdocimg.web import listing
 from tests.web.conftest import READER
 
 
@@ -177,7 +178,7 @@ def test_a_store_that_is_made_anew_is_shown_anew(client, library, start, plant):
     assert client.get(picture).status_code == 404
 
 
-def test_files_are_listed_by_folder_from_any_place(client, library, start, plant):
+def test_files_are_listed_by_folder_from_any_place(client, library, start, plant, monkeypatch):
     library.remove([file.path for file in library.store.files()])
     inner = ["a b.pdf", "a/1.pdf", "a/2.pdf", "a/deep/3.pdf", "a0", "caf\udce9/x/y.pdf", "z.pdf"]
     plant(library, {f"/home/me/{name}": {"tags": ("even",) * (at % 2 == 0)} for at, name in enumerate(inner)})
@@ -192,14 +193,18 @@ def test_files_are_listed_by_folder_from_any_place(client, library, start, plant
         return [name.removeprefix("/home/me/") for name in names]
 
     assert listed("folders=false") == inner
-    assert listed("folders=true") == ["a b.pdf", "a/", "a0", "caf\udce9/", "z.pdf"]
-    assert listed("folders=true&tag=even") == ["a b.pdf", "a/", "a0", "z.pdf"]
-    assert listed("folders=true&under=/home/me/a") == ["a/1.pdf", "a/2.pdf", "a/deep/"]
+    assert listed("folders=true") == ["a/", "caf\udce9/", "a b.pdf", "a0", "z.pdf"]
+    assert listed("folders=true&tag=even") == ["a/", "a b.pdf", "a0", "z.pdf"]
+    assert listed("folders=true&under=/home/me/a") == ["a/deep/", "a/1.pdf", "a/2.pdf"]
+    assert listed("folders=true&name=.pdf") == ["a/", "caf\udce9/", "a b.pdf", "z.pdf"]
     assert listed("folders=true&under=/home/me/caf%E9") == ["caf\udce9/x/y.pdf"]
     assert listed("name=A") == ["a b.pdf", "a0"]
+    with monkeypatch.context() as patch:
+        patch.setattr(listing, "MOST_SORTED", 4)
+        assert listed("folders=true") == ["a b.pdf", "a/", "a0", "caf\udce9/", "z.pdf"]
 
     plant(library, {"C:\\Scans\\1.tif": {}, "\\\\host\\share\\2.tif": {}, "bucket/3": {"document": "3"}})
-    assert listed("folders=true") == ["/home/", "C:/", "\\\\host\\share/", "bucket/3"]
+    assert listed("folders=true") == ["C:/", "/home/", "\\\\host\\share/", "bucket/3"]
     assert listed("folders=true&under=C:") == ["C:\\Scans\\1.tif"]
 
 

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,7 @@ class EmbeddedStore:
             marks = {snapshot: self._marks(snapshot) for snapshot in (False, True)}
             self._database, self._snapshot = catalog.connect_to_read(self._folder)
             self._database.create_function("name_holds", 2, _name_holds, deterministic=True)
+            self._database.create_function("subfolder", 2, _subfolder, deterministic=True)
             catalog.read_as_current(self._database, settings.format)
         self._ngram, self._opened = settings.ngram, marks[self._snapshot]
 
@@ -199,6 +201,17 @@ class EmbeddedStore:
         )
         return [Position(path.decode(errors="surrogatepass"), page_id) for path, page_id in rows]
 
+    def children(self, scope: Scope, most: int) -> list[Position] | None:
+        admitted, arguments = self._admitted(scope)
+        under = keys.path_order(scope.under or "")
+        rows = self._select(
+            "SELECT min(path), id FROM files CROSS JOIN pages USING (file) "
+            f"WHERE {admitted} AND page = 1 GROUP BY coalesce(subfolder(path, ?), id) LIMIT ?",
+            *(*arguments, under, most + 1),
+        )
+        found = [Position(path.decode(errors="surrogatepass"), page_id) for path, page_id in rows]
+        return found if len(found) <= most else None
+
     def files(self, source: str | None = None, under: str | None = None, traces: bool = False) -> Iterator[FileRecord]:
         admitted, arguments = self._admitted(Scope(under=under), source)
         files = self._records(admitted, *arguments)
@@ -231,6 +244,11 @@ class EmbeddedStore:
             self._totals = state, self._count()
         totals = self._totals[1]
         return replace(totals, bytes=self._bytes(), tags=dict(totals.tags), sources=dict(totals.sources))
+
+    def revision(self) -> str:
+        """Every change writes its file's pages anew, and their rows only grow."""
+        with self._reading() as database:
+            return keys.key(*catalog.extent(database))
 
     def _count(self) -> Totals:
         rows = self._select("SELECT record, count(*), sum(blank) FROM files JOIN pages USING (file) GROUP BY file")
@@ -279,4 +297,15 @@ def _folded(text: str) -> str:
 
 def _name_holds(path: bytes, folded: str) -> bool:
     text = _folded(path.decode(errors="surrogatepass"))
-    return folded in text and folded in keys.path_parts(text)[-1]
+    return all(word in text and word in keys.path_parts(text)[-1] for word in folded.split())
+
+
+def _subfolder(path: bytes, under: bytes) -> bytes | None:
+    return _subfolder_of_stem(path[: max(path.rfind(b"/"), path.rfind(b"\\")) + 1], under)
+
+
+@lru_cache(1024)
+def _subfolder_of_stem(stem: bytes, under: bytes) -> bytes | None:
+    """`keys.subfolder`, once for all the paths that begin alike and differ only in their last part."""
+    found = keys.subfolder(f"{stem.decode(errors='surrogatepass')}name", under.decode(errors="surrogatepass"))
+    return None if found is None else keys.path_order(found)

@@ -46,10 +46,14 @@ def scan_hits(
         after, limit = hits[-1]["sort"], None if limit is None else limit - size
 
 
-def buckets(client: Client, index: str, query: Json, fields: Sequence[str], measures: Json) -> Iterator[list[Json]]:
+def buckets(
+    client: Client, index: str, query: Json, fields: Sequence[str], measures: Json, after: Json | None = None
+) -> Iterator[list[Json]]:
     """A bucket for each combination of the fields' values, in their order, a page of them at a time."""
     query = {"bool": {"filter": [query, *({"exists": {"field": field}} for field in fields)]}}
     composite: Json = {"size": PAGE_SIZE, "sources": [{field: {"terms": {"field": field}}} for field in fields]}
+    if after:
+        composite["after"] = after
 
     def is_cut(reply: Json) -> bool:
         found = reply["aggregations"]["all"]["buckets"]

@@ -21,6 +21,8 @@ COLOR_OFFSET = 1.0
 
 BEST_FIRST: list[Json] = [{"_score": {"order": "desc"}}, {"id": "asc"}]
 
+BY_PATH = {"path": "asc", "id": "asc"}
+
 PAGES: Json = {"exists": {"field": "page"}}
 """Leaves out the traces of files that are gone."""
 
@@ -74,11 +76,16 @@ def scoped(scope: Scope, criteria: Sequence[Criterion] = ()) -> Json:
 
 def listing(within: Json, first_pages: bool, named: str) -> Json:
     filters = [within, {"term": {"page": 1}}] if first_pages else [within]
-    if named:  # macOS keeps accents apart from their letters.
-        spellings = {unicodedata.normalize("NFC", named), unicodedata.normalize("NFD", named)}
+    for word in dict.fromkeys(named.split()):  # macOS keeps accents apart from their letters.
+        spellings = {unicodedata.normalize("NFC", word), unicodedata.normalize("NFD", word)}
         patterns = [f".*{''.join(map(_either_case, spelling))}.*" for spelling in sorted(spellings)]
         filters.append({"bool": {"should": [{"regexp": {"name": {"value": pattern}}} for pattern in patterns]}})
     return {"bool": {"filter": filters}}
+
+
+def in_folders(within: Json, folders: Sequence[str]) -> Json:
+    """Of the pages `within`, those whose files lie directly in one of these folders."""
+    return {"bool": {"filter": [within, _any_of("folder", folders)]}}
 
 
 def _either_case(character: str) -> str:

@@ -19,6 +19,7 @@ from esdocimg.stores.listing import ids_after
 from esdocimg.stores.options import Layout
 from esdocimg.stores.protocol import Ask, FileRecord, Part, Position, Scope, Scored, StoredPage, Totals, Writer
 from esdocimg.stores.server import documents, queries
+from esdocimg.stores.server.children import children
 from esdocimg.stores.server.client import Client, Json
 from esdocimg.stores.server.indices import Index, open_index
 from esdocimg.stores.server.paging import buckets, scan_hits
@@ -125,8 +126,11 @@ class ServerStore:
     ) -> list[Position]:
         query = queries.listing(self._scoped(scope), first_pages, named)
         start = None if after == Position() else [documents.readable(after.path), after.id]
-        hits = scan_hits(self._client, self._name, query, {"path": "asc", "id": "asc"}, count, start)
+        hits = scan_hits(self._client, self._name, query, queries.BY_PATH, count, start)
         return [Position(*hit["sort"]) for hit in hits]
+
+    def children(self, scope: Scope, most: int) -> list[Position] | None:
+        return children(self._client, self._name, queries.listing(self._scoped(scope), True, ""), scope.under, most)
 
     def files(self, source: str | None = None, under: str | None = None, traces: bool = False) -> Iterator[FileRecord]:
         return (file for file in self._files(queries.files(source, under)) if file.pages or traces)
@@ -192,6 +196,13 @@ class ServerStore:
                 tags.update(dict.fromkeys(record.tags, group["doc_count"]))
                 sources[record.source] += group["doc_count"]
         return Totals(files, sources.total(), blank, self._bytes(), dict(tags), dict(sources))
+
+    def revision(self) -> str:
+        """A file that is written again gets a higher `revision`, and one that takes another's place a later date."""
+        measures = {"revisions": {"sum": {"field": "revision"}}, "latest": {"max": {"field": "indexed"}}}
+        body = {"query": queries.PAGES, "size": 0, "track_total_hits": True, "aggs": measures}
+        reply = self._client.search(self._name, body)
+        return keys.key(reply["hits"]["total"]["value"], *(reply["aggregations"][name]["value"] for name in measures))
 
     def _bytes(self) -> int | None:
         """None on Serverless, which has no statistics, and without the `monitor` privilege."""

@@ -50,26 +50,29 @@ def _shown(service: Service, page: StoredPage) -> dict[str, Any]:
 def overview(service: Served) -> Response:
     """What the library holds."""
     store = service.library.store
-    totals = store.totals()
-    return Json(Overview(totals.files, totals.pages, totals.tags, store.kinds(), UPLOAD_LIMIT))
+    revision, totals = store.revision(), store.totals()
+    return Json(Overview(totals.files, totals.pages, totals.tags, store.kinds(), UPLOAD_LIMIT, revision))
 
 
 @router.get("/files", response_model=Files)
 def files(
     service: Served,
     filters: Filtered,
-    name: Annotated[str, Query(max_length=100, description="Only files whose name holds this, in either case.")] = "",
+    name: Annotated[
+        str, Query(max_length=100, description="Only files whose name holds these words, in any case.")
+    ] = "",
     folders: Annotated[bool, Query(description="List each subfolder as one entry.")] = False,
     after: After = None,
     count: Count = _SCREEN,
 ) -> Response:
-    """Files in order of path."""
+    """Files in order of path; with `name` or `folders`, in the natural order of their names, folders first."""
     store, scope, top = service.library.store, scope_of(**filters), None
     if folders:
         top = listing.descend(store, Scope())
         folder = scope.under or top
         scope = replace(scope, under=folder if after or folder == top else listing.descend(store, Scope(under=folder)))
-    entries, more = listing.entries(store, scope, listing.position_of(after), count, named=name, folders=folders)
+    ordered = listing.by_name if folders or name else listing.by_path
+    entries, more = ordered(store, scope, listing.position_of(after), count, named=name, folders=folders)
     listed = [File(**_shown(service, entry.page), folder=entry.folder) for entry in entries]
     return Json(Files(listed, listing.cursor(more), scope.under, top))
 
