@@ -28,6 +28,7 @@ REQUESTS = {
     "The top folder, of 400 folders": "files?folders=true",
     "A folder of files": "files?folders=true&under=/archive/box-200",
     "A rare name": "files?name=39999",
+    "A name that all have": "files?name=scan",
     "A tag and a field": "files?folders=true&tag=tag-7&where=number>=20000",
     "Totals and tags": "library",
 }

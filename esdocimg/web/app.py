@@ -14,7 +14,7 @@ from esdocimg.web.api import documents, jobs, library, operations, search
 from esdocimg.web.guard import Guard
 from esdocimg.web.monitoring import Monitor
 from esdocimg.web.parameters import refuse_unknown
-from esdocimg.web.replies import Failure, refusal
+from esdocimg.web.replies import BUG, Failure, refusal
 from esdocimg.web.service import Service
 
 _STATIC = Path(__file__).with_name("static")
@@ -70,6 +70,6 @@ def create_app(service: Service) -> FastAPI:
 
     @app.exception_handler(Exception)
     def crashed(request: Request, _: Exception) -> Response:
-        return refusal(request, Failure("The server met a bug in esdocimg. Its log has the traceback."), 500)
+        return refusal(request, BUG, 500)
 
     return app

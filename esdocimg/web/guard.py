@@ -83,7 +83,9 @@ class Guard:
     def _admit(self, request: Request) -> None:
         host, path = request.headers.get("host", "").lower(), request.scope["path"]
         if request.headers.get("origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}"):
-            raise HTTPException(403, "Pages of other sites may not use this server.")
+            raise HTTPException(
+                403, "Pages of other sites may not use this server. A proxy must pass Host on as it is."
+            )
         if path.startswith(DOCUMENTS):
             if self._write_token is None:
                 raise HTTPException(403, "This server only reads. To add and remove, start it with --writable.")

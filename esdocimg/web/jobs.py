@@ -16,10 +16,12 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from esdocimg.arrays import Rgb
+from esdocimg.errors import UnreadableError
 from esdocimg.features.record import PAGE_PIXELS
 from esdocimg.filters import Filters
 from esdocimg.library import Library
 from esdocimg.reading import open_picture
+from esdocimg.reading.formats import LockedError
 from esdocimg.reports.spreadsheet import to_csv
 from esdocimg.splitting import split
 from esdocimg.stacks.records import SortedPage
@@ -97,7 +99,11 @@ def diff(report: Report, library: Library, original: bytes, copy: bytes, wanted:
             report.progress(page.page or total, total)
 
 
-def sort(report: Report, library: Library, stack: list[bytes], downloads: bool, wanted: Wanted) -> None:
+def sort(
+    report: Report, library: Library, uploads: list[tuple[str, bytes]], downloads: bool, skip: bool, wanted: Wanted
+) -> None:
+    if not (stack := list(_openable(report, uploads, skip, wanted.password))):
+        raise UnreadableError("none of the files can be read")
     with sheets_of(stack, wanted.password) as sheets, closing(SheetReader(wanted.password)) as reader:
         files, documents = list(dict.fromkeys(sheet.path for sheet in sheets)), []
         for document in library.sort(files, password=wanted.password, on_progress=report.progress, **wanted.filters):
@@ -111,6 +117,20 @@ def sort(report: Report, library: Library, stack: list[bytes], downloads: bool, 
             report.line({"download": "stack.csv", "content": base64.b64encode(to_csv(documents)).decode()})
             for name, numbers, content in split(files, documents, wanted.password):
                 report.line({"download": name, "stack_pages": numbers, "content": base64.b64encode(content).decode()})
+
+
+def _openable(report: Report, uploads: list[tuple[str, bytes]], skip: bool, password: str | None) -> Iterator[bytes]:
+    """The files that open. Another is reported by name; but a locked one is never skipped, since it can be unlocked."""
+    for name, content in uploads:
+        try:
+            with open_picture(content, password):
+                pass
+        except UnreadableError as error:
+            if isinstance(error, LockedError) or not skip:
+                raise type(error)(f"{name}: {error}") from error
+            report.line({"skipped": name, "reason": str(error)})
+        else:
+            yield content
 
 
 def _shown(page: SortedPage, reader: SheetReader, sheet: Sheet) -> Line:

@@ -15,8 +15,10 @@ from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
 from starlette.responses import StreamingResponse
 
+from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError, UsageError
 from esdocimg.ingest.stamps import same_stamp, stamp_of
+from esdocimg.reading import read_page
 from esdocimg.reading.formats import OFFICE_KINDS, PICTURE_SUFFIX, digest_of, explained, format_of, open_file
 from esdocimg.stores.protocol import Store, StoredPage
 
@@ -74,6 +76,15 @@ class AllowedFiles:
         }
         media_type = _SHOWN.get(kind, "application/octet-stream")
         return StreamingResponse(_chunks(file), 200, headers, media_type, BackgroundTask(file.close))
+
+    def read(self, store: Store, page: StoredPage, pixels: int) -> Rgb | None:
+        """The page as its original shows it; None if that may not be sent, is locked, or would need LibreOffice."""
+        with suppress(HTTPException, UnreadableError):
+            file, kind = self._open(store, page, trust_stamp=False)
+            file.close()
+            if kind not in OFFICE_KINDS and (real := self.locate(page.path)):
+                return read_page(real, page.page, pixels)
+        return None
 
     def _open(self, store: Store, page: StoredPage, trust_stamp: bool) -> tuple[BinaryIO, str]:
         """The file and its format, if it still has the content that was indexed: another machine may use the path."""

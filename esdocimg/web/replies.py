@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass
 from html import escape
 from typing import Any
@@ -15,6 +15,7 @@ from esdocimg.stores.fields import Fields, Kinds
 from esdocimg.text import plain
 
 Line = dict[str, Any]
+Stream = AsyncGenerator[Line, None]
 
 _NOTICE = """<!doctype html>
 <html lang="en">
@@ -50,6 +51,9 @@ class Failure:
 
     def to_json(self) -> Line:
         return {"error": self.error} | ({"locked": True} if self.locked else {})
+
+
+BUG = Failure("The server met a bug in esdocimg. Its log has the traceback.")
 
 
 def refusal(request: Request, failure: Failure, status: int, headers: Mapping[str, str] | None = None) -> Response:

@@ -21,6 +21,7 @@ from esdocimg.errors import EsdocimgError, StoreError, UnreadableError, UsageErr
 from esdocimg.kibana.address import parse_address
 from esdocimg.library import Library
 from esdocimg.reading.formats import LockedError
+from esdocimg.web.detached import DetachedJobs
 from esdocimg.web.monitoring import Metrics
 from esdocimg.web.originals import AllowedFiles
 from esdocimg.web.pictures import Tiles
@@ -59,6 +60,7 @@ class Service:
         self.library, self.settings, self._searchers = library, settings, searchers
         self.originals, self.tiles, self.metrics = AllowedFiles(settings.allow), Tiles(), Metrics()
         self.jobs, self.open_files = asyncio.Semaphore(MOST_JOBS), asyncio.Semaphore(MOST_OPEN_FILES)
+        self.detached = DetachedJobs(lambda error: self.failure(error)[0])
         self._writers = asyncio.Semaphore(MOST_WRITERS if library.on_server else 1)
         self.probe: asyncio.Future[bool] | None = None
         """The latest health check."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, Generator
+from collections.abc import Generator
 from contextlib import aclosing
 from functools import partial
 from queue import SimpleQueue
@@ -16,14 +16,13 @@ from starlette.types import Receive, Scope, Send
 from esdocimg.errors import EsdocimgError
 from esdocimg.text import plain
 from esdocimg.web import jobs
-from esdocimg.web.replies import Line, encoded
+from esdocimg.web.replies import Line, Stream, encoded
 from esdocimg.web.service import Service
 from esdocimg.workers.child import Child
 
 logger = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/x-ndjson"
-Stream = AsyncGenerator[Line, None]
 
 
 class LineStream(Response):

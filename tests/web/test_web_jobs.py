@@ -2,9 +2,10 @@
 
 import json
 import tempfile
+import time
 
 from esdocimg import Library
-from esdocimg.web import service
+from esdocimg.web import detached, service
 from tests.web.conftest import altered, jpeg, locked_pdf, running, saved
 
 
@@ -77,3 +78,35 @@ def test_jobs_wait_their_turn_hold_up_no_search_and_end_with_their_request(clien
             assert not stuck.get(timeout=30).alive
             assert "waiting" not in next(waiting)
         assert not stuck.get(timeout=30).alive
+
+
+def test_a_file_of_a_stack_that_cannot_be_opened_is_named(client, site, archive):
+    junk, locked = ("stack", ("Thumbs.db", b"junk")), ("stack", ("pay.pdf", locked_pdf(archive.sheets[0])))
+    assert client.post(f"{site}api/sort", files=[junk]).json()["error"].startswith("Thumbs.db: not a PDF")
+
+    key = client.post(f"{site}api/sort?skip=true&detach=true", files=[junk, locked]).json()["key"]
+    while (lines := lines_of(client.get(f"{site}api/job?key={key}")))[-1].get("running"):
+        time.sleep(0.1)
+    assert [lines[0]["skipped"], lines[1]["error"][:8], lines[1]["locked"]] == ["Thumbs.db", "pay.pdf:", True]
+    assert lines_of(client.get(f"{site}api/job?key={key}&after=9")) == lines[1:]
+
+
+def test_detached_jobs_are_limited_and_end_when_discarded_or_unattended(client, archive, start, stuck, monkeypatch):
+    monkeypatch.setattr(detached, "MOST_RUNNING", 1)
+    url = start(archive.library)
+
+    def begin():
+        return client.post(f"{url}api/sort?detach=true", files={"stack": archive.close_up})
+
+    job = f"{url}api/job?key={begin().json()['key']}"
+    assert begin().status_code == 503
+    assert lines_of(client.get(job)) == [{"progress": {"done": 0, "total": None}, "running": True}]
+    assert client.get(job, headers={"authorization": ""}).status_code == 401
+    assert (client.delete(job).status_code, client.get(job).status_code) == (200, 404)
+    assert not stuck.get(timeout=30).alive
+
+    job = f"{url}api/job?key={begin().json()['key']}"
+    monkeypatch.setattr(detached, "KEPT_SECONDS", 0.1)
+    client.get(job)
+    assert not stuck.get(timeout=30).alive
+    assert client.get(job).status_code == 404

@@ -1,8 +1,10 @@
 """Start the long jobs. Each answers with the lines of its command's `--json`."""
 
+import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, File, Query, Response, UploadFile
+from fastapi.responses import StreamingResponse
 
 from esdocimg.arrays import Rgb
 from esdocimg.errors import UsageError
@@ -10,11 +12,38 @@ from esdocimg.web import jobs
 from esdocimg.web.api.library import stored
 from esdocimg.web.parameters import FilteredForm, Password, Pictures, Progress, Upload, content, fractions
 from esdocimg.web.pictures import part_of
-from esdocimg.web.replies import gives
-from esdocimg.web.service import Served
+from esdocimg.web.replies import Json, Stream, gives
+from esdocimg.web.service import Served, Service
 from esdocimg.web.streams import MEDIA_TYPE, LineStream, in_child
 
 router = APIRouter(prefix="/api")
+
+Detach = Annotated[bool, Query(description='Answer at once with {"key": …}, and keep the lines for `/api/job`.')]
+Key = Annotated[str, Query(description="What a request with `detach` was answered with.")]
+
+
+def _answer(service: Service, lines: Stream, progress: bool, detach: bool) -> Response:
+    """For routes that run on the event loop."""
+    if detach:
+        return Json({"key": service.detached.start(lines)}, 202)
+    return LineStream(service, lines, progress)
+
+
+@router.get("/job", **gives(MEDIA_TYPE))
+async def job_lines(
+    service: Served, key: Key, after: Annotated[int, Query(ge=0, description="Leave out so many lines.")] = 0
+) -> Response:
+    """A detached job's lines so far, and then one with `running` and `progress`, or with `error`."""
+    return StreamingResponse(service.detached.get(key).read(after), media_type=MEDIA_TYPE)
+
+
+@router.delete("/job")
+async def end_job(service: Served, key: Key) -> Response:
+    """End a detached job, and forget its lines."""
+    task = service.detached.get(key).task
+    task.cancel()
+    await asyncio.wait([task])
+    return Json({})
 
 
 @router.post("/diff", **gives(MEDIA_TYPE))
@@ -32,18 +61,24 @@ def diff(
 
 
 @router.post("/sort", **gives(MEDIA_TYPE))
-def sort(
+async def sort(
     service: Served,
     stack: Annotated[list[UploadFile], File(description="Scans or photographs, in order.")],
     filters: FilteredForm,
     downloads: Annotated[bool, Query(description="End on lines with the CSV and the split PDFs, in Base64.")] = False,
+    skip: Annotated[
+        bool, Query(description="Leave out the files that cannot be opened, with a line for each.")
+    ] = False,
     password: Password = None,
     progress: Progress = False,
     pictures: Pictures = False,
+    detach: Detach = False,
 ) -> Response:
     """Which stored documents a stack holds: a line for each."""
-    wanted = jobs.Wanted(password, filters, pictures)
-    return LineStream(service, in_child(service, jobs.sort, list(map(content, stack)), downloads, wanted), progress)
+    names = (each.filename or f"file {at} of the stack" for at, each in enumerate(stack, 1))
+    files = [(name, await asyncio.to_thread(content, each)) for name, each in zip(names, stack, strict=True)]
+    lines = in_child(service, jobs.sort, files, downloads, skip, jobs.Wanted(password, filters, pictures))
+    return _answer(service, lines, progress, detach)
 
 
 @router.post("/containing", **gives(MEDIA_TYPE))
@@ -73,7 +108,7 @@ def containing(
 def duplicates(
     service: Served,
     filters: FilteredForm,
-    files: Annotated[bool, Query(description="Group whole files: copies, signed copies, versions, parts.")] = False,
+    files: Annotated[bool, Query(description="Group whole files: copies, marked copies, versions, parts.")] = False,
     loose: Annotated[bool, Query(description="Also join pages with added ink, or too blurry to be sure.")] = False,
     password: Password = None,
     progress: Progress = False,

@@ -1,11 +1,14 @@
 """Browse what the library holds."""
 
+import asyncio
 from dataclasses import replace
 from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Query, Response
 
+from esdocimg.features.preview import decode_preview
+from esdocimg.features.record import PAGE_PIXELS
 from esdocimg.filters import scope_of
 from esdocimg.search.alike import most_alike
 from esdocimg.stores.protocol import Part, Scope, StoredPage
@@ -123,6 +126,18 @@ def picture(
     # A tile that is at hand is still not shown once its page is removed.
     jpeg = service.tiles.get(stored(service, id).id, size, fetch) if size else pictures.jpeg(pictures.drawn(fetch()))
     return Response(jpeg, media_type="image/jpeg")
+
+
+@router.get("/pages/{id}/faithful", **gives("image/jpeg"))
+async def faithful(service: Served, id: str) -> Response:
+    """The page in no colours but its own: drawn from its original where that is allowed, and else in grey."""
+
+    def draw() -> bytes:
+        page = stored(service, id, "preview")
+        original = service.originals.read(service.library.store, page, 2 * PAGE_PIXELS)
+        return pictures.jpeg(decode_preview(page.preview) if original is None else original)
+
+    return Response(await asyncio.wrap_future(service.submit(draw)), media_type="image/jpeg")
 
 
 @router.get("/pages/{id}/original", **gives("application/pdf", "image/*", "application/octet-stream"))

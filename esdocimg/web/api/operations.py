@@ -26,7 +26,10 @@ def session(service: Served, request: Request) -> Response:
     name, value = session_cookie(service.settings.token)
     value, seconds = (value, SESSION_SECONDS) if request.method == "POST" else ("", 0)
     secure = request.headers.get("origin", "").startswith("https:")
-    reply.set_cookie(name, value, seconds, secure=secure, httponly=True, samesite="strict")
+    # With no path, a browser takes this route's folder, whatever a proxy puts before it: RFC 6265, 5.1.4.
+    reply.set_cookie(name, value, seconds, path=None, secure=secure, httponly=True, samesite="strict")
+    if not value:  # Earlier versions gave a cookie for the whole host, which opens the library too.
+        reply.delete_cookie(name, secure=secure)
     return reply
 
 
