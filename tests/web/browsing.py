@@ -1,6 +1,8 @@
 """What the tests in a browser share."""
 
 import base64
+import json
+import re
 
 from playwright.sync_api import expect
 
@@ -32,6 +34,20 @@ def settled(page):
 def hand_over(page, files, kind="drop"):
     settled(page)
     page.evaluate(_HAND_OVER, [kind, {name: base64.b64encode(content).decode() for name, content in files.items()}])
+
+
+def drop_folder(page, folder):
+    """As the system hands one over, which a script cannot imitate."""
+    settled(page)
+    session, data = page.context.new_cdp_session(page), {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": 100, "y": 300, "data": data})
+
+
+def answer_searches(page, lines):
+    """Answer each search at once with the next of these lines."""
+    lines = iter(lines)
+    page.route(re.compile("api/search/pages"), lambda route: route.fulfill(body=json.dumps(next(lines)) + "\n"))
 
 
 def choose(page, label, name, content):

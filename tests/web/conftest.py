@@ -1,7 +1,6 @@
 import io
 import os
 import queue
-import select
 import shutil
 import socket
 import socketserver
@@ -10,6 +9,7 @@ import sys
 import threading
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from http.client import parse_headers
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
@@ -146,12 +146,18 @@ def client():
         yield opened
 
 
+def program(*names):
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"there is no {names[0]} on PATH")
+    return path
+
+
 @pytest.fixture(scope="module")
 def browser():
+    """Playwright itself switches off background networking, updates and sync."""
     from playwright.sync_api import sync_playwright
 
-    if not (chromium := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("there is no Chromium on PATH")
+    chromium = program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         launched = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
         yield launched
@@ -160,7 +166,10 @@ def browser():
 
 @pytest.fixture
 def page(request, browser):
-    """Signed in. Fails its test on a script error, alert, breach of the content policy or request to another host."""
+    """Signed in. Fails its test on a script error, alert, breach of the content policy or request to another host.
+
+    It says yes to each question, and lists their kinds in its `questions`.
+    """
     from tests.web.browsing import DEVICES
 
     faults = []
@@ -169,37 +178,48 @@ def page(request, browser):
         context.add_cookies([{"name": name, "value": value, "url": "http://127.0.0.1"}])
         tab = context.new_page()
         tab.on("pageerror", lambda error: faults.append(error))
-        tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        tab.questions = []
+        tab.on("dialog", lambda dialog: (tab.questions.append(dialog.type), dialog.accept()))
         tab.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         tab.on("request", lambda request: "://127.0.0.1:" in request.url or faults.append(request.url))
         yield tab
     assert faults == []
+    assert "alert" not in tab.questions
 
 
 @pytest.fixture
 def tls_proxy():
-    """Puts TLS in front of a server, as a proxy that passes Host on does, and gives the address to use."""
+    """Serves a server under /library/ with TLS, as a proxy that passes Host on does, and gives the address to use.
+
+    Its `elsewhere` lists the path and the cookie of each request for anything else.
+    """
     trustme.CA().issue_cert("127.0.0.1").configure_cert(context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
 
     class Relay(socketserver.BaseRequestHandler):
         def handle(self):
-            with (
-                suppress(OSError),
-                context.wrap_socket(self.request, server_side=True) as outer,
-                socket.create_connection(("127.0.0.1", proxy.upstream)) as inner,
-            ):
-                while True:
-                    [ready, *_] = select.select([outer, inner], [], [])[0]
-                    if not (data := ready.recv(1 << 16)):
+            with suppress(OSError), context.wrap_socket(self.request, server_side=True) as outer:
+                with outer.makefile("rb") as asked:
+                    if not (line := asked.readline().decode()):
                         return
-                    (inner if ready is outer else outer).sendall(data)
+                    headers = parse_headers(asked)
+                    body = asked.read(int(headers.get("content-length", 0)))
+                if " /library/" not in line:
+                    before.elsewhere.append((line.split()[1], headers["cookie"]))
+                    return outer.sendall(b"HTTP/1.1 200 OK\r\ncontent-type: text/plain\r\n\r\nAnother application")
+                del headers["connection"]
+                head = "".join(f"{name}: {value}\r\n" for name, value in [*headers.items(), ("connection", "close")])
+                with socket.create_connection(("127.0.0.1", proxy.upstream)) as inner:
+                    inner.sendall(f"{line.replace(' /library/', ' /', 1)}{head}\r\n".encode() + body)
+                    while data := inner.recv(1 << 16):
+                        outer.sendall(data)
 
     def before(url):
-        proxy.upstream = urlsplit(url).port
-        return f"https://127.0.0.1:{proxy.server_address[1]}/"
+        proxy.upstream, before.elsewhere = urlsplit(url).port, []
+        return f"https://127.0.0.1:{proxy.server_address[1]}/library/"
 
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as proxy:
         proxy.daemon_threads = True
+        proxy.socket.listen(64)
         threading.Thread(target=proxy.serve_forever, args=(0.05,), daemon=True).start()
         yield before
         proxy.shutdown()
@@ -220,3 +240,19 @@ def stuck(monkeypatch):
 
     monkeypatch.setattr(streams, "Child", Idle)
     return ended
+
+
+@pytest.fixture
+def held(monkeypatch):
+    """Jobs wait for their work until the event that this gives is set."""
+    released = threading.Event()
+
+    class Waiting(Child):
+        def send(self, *call):
+            released.wait()
+            if self.alive:
+                super().send(*call)
+
+    monkeypatch.setattr(streams, "Child", Waiting)
+    yield released
+    released.set()

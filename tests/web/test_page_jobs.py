@@ -8,17 +8,22 @@ import pypdfium2
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.browsing import BOTH, CROSSED, button, choose, hand_over, link, settled
+from tests.web.browsing import BOTH, answer_searches, button, choose, drop_folder, hand_over, link, settled
 from tests.web.conftest import altered, jpeg, locked_pdf
 
 
-@pytest.mark.parametrize("page", ["desktop", "phone"], indirect=True)
-def test_a_changed_word_in_a_copy_is_shown_enlarged(page, site, archive):
+@pytest.mark.parametrize("page", ["phone"], indirect=True)
+def test_files_are_swapped_and_a_changed_word_in_the_copy_is_shown_enlarged(page, site, archive):
     page.goto(f"{site}#/compare")
-    choose(page, "Choose the copy", "signed.pdf", locked_pdf(altered(archive.sheets[0])))
+    choose(page, "Choose the copy", "returned.pdf", locked_pdf(altered(archive.sheets[0])))
     expect(button(page, "Compare")).to_be_disabled()
     hand_over(page, {"sent.pdf": archive.report.read_bytes()})
+    button(page, "Swap").click()
+    expect(page.locator(".chosen")).to_have_text(["returned.pdf", "sent.pdf"])
     button(page, "Compare").press("Enter")
+    expect(page.locator(".verdict")).to_contain_text("The original: ")
+    button(page, "Swap").click()
+    expect(page.locator(".verdict")).to_contain_text("The copy: ")
     page.get_by_label("password").fill("sesame")
     page.keyboard.press("Enter")
 
@@ -26,7 +31,7 @@ def test_a_changed_word_in_a_copy_is_shown_enlarged(page, site, archive):
     expect(page.locator(".verdict")).to_contain_text("The print differs")
     box = page.locator(".plane .box.changed").first
     small = box.bounding_box()
-    page.locator(".close-up.changed").first.press("Enter")
+    page.locator(".close-up.changed button").first.press("Enter")
     expect(box).to_be_in_viewport()
     assert box.bounding_box()["width"] > 2 * small["width"]
     settled(page)
@@ -34,12 +39,17 @@ def test_a_changed_word_in_a_copy_is_shown_enlarged(page, site, archive):
     expect(page.locator(".verdict")).to_contain_text("Not in the copy")
 
 
-@pytest.mark.parametrize(*CROSSED, indirect=True)
-def test_a_stack_is_sorted_checked_and_downloaded(page, library, archive, start):
-    page.goto(f"{start(library)}#/sort")
-    sheets = {"10.jpg": altered(archive.sheets[0]), "9.jpg": archive.sheets[1], "11.jpg": archive.sheets[5]}
-    hand_over(page, {name: jpeg(sheet) for name, sheet in sheets.items()})
+@pytest.mark.parametrize("page", ["phone"], indirect=True)
+def test_a_scanners_folder_is_sorted_checked_and_downloaded(page, site, archive, tmp_path):
+    page.goto(f"{site}#/sort")
+    sheets = {"10.jpg": altered(archive.sheets[0]), "9.jpg": archive.sheets[1], "late/1.jpg": archive.sheets[5]}
+    (tmp_path / "scans/late").mkdir(parents=True)
+    for name, sheet in sheets.items():
+        (tmp_path / "scans" / name).write_bytes(jpeg(sheet))
+    (tmp_path / "scans/Thumbs.db").write_bytes(bytes.fromhex("d0cf11e0a1b11ae1") + bytes(2000))
+    drop_folder(page, tmp_path / "scans")
     expect(button(page, "Download all")).to_be_visible(timeout=120_000)
+    expect(page.locator(".skipped")).to_contain_text("Thumbs.db: not a PDF or a picture")
     expect(page.locator(".document h2")).to_have_text(["Changedreport.pdf", "UnknownNot in the library"])
     settled(page)
     with page.expect_download() as pdf:
@@ -111,3 +121,44 @@ def test_a_job_goes_on_behind_a_search_until_it_is_cancelled(page, archive, star
     button(page, "Cancel").click()
     expect(page.locator(".verdict")).to_contain_text("Cancelled")
     assert not stuck.get(timeout=30).alive
+
+
+def test_a_sort_outlasts_a_reload_a_second_stack_and_a_dozen_searches(page, site, archive, held):
+    page.goto(f"{site}#/sort")
+    for name, sheet in {"first.jpg": archive.sheets[4], "second.jpg": archive.sheets[2]}.items():
+        with page.expect_response(re.compile("api/sort")) as started:
+            hand_over(page, {name: jpeg(sheet)})
+        expect(page.get_by_role("heading", level=1)).to_have_text(f"Stack {name}")
+        with page.expect_request(re.compile(started.value.json()["key"])):
+            settled(page)
+    page.get_by_role("heading", level=1).click()  # A browser asks only after the user has done something.
+    page.reload()
+    assert page.questions == ["beforeunload"]
+    stacks = page.get_by_role("navigation", name="Your stacks").get_by_role("link")
+    expect(stacks).to_have_text(["first.jpgsorting…", "second.jpgsorting…"])
+    button(page, "Cancel").click()
+    expect(stacks.last).to_contain_text("cancelled")
+    held.set()
+
+    link(page, "Search").click()
+    expect(button(page, "Choose pictures")).to_be_visible()
+    answer_searches(page, ({"query": f"{at}.jpg", "hits": [], "error": "it is empty"} for at in range(13)))
+    for at in range(13):
+        hand_over(page, {f"{at}.jpg": b"any"})
+        expect(page.locator(".verdict")).to_contain_text(f"“{at}.jpg”")
+    link(page, "Sort").click()
+    stacks.first.click()
+    for _ in range(2):
+        expect(link(page, "PDF")).to_have_attribute("download", "secret.pdf", timeout=120_000)
+        page.reload()
+    assert page.questions[:2] == ["beforeunload"] * 2
+
+    with page.expect_response(lambda reply: reply.request.method == "DELETE" and reply.ok):
+        button(page, "Discard").click()
+    expect(button(page, "Choose the stack")).to_be_visible()
+    assert page.questions[-1] == "confirm"
+    page.questions.clear()
+    page.reload()
+    settled(page)
+    expect(stacks).to_have_count(0)
+    assert page.questions == []

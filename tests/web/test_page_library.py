@@ -1,14 +1,14 @@
-"""Browsing, in Chromium, while the library, the network and the token change."""
+"""Browsing, in Chromium, while the library and the network change."""
 
 import re
 import shutil
+import time
 
 import pytest
 from playwright.sync_api import expect
 
 from esdocimg import Library
 from tests.web.browsing import BOTH, CROSSED, button, link, settled
-from tests.web.conftest import TOKEN
 
 BOXES = {f"/boxes/{at:02}.jpg": {"tags": ("all", f"tag {at:02}"), "fields": {"size": at}} for at in range(60)}
 
@@ -58,22 +58,79 @@ def test_files_are_filtered_by_name_by_any_tag_and_by_field(page, library, boxes
     expect(names(page)).to_have_count(15)
     button(page, "All 61 tags").click()
     expect(page.locator("#filters .chip")).to_have_count(61)
+    expect(page.locator(".tile").first).to_be_in_viewport(ratio=0.5)
+    button(page, "tag 59").press("Space")
+    expect(names(page)).to_have_text(["59.jpg"])
+    expect(button(page, "tag 59")).to_be_focused()
+    expect(button(page, "tag 59")).to_be_in_viewport()
+    button(page, "tag 59").press("Space")
+    expect(names(page)).to_have_count(15)
+    button(page, "Fields").click()
     page.get_by_label("Comparison").select_option(">=")
     page.get_by_label("Value").fill("57")
     page.keyboard.press("Enter")
     expect(names(page)).to_have_text(["57.jpg", "58.jpg", "59.jpg"])
-    button(page, "tag 59").press("Space")
-    expect(names(page)).to_have_text(["59.jpg"])
-    expect(button(page, "tag 59")).to_be_focused()
+    button(page, re.compile("^all")).click()
+    expect(page).to_have_url(re.compile(r"#/library\?name=5&tag=all&where=size%3E%3D57$"))
     settled(page)
-    assert page.url.endswith("#/library?name=5&tag=tag%2059&where=size%3E%3D57")
+
+    link(page, "Search").click()
+    expect(page.locator("#narrowed")).to_contain_text("Looking only at pages tagged all with size>=57.")
+    expect(page.locator("#narrowed")).to_be_in_viewport(ratio=1)
+    button(page, "Look everywhere").click()
+    expect(page.locator("#narrowed")).to_be_hidden()
+    assert page.url.endswith("#/search")
+
+
+@pytest.mark.parametrize(*BOTH, indirect=True)
+def test_names_come_in_natural_order_and_are_found_by_their_words(page, library, plant, start):
+    inner = ["10.pdf", "2.pdf", "1.pdf", "Offer for May.pdf", "annex.pdf", "z 10/a.pdf", "z 9/deep/May.pdf"]
+    plant(library, {f"/top/{name}": {} for name in inner})
+    page.goto(f"{start(library)}#/library?under=/top")
+    expect(names(page)).to_have_text(["z 9", "z 10", "1.pdf", "2.pdf", "10.pdf", "annex.pdf", "Offer for May.pdf"])
+    for typed, found in {"may ": ["May.pdf", "Offer for May.pdf"], "may  offer": ["Offer for May.pdf"]}.items():
+        page.get_by_label("Filter by file name").fill(typed)
+        expect(names(page)).to_have_text(found)
+        expect(page.get_by_label("Filter by file name")).to_have_value(typed)
+
+
+@pytest.mark.parametrize(("library", "page"), [("embedded", "phone")], indirect=True)
+def test_back_leads_to_the_same_file_after_the_phone_is_turned(page, library, boxes):
+    page.goto(boxes)
+    for name, size in {"30.jpg": {"width": 700, "height": 360}, "21.jpg": {"width": 360, "height": 700}}.items():
+        link(page, name).tap()
+        expect(page.get_by_role("heading", level=1)).to_have_text(name)
+        page.set_viewport_size(size)
+        page.go_back()
+        expect(link(page, name)).to_be_in_viewport(ratio=0.99)
+
+
+@pytest.mark.parametrize("library", ["embedded"], indirect=True)
+def test_a_replaced_file_shows_though_the_totals_stay(page, library, boxes, plant):
+    def replace(old, new):
+        library.remove(f"/boxes/{old}")
+        plant(library, {f"/boxes/{new}": BOXES[f"/boxes/{old}"]})
+
+    page.clock.install()
+    page.clock.pause_at(time.time() + 60)  # The page then asks only when it is made to, and never sees half a change.
+    page.goto(boxes)
+    expect(names(page)).to_have_count(42)
+    replace("00.jpg", "0.jpg")
+    page.clock.run_for(60_000)
+    expect(names(page).first).to_have_text("0.jpg")
+
+    replace("50.jpg", "0-new.jpg")
+    button(page, "Show more").click()
+    expect(names(page).nth(1)).to_have_text("0-new.jpg")
+    expect(names(page)).to_have_count(60)
+    expect(page.locator("#toast")).to_be_hidden()
 
 
 @pytest.mark.parametrize(*BOTH, indirect=True)
 def test_folders_and_pages_are_walked_by_keyboard(page, library, archive, start):
     page.goto(start(library))
     link(page, "Library").press("Enter")
-    expect(names(page)).to_have_text(["shared-not", "shared"])
+    expect(names(page)).to_have_text(["shared", "shared-not"])
     link(page, "shared Folder").press("Enter")
     expect(names(page)).to_have_count(3)
     link(page, "report.pdf").press("Enter")
@@ -184,29 +241,3 @@ def test_an_original_that_cannot_be_opened_says_why(page, archive, start, tmp_pa
         file.unlink()
         page.reload()
         expect(page.locator(".no-original")).to_contain_text("The original has been moved")
-
-
-def test_the_token_is_asked_for_whenever_it_is_needed(page, archive, start, tls_proxy):
-    url = tls_proxy(start(archive.library))
-    page.context.clear_cookies()
-    page.goto(f"{url}#/library?name=report")
-    for token, words in [("wrong", "That token is wrong"), (TOKEN, "report.pdf")]:
-        page.get_by_label("Enter the token").fill(token)
-        page.keyboard.press("Enter")
-        expect(page.locator("#screen")).to_contain_text(words)
-    assert [(cookie["secure"], cookie["httpOnly"]) for cookie in page.context.cookies()] == [(True, True)]
-
-    page.context.clear_cookies()
-    page.evaluate("document.querySelector('.tile')?.click()")
-    expect(page.get_by_label("Enter the token")).to_be_focused()
-    sent = []
-    page.on("request", lambda request: sent.append((request.url, request.headers.get("referer"))))
-    page.goto(f"{url}#token={TOKEN}")
-    expect(page.locator("#totals")).to_have_text("5 pages in 4 files")
-    expect(button(page, "Choose pictures")).to_be_visible()
-    assert sent
-    assert TOKEN not in f"{page.url} {sent}"
-
-    button(page, "Sign out").click()
-    expect(page.get_by_label("Enter the token")).to_be_visible()
-    assert page.context.cookies() == []

@@ -3,7 +3,12 @@
 import { lines } from "./api.js";
 import { overview } from "./overview.js";
 
+// Of each view, so many answers are kept. An earlier one is worked out again if Back leads to it.
 const MOST_KEPT = 12;
+// Work on these is quick, so leaving it needs no warning.
+const QUICK = ["search", "containing"];
+// These jobs stay until the user discards them.
+const LASTING = ["sort"];
 
 const inputs = new Map();
 const jobs = new Map();
@@ -14,13 +19,16 @@ export const activity = new EventTarget();
 export function keep(input) {
   const key = Math.random().toString(36).slice(2, 8);
   inputs.set(key, input);
-  if (inputs.size > MOST_KEPT) inputs.delete(inputs.keys().next().value);
   return key;
 }
 
 export const kept = (key) => inputs.get(key);
 
-export const runningViews = () => [...jobs.values()].filter((job) => job.running).map((job) => job.view);
+export const jobsOf = (view) => [...jobs.values()].filter((job) => job.view === view);
+
+/** Whether leaving the page would lose long work, or results that were never downloaded. */
+export const hasUnsavedWork = () =>
+  [...jobs.values()].some((job) => (job.running ? !QUICK.includes(job.view) : job.unsaved));
 
 export function checkSize(...files) {
   const limit = overview.latest.upload_limit;
@@ -38,6 +46,9 @@ class Job extends EventTarget {
   progress = {};
   running = true;
   error = null;
+  unsaved = false;
+  /** Frees what the job holds on the server. */
+  release = () => {};
   #stop = new AbortController();
   #urls = [];
 
@@ -53,8 +64,12 @@ class Job extends EventTarget {
       });
   }
 
+  get signal() {
+    return this.#stop.signal;
+  }
+
   get cancelled() {
-    return this.#stop.signal.aborted;
+    return this.signal.aborted;
   }
 
   cancel() {
@@ -66,14 +81,16 @@ class Job extends EventTarget {
     this.#changed();
   }
 
-  /** Post a form, and add each line of the answer as `prepare` gives it. */
+  /** Add each line of an answer as `prepare` gives it. A `form` is posted. The result is the last line. */
   async follow(url, form, prepare = (line) => line) {
-    for await (const line of lines(url, { form, signal: this.#stop.signal })) {
+    let line;
+    for await (line of lines(url, { form, signal: this.signal })) {
       if (line.progress) {
         this.progress = line.progress;
         this.#changed();
       } else this.add(prepare(line));
     }
+    return line;
   }
 
   /** A file that came in Base64, with a URL that lasts as long as the job. */
@@ -98,6 +115,7 @@ class Job extends EventTarget {
     this.cancel();
     this.#urls.forEach(URL.revokeObjectURL);
     jobs.delete(this.key);
+    return this.release();
   }
 
   #changed() {
@@ -105,17 +123,23 @@ class Job extends EventTarget {
   }
 }
 
-/** The job for an address, which `names` and the filters tell from others. A new one ends its view's earlier one. */
+/** What tells an address's job from others: its view, its filters, and the values of `names`. */
+export const jobKey = (address, names) =>
+  String(address.to(address.view, Object.fromEntries(names.map((name) => [name, address.get(name)]))));
+
+/** The job for an address. A new one takes the place of a running one of its view, unless those are lasting. */
 export function jobFor(address, names, work) {
-  const key = String(address.to(address.view, Object.fromEntries(names.map((name) => [name, address.get(name)]))));
+  const key = jobKey(address, names);
   if (!jobs.has(key)) {
-    for (const job of jobs.values()) if (job.running && job.view === address.view) job.forget();
-    if (jobs.size >= MOST_KEPT) [...jobs.values()].find((job) => !job.running).forget();
+    const earlier = LASTING.includes(address.view) ? [] : jobsOf(address.view);
+    for (const [at, job] of earlier.entries()) if (job.running || at <= earlier.length - MOST_KEPT) job.forget();
     jobs.set(key, new Job(address.view, key, work));
     activity.dispatchEvent(new Event("change"));
   }
   return jobs.get(key);
 }
+
+export const forgetAll = () => Promise.all([...jobs.values()].map((job) => job.forget()));
 
 /** After signing in, what was refused starts again. */
 export function forgetRefused() {

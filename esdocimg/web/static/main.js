@@ -3,7 +3,7 @@
 import { Address, go, here, redraw, travel } from "./address.js";
 import { UNREACHABLE, server } from "./api.js";
 import { byId, refill, toast } from "./dom.js";
-import { activity, runningViews } from "./jobs.js";
+import { activity, hasUnsavedWork, jobsOf } from "./jobs.js";
 import { overview } from "./overview.js";
 import { showFilters } from "./parts/filters.js";
 import { listenForFiles } from "./parts/uploads.js";
@@ -16,7 +16,7 @@ import { failure } from "./screens/failure.js";
 import { library } from "./screens/library.js";
 import { search, searchWith } from "./screens/search.js";
 import { signIn, signOut, useLinkedToken } from "./screens/signin.js";
-import { sort } from "./screens/sort.js";
+import { resumeSorts, sort } from "./screens/sort.js";
 import { viewer } from "./screens/viewer.js";
 import { counted } from "./words.js";
 
@@ -24,12 +24,10 @@ import { counted } from "./words.js";
  * A screen takes the address, and a signal that fires when it is left. It gives `title` and `content`, and may give:
  *   filters  the filter bar's options, if the filters apply to it
  *   take     what to do with dropped or pasted files, if not to search with them
- *   stale    "change" or "current": the overview's event at which to draw it again
+ *   stale    when to draw it again: "change" if the library has changed, "current" once the server answers
  */
 const SCREENS = { search, library, colors, containing, compare, sort, duplicates };
 const TABS = { colors: "library", containing: "library" };
-// Work on these is quick, or starts again from the address, so leaving it needs no warning.
-const RESTARTED = ["search", "containing"];
 
 const tabs = [...document.querySelectorAll("nav a[data-view]")];
 const lastOfTab = {};
@@ -39,9 +37,9 @@ let drawing = null;
 async function made(address, signal) {
   try {
     await useLinkedToken();
-    if (overview.latest) overview.poll();
-    else await overview.refresh();
-    return await (address.get("page") ? viewer : SCREENS[address.view])(address, signal);
+    if (!overview.latest) await overview.refresh();
+    const { revision } = overview.latest;
+    return { ...(await (address.get("page") ? viewer : SCREENS[address.view])(address, signal)), revision };
   } catch (error) {
     return error.status === 401 ? signIn() : failure(error, address);
   }
@@ -65,29 +63,41 @@ async function draw() {
   byId("screen").ariaBusy = false;
   restore(address, before.address?.view === address.view && before.title === screen.title);
   showTabs();
+  catchUp();
 }
 
-/** A tab leads back to where it was left. One that has no work of its own takes the present filters along. */
+/** The library may change at any moment, also while a screen is being made of it. */
+function catchUp() {
+  if (shown.stale === "change" && !drawing && overview.latest && overview.latest.revision !== shown.revision) draw();
+}
+
+/**
+ * A tab leads back to where it was left. One that has no work of its own takes the present filters along, and so does
+ * Search if its results are for others.
+ */
 function showTabs() {
   const { address } = shown;
   const current = TABS[address.view] ?? address.view;
-  const working = (view) => runningViews().includes(view);
+  const working = (view) => jobsOf(view).some((job) => job.running);
   if (address.view === current && (address.get("run") || !working(current))) lastOfTab[current] = address.closed;
+  const carried = { tag: address.all("tag"), where: address.all("where") };
+  const narrowed = Object.values(carried).flat().length > 0;
   for (const tab of tabs) {
     const { view } = tab.dataset;
-    const last = (view !== current || working(view)) && lastOfTab[view];
-    const carried = { tag: address.all("tag"), where: address.all("where") };
-    tab.href = last && last.get("run") ? last : (last || new Address(view)).with(carried);
+    const left = (view !== current || working(view)) && lastOfTab[view];
+    const outdated = view === "search" && narrowed && left && String(left.with(carried)) !== String(left);
+    const last = (!outdated && left) || new Address(view);
+    tab.href = last.get("run") ? last : last.with(carried);
     tab.ariaCurrent = view === current ? "page" : null;
     tab.classList.toggle("working", working(view));
   }
 }
 
-overview.addEventListener("change", ({ detail: before }) => {
+overview.addEventListener("change", () => {
   const { pages, files } = overview.latest;
   byId("totals").textContent = `${counted(pages, "page")} in ${counted(files, "file")}`;
   if (shown.address) showFilters(shown.address, shown.filters);
-  if (before && shown.stale === "change" && !drawing) draw();
+  catchUp();
 });
 overview.addEventListener("current", () => {
   toast(null);
@@ -102,7 +112,10 @@ server.addEventListener("refused", () => {
 });
 
 activity.addEventListener("change", () => shown.address && showTabs());
-travel.addEventListener("move", draw);
+travel.addEventListener("move", () => {
+  if (overview.latest) overview.poll();
+  draw();
+});
 travel.addEventListener("note", () => {
   if (drawing) return draw();
   shown.address = here();
@@ -114,10 +127,7 @@ addEventListener("hashchange", () => {
   redraw();
 });
 addEventListener("pagehide", () => shown.address && remember(shown.address));
-addEventListener(
-  "beforeunload",
-  (event) => runningViews().some((view) => !RESTARTED.includes(view)) && event.preventDefault(),
-);
+addEventListener("beforeunload", (event) => hasUnsavedWork() && event.preventDefault());
 
 // Turning pages does not pile up in the history, so that Back leads out.
 byId("screen").addEventListener("click", (event) => {
@@ -129,4 +139,5 @@ byId("screen").addEventListener("click", (event) => {
 byId("toast-close").addEventListener("click", () => toast(null));
 byId("sign-out").addEventListener("click", signOut);
 listenForFiles((files) => shown.signedOut || (shown.take ?? searchWith)(files));
+resumeSorts();
 draw();

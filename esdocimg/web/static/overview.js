@@ -34,8 +34,7 @@ class Overview extends EventTarget {
       const [before, start] = [this.latest, performance.now()];
       this.latest = await call("api/library");
       pause = Math.max(pause, (performance.now() - start) / MOST_EFFORT);
-      if (JSON.stringify(before) !== JSON.stringify(this.latest))
-        this.dispatchEvent(new CustomEvent("change", { detail: before }));
+      if (JSON.stringify(before) !== JSON.stringify(this.latest)) this.dispatchEvent(new Event("change"));
       this.dispatchEvent(new Event("current"));
     } catch (error) {
       if (error.status === 401) pause = null;

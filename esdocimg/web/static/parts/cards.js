@@ -9,12 +9,13 @@ export const heading = (title, ...below) =>
 export const intro = (title, text) =>
   html("div", { class: "intro" }, html("h1", { tabindex: -1 }, title), html("p", {}, text));
 
-export const verdict = ({ tone, sign, title, meaning }, ...more) =>
+export const verdict = ({ tone, sign, title, meaning, advice }, ...more) =>
   html(
     "div",
     { class: `verdict ${tone}`, role: "status" },
     html("h1", { tabindex: -1 }, icon(sign), title),
     html("p", {}, withCommand(meaning ?? "")),
+    advice && html("p", { class: "advice" }, withCommand(advice)),
     more,
   );
 

@@ -1,7 +1,8 @@
 // What was seen to differ, each place enlarged, and how much could be checked at all.
 
 import { button, html, refill, whenLoaded } from "../dom.js";
-import { KINDS, counted, percent } from "../words.js";
+import { KINDS } from "../outcomes.js";
+import { counted, given, percent } from "../words.js";
 import { placed } from "./selection.js";
 import { clamp } from "./zoom.js";
 
@@ -9,7 +10,7 @@ const [WIDTH, HEIGHT] = [600, 130];
 // A close-up spans at least this share of the page's width, and this many times its box.
 const [LEAST_SPAN, SURROUNDINGS] = [0.24, 1.3];
 const AT_FIRST = 3;
-const UNCLEAR = "“Not checked” is print that a fold, a shadow or blur hides. It is no sign of a change.";
+const UNCLEAR = "A change where the print was not checked would have gone unseen. Compare those places by eye.";
 
 export function checkedShare(checked) {
   const text = checked === 1 ? "All the print in the picture" : `${percent(checked)} of the print in the picture`;
@@ -74,34 +75,44 @@ function crops(pictures, box) {
   );
 }
 
-/** Changed print comes first, and what was not checked only on request. Each close-up leads to its place on the stage. */
+/** The words on each side, if either has any. They stand outside any button, so that they can be selected. */
+function wording({ kind, was, now }) {
+  const side = (tag, words) =>
+    words ? html(tag, {}, given(words)) : html("i", {}, words === "" ? "nothing" : "not read");
+  return (
+    (was || now) && html("p", { class: "wording" }, kind !== "added" && [side("del", was), " → "], side("ins", now))
+  );
+}
+
+/** The gravest come first, and the rest on request. Each close-up leads to its place on the stage. */
 export function closeUps(differences, pictures, { element, zoom }) {
   if (!differences.length) return null;
   const order = Object.keys(KINDS);
   const ranked = [...differences.entries()].sort(([, a], [, b]) => order.indexOf(a.kind) - order.indexOf(b.kind));
-  const card = ([at, { kind, box }]) => {
+  const card = ([at, difference]) => {
+    const { kind, box } = difference;
     const click = () => {
       zoom.onto(box);
       element.scrollIntoView({ block: "nearest" });
     };
-    const title = html("span", { class: "kind" }, html("b", {}, String(at + 1)), KINDS[kind]);
+    const title = html("span", { class: "kind" }, html("b", { class: "badge" }, String(at + 1)), KINDS[kind]);
     return html(
       "li",
-      {},
-      button({ class: `close-up ${kind}`, "data-key": `place ${at}`, click }, title, crops(pictures, box)),
+      { class: `close-up ${kind}` },
+      button({ class: "place", "data-key": `place ${at}`, click }, title, crops(pictures, box)),
+      wording(difference),
     );
   };
-  const first = ranked.filter(([, { kind }]) => kind !== "unclear").slice(0, AT_FIRST);
-  const list = html("ul", {}, first.map(card));
-  const others = counted(ranked.length - first.length, first.length ? "more place" : "place");
-  const rest = ranked.length > first.length && button({ class: "button more" }, `Enlarge ${others}`);
+  const list = html("ul", {}, ranked.slice(0, AT_FIRST).map(card));
+  const others = ranked.length - AT_FIRST;
+  const rest = others > 0 && button({ class: "button more" }, `Enlarge ${counted(others, "more place")}`);
   if (rest) {
     rest.addEventListener("click", () => {
       refill(list, ranked.map(card));
-      list.children[first.length].firstChild.focus();
+      list.children[AT_FIRST].firstChild.focus();
       rest.remove();
     });
   }
   const unclear = differences.some(({ kind }) => kind === "unclear") && html("p", { class: "small" }, UNCLEAR);
-  return html("section", { class: "close-ups", "aria-label": "The places, enlarged" }, list, rest, unclear);
+  return html("section", { class: "close-ups", "aria-label": "The places, enlarged" }, unclear, list, rest);
 }

@@ -2,7 +2,8 @@
 
 import { redraw } from "../address.js";
 import { button, html, refill } from "../dom.js";
-import { SEARCHED, counted, percent, sentence } from "../words.js";
+import { SEARCHED } from "../outcomes.js";
+import { counted, percent, sentence } from "../words.js";
 import { message, passwordForm } from "./cards.js";
 
 export function restart(job) {
@@ -66,6 +67,13 @@ export function awaited(job, signal, pick) {
   }
   if (!line && job.running) job.addEventListener("change", check, { signal });
   return line;
+}
+
+/** The line that an address names as its `item`, and no other while that may still come; else the first `notable`. */
+export function itemOf(job, address, notable) {
+  const item = address.number("item");
+  if (item !== undefined && (job.running || item < job.lines.length)) return job.lines[item];
+  return job.lines.find(notable) ?? (!job.running && job.lines[0]);
 }
 
 /** A list that gets an element for each of a job's lines, as they come. */

@@ -22,22 +22,26 @@ export function sheet(shown, about, ...details) {
 
 /** A stored page's particulars and picture. The first tells why, if the second cannot be had. */
 export async function storedPage(id, signal) {
-  const [page, image] = await Promise.allSettled([call(pageUrl(id), { signal }), loadImage(pageUrl(id, "picture"))]);
+  const [page, image] = await Promise.allSettled([call(pageUrl(id), { signal }), loadImage(pageUrl(id, "faithful"))]);
   if (page.reason ?? image.reason) throw page.reason ?? image.reason;
   return { ...page.value, image: image.value };
 }
 
+// By the record of a place, the URL of its straightened picture. That goes when the job is forgotten.
+const laid = new WeakMap();
+
 /** An image that shows a job's picture as it lies on a page, once the server has laid it there. */
 export function straightened(job, picture, place, signal) {
-  const image = html("img", { alt: "", draggable: "false", src: place.straightened });
+  const image = html("img", { alt: "", draggable: "false", src: laid.get(place) });
   async function load() {
     const reply = await request(pageUrl(place.id, "straightened", { corners: place.corners.join() }), {
       form: { picture: picture.blob },
       signal,
     });
-    image.src = place.straightened = job.hold(await reply.blob()).url;
+    laid.set(place, job.hold(await reply.blob()).url);
+    image.src = laid.get(place);
   }
-  if (!place.straightened) load().catch((error) => signal.aborted || error.status < 500 || toast(error.message));
+  if (!laid.has(place)) load().catch((error) => signal.aborted || error.status < 500 || toast(error.message));
   return image;
 }
 
@@ -83,6 +87,7 @@ export function particulars(address, page, ...actions) {
       actions,
       link(address.to("colors", { under: null, like: page.id }), { class: "button" }, "Similar colours"),
     ),
-    page.no_original && html("p", { class: "small no-original" }, withCommand(page.no_original)),
+    page.no_original &&
+      html("p", { class: "small no-original" }, "This is the stored preview, in grey. ", withCommand(page.no_original)),
   ];
 }

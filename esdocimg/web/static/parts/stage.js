@@ -2,25 +2,18 @@
 
 import { here, note } from "../address.js";
 import { button, html, icon, svg, whenLoaded } from "../dom.js";
-import { KINDS } from "../words.js";
+import { coverage } from "../geometry.js";
+import { KINDS } from "../outcomes.js";
 import { placed, selection } from "./selection.js";
 import { Zoom } from "./zoom.js";
 
 // A picture that takes in more of the page than this gets no outline.
 const WHOLE = 0.85;
-const SAMPLES = 20;
-// With more boxes than this, their numbers would hide the page until it is zoomed.
-const MOST_NUMBERS = 12;
+// More numbers than this have no room beside the page.
+const MOST_NUMBERS = 24;
+const NUMBER_HEIGHT = 1.2;
 const HINT =
   "Drag a box around a logo, a stamp or a passage. Or move this one with the arrow keys, resize it with Shift, and press Enter.";
-
-function coverage(corners) {
-  const sides = corners.map((from, at) => [from, corners[(at + 1) % 4]]);
-  const inside = (x, y) =>
-    new Set(sides.map(([a, b]) => (b[0] - a[0]) * (y - a[1]) > (b[1] - a[1]) * (x - a[0]))).size === 1;
-  const steps = Array.from({ length: SAMPLES }, (_, at) => (at + 0.5) / SAMPLES);
-  return steps.flatMap((x) => steps.filter((y) => inside(x, y))).length / SAMPLES ** 2;
-}
 
 /** Where a picture lies on the page. It is cut off at the page's edges. */
 export const outline = (corners) =>
@@ -33,9 +26,27 @@ export const outline = (corners) =>
   );
 
 const boxes = (differences) =>
-  differences.map(({ kind, box }, at) =>
-    html("div", { class: `box ${kind}`, style: placed(box), title: KINDS[kind] }, html("span", {}, String(at + 1))),
-  );
+  differences.map(({ kind, box }) => html("div", { class: `box ${kind}`, style: placed(box), title: KINDS[kind] }));
+
+/** Each box's number stands off the page's nearer edge, where it hides no print, and below any that is in its way. */
+function numbers(differences) {
+  const marks = differences
+    .map(({ kind, box: [left, top, right, bottom] }, at) => ({
+      kind,
+      label: String(at + 1),
+      side: left + right < 1 ? "left" : "right",
+      level: 50 * (top + bottom),
+    }))
+    .sort((a, b) => a.level - b.level);
+  const column = (side) =>
+    marks
+      .filter((mark) => mark.side === side)
+      .map(({ kind, label }, at, all) => {
+        const least = all.slice(0, at + 1).map(({ level }, above) => `${level}% + ${(at - above) * NUMBER_HEIGHT}rem`);
+        return html("span", { class: `badge ${kind} ${side}`, style: { top: `max(${least})` } }, label);
+      });
+  return differences.length <= MOST_NUMBERS && ["left", "right"].map(column);
+}
 
 /**
  * `first` and `second` are each an `image` and its `label`. If they are `aligned`, they share one frame, in which the
@@ -47,7 +58,7 @@ export function stage({ first, second, aligned, corners, differences = [], selec
   if (over) whenLoaded(second.image, () => (over.src = second.image.src));
 
   function pane({ image, label }, ...layers) {
-    const plane = html("div", { class: "plane" }, image, layers, boxes(differences));
+    const plane = html("div", { class: "plane" }, image, layers, boxes(differences), numbers(differences));
     const frame = html(
       "div",
       { class: "frame", tabindex: 0, role: "img", "aria-label": `${label}. Plus and minus zoom, and the arrows move.` },
@@ -69,7 +80,7 @@ export function stage({ first, second, aligned, corners, differences = [], selec
     panes.classList.toggle("stacked", fit(1, 2) > fit(2, 1));
   }).observe(panes);
 
-  const element = html("div", { class: `stage ${differences.length > MOST_NUMBERS ? "crowded" : ""}` });
+  const element = html("div", { class: "stage" });
   element.style.setProperty("--shape", first.image.naturalHeight / first.image.naturalWidth);
   const hint = html("p", { class: "hint", role: "status" });
   const tool = select && button({ class: "tool worded", "aria-pressed": false }, "Find a part elsewhere");

@@ -64,13 +64,16 @@ export const grid = (...tiles) => html("ul", { class: "tiles" }, tiles);
 /** A job's lines in a row, to choose the `item` from, once there are several. `tell` sums them up. */
 export function strip(job, signal, chosen, describe, tell) {
   const entry = (line, at) => {
-    const { tone, word, ...rest } = describe(line);
+    const { tone, word, below, ...rest } = describe(line);
     return tile(
       { item: at, hit: null },
-      { ...rest, kind: tone, remark: word, current: line === chosen, replace: true },
+      { ...rest, kind: tone, remark: [word, below], current: line === chosen, replace: true },
     );
   };
-  const [summary, list] = [html("h2", { class: "label" }), growing(html("ul", { class: "strip" }), job, signal, entry)];
+  const [summary, list] = [
+    html("h2", { class: "summary" }),
+    growing(html("ul", { class: "strip" }), job, signal, entry),
+  ];
   const element = html("section", { class: "items" }, summary, list);
   job.watch(signal, () => {
     element.hidden = job.lines.length < 2;
@@ -102,6 +105,7 @@ export async function paged(list, address, signal, step, more) {
     const before = list.children.length;
     next.ariaBusy = true;
     note({ shown: before + step }); // First, since a change in the library may have the screen drawn again meanwhile.
+    overview.poll();
     try {
       await extend(before + step);
       list.children[before]?.querySelector("a")?.focus({ preventScroll: true });

@@ -2,7 +2,8 @@
 
 const MOST_ZOOM = 16;
 const STEP = 1.6;
-const MARGIN = 14;
+// There is room in it for a box's number.
+const MARGIN = 23;
 export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

@@ -4,13 +4,14 @@ import { Address, go, redraw, withQuery } from "../address.js";
 import { loadImage } from "../api.js";
 import { button, html, link } from "../dom.js";
 import { checkSize, jobFor, keep, kept } from "../jobs.js";
+import { compared } from "../outcomes.js";
 import { heading, intro, verdict } from "../parts/cards.js";
 import { tally } from "../parts/evidence.js";
-import { awaited, status } from "../parts/progress.js";
+import { awaited, itemOf, status } from "../parts/progress.js";
 import { sheet } from "../parts/sheet.js";
 import { strip } from "../parts/tiles.js";
-import { chooser } from "../parts/uploads.js";
-import { compared, counted, given, number } from "../words.js";
+import { chooser, takeDropped } from "../parts/uploads.js";
+import { counted, given, number } from "../words.js";
 
 const ROLES = { original: "The file that you sent or keep", copy: "The scan or photo that came back" };
 
@@ -30,6 +31,15 @@ function take(files) {
   go(new Address("compare"));
 }
 
+const swapped = (files) => ({ original: files.copy, copy: files.original });
+
+function start(input) {
+  Object.assign(draft, { original: input.original, copy: input.copy });
+  go(new Address("compare", { run: keep(input) }));
+}
+
+const swapButton = (click) => button({ "data-key": "swap", click }, "Swap original and copy");
+
 export async function compare(address, signal) {
   const input = kept(address.get("run"));
   if (!input) return { title: "Compare", content: form(), take };
@@ -42,12 +52,7 @@ export async function compare(address, signal) {
       pictures: held(line.pictures),
     }));
   });
-  const line = awaited(
-    job,
-    signal,
-    () =>
-      job.lines[address.number("item")] ?? job.lines.find((each) => !agrees(each)) ?? (!job.running && job.lines[0]),
-  );
+  const line = awaited(job, signal, () => itemOf(job, address, (each) => !agrees(each)));
   const item = (each) => ({
     src: each.pictures.copy ?? each.pictures.original,
     name: placeOf(each),
@@ -62,6 +67,7 @@ export async function compare(address, signal) {
   const others = html(
     "div",
     { class: "actions" },
+    swapButton(() => start({ ...input, ...swapped(input) })),
     link(new Address("compare"), { class: "button" }, "Compare other files"),
   );
   const content = [
@@ -93,8 +99,7 @@ function form() {
     };
     const drop = (event) => {
       event.preventDefault();
-      if (event.dataTransfer.files.length)
-        (event.dataTransfer.files.length > 1 ? take : put)([...event.dataTransfer.files]);
+      takeDropped(event, (files) => (files.length > 1 ? take : put)(files));
     };
     return html(
       "div",
@@ -104,13 +109,22 @@ function form() {
       chooser(`Choose the ${role}`, put, { "data-key": role, input: {} }),
     );
   };
-  const start = () => go(new Address("compare", { run: keep({ ...draft }) }));
+  const swap = () => {
+    Object.assign(draft, swapped(draft));
+    redraw();
+  };
+  const ready = draft.original && draft.copy;
   return [
     intro(
       "Is this copy what we sent?",
       "It tells changed print from signatures, stamps and folds, page by page. The library is not used.",
     ),
     html("div", { class: "slots" }, Object.entries(ROLES).map(slot)),
-    button({ class: "button primary start", disabled: !(draft.original && draft.copy), click: start }, "Compare"),
+    html(
+      "div",
+      { class: "actions start" },
+      button({ class: "button primary", disabled: !ready, click: () => start({ ...draft }) }, "Compare"),
+      (draft.original || draft.copy) && swapButton(swap),
+    ),
   ];
 }

@@ -60,7 +60,7 @@ export async function duplicates(address, signal) {
         failures.map(({ path, failure }) => html("p", {}, given(path), `: ${failure}`)),
       ),
   ];
-  return { title: "Duplicates found", content };
+  return { title: "Duplicates found", content, filters: { fixed: true } };
 }
 
 const card = ({ files, pages }) =>
@@ -120,7 +120,7 @@ function form(address) {
       choice(
         { type: "radio", name: "of", value: "files", checked: address.get("of") !== "pages" },
         "Whole files",
-        "Copies, signed copies, versions, and parts of each other.",
+        "Copies, copies with added ink, versions, and parts of each other.",
       ),
       choice(
         { type: "radio", name: "of", value: "pages", checked: address.get("of") === "pages" },

@@ -1,4 +1,4 @@
-// The library: the folder `under`, the files whose name holds `name`, or the pages of `file`.
+// The library: the folder `under`, the files whose name holds the words of `name`, or the pages of `file`.
 
 import { withQuery } from "../address.js";
 import { call, pageUrl, siblingId } from "../api.js";
@@ -13,7 +13,7 @@ const MOST_AT_ONCE = 200;
 export const library = (address, signal) => (address.get("file") ? pagesOfFile : folder)(address, signal);
 
 async function folder(address, signal) {
-  const name = address.get("name");
+  const name = address.get("name")?.trim();
   let listed = { folder: address.get("under") };
   const entry = (file) => {
     const shared = { src: tileUrl(file.id), title: file.folder ?? file.path };
@@ -107,5 +107,6 @@ async function pagesOfFile(address, signal) {
   return {
     title: name,
     content: [heading(given(name), place), await paged(grid(), address, signal, STEP, portions(ids, entry))],
+    stale: "change",
   };
 }

@@ -3,7 +3,7 @@
 import { redraw } from "../address.js";
 import { call } from "../api.js";
 import { button, html, toast } from "../dom.js";
-import { forgetRefused } from "../jobs.js";
+import { forgetAll, forgetRefused, hasUnsavedWork } from "../jobs.js";
 
 async function useToken(token) {
   await call("api/session", { method: "POST", headers: { Authorization: `Bearer ${encodeURIComponent(token)}` } });
@@ -19,6 +19,8 @@ export async function useLinkedToken() {
 }
 
 export async function signOut() {
+  if (hasUnsavedWork() && !confirm("Signing out ends the jobs of this tab, and discards their results.")) return;
+  await forgetAll();
   try {
     await call("api/session", { method: "DELETE" });
   } catch (error) {

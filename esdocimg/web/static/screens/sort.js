@@ -1,23 +1,24 @@
 // Sorting the stack kept as `run`. `item` is one of its documents, and `hit` the page of that which is looked at.
 
-import { go, here, withQuery } from "../address.js";
+import { Address, go, here, withQuery } from "../address.js";
 import { loadImage } from "../api.js";
+import { detach, follow, resume } from "../detached.js";
 import { button, html, icon, link, refill } from "../dom.js";
-import { checkSize, jobFor, keep, kept } from "../jobs.js";
+import { activity, checkSize, jobFor, jobKey, jobsOf, keep, kept } from "../jobs.js";
+import { SORTED, compared } from "../outcomes.js";
 import { heading, intro, message, verdict } from "../parts/cards.js";
 import { tally } from "../parts/evidence.js";
-import { status } from "../parts/progress.js";
+import { awaited, status } from "../parts/progress.js";
 import { findElsewhere, particulars, sheet, storedPage, straightened, title } from "../parts/sheet.js";
 import { tile, tileUrl } from "../parts/tiles.js";
-import { chooser, dropZone } from "../parts/uploads.js";
-import { SORTED, compared, counted, given, nameOf, naturally, number, pageList, sentence } from "../words.js";
+import { chooser, dropZone, inOrder, pathOf } from "../parts/uploads.js";
+import { counted, given, nameOf, number, pageList, sentence } from "../words.js";
 
 // Browsers drop downloads that follow each other too closely.
 const DOWNLOAD_PAUSE = 250;
 const UNKNOWN = { tone: "doubt", sign: "dash", title: "Not in the library", word: "Unknown" };
 
-const take = (files) =>
-  go(here().to("sort", { run: keep({ stack: files.toSorted((a, b) => naturally(a.name, b.name)) }) }));
+const take = (files) => go(here().to("sort", { run: keep({ stack: inOrder(files) }) }));
 
 const stackPages = (document) => document.pages.map((page) => page.stack_page).filter(Boolean);
 
@@ -28,24 +29,61 @@ const outcome = (document, page) =>
 
 export async function sort(address, signal) {
   const input = kept(address.get("run"));
-  if (!input) return { title: "Sort", content: invitation(address), filters: {}, take };
-  const job = jobFor(address, ["run"], (job) => run(job, input, address.filters));
-  const document = job.lines[address.number("item")];
+  const job = input
+    ? jobFor(address, ["run"], (job) => run(job, input, address.filters))
+    : jobsOf("sort").find((each) => each.key === jobKey(address, ["run"]));
+  if (!job) return { title: "Sort", content: [stacks(null, signal), invitation(address)], filters: {}, take };
+  const document = address.get("hit") && awaited(job, signal, () => having(job, "pages")[address.number("item")]);
   const page = document?.pages?.[address.number("hit")];
   if (page)
     return { title: "A page of the stack", content: await evidence(address, job, document, page, signal), take };
-  return { title: "Sorted stack", content: results(job, input, signal), take };
+  const content = [stacks(job, signal), results(job, input, signal)];
+  return { title: "Sorted stack", content, filters: { fixed: true }, take };
+}
+
+/** A job's lines of one kind: documents have `pages`, and files are a `download` or were `skipped`. */
+const having = (job, name) => job.lines.filter((line) => name in line);
+
+/** Links to all the stacks of this tab, if there is another than the `current` one. */
+function stacks(current, signal) {
+  const element = html("nav", { class: "chips stacks", "aria-label": "Your stacks" });
+  const state = (job) => (job.running ? "sorting…" : job.cancelled ? "cancelled" : job.error ? "failed" : "sorted");
+  const entry = (job) =>
+    link(
+      job.key,
+      { class: `chip ${job === current ? "chosen" : ""}`, "aria-current": job === current },
+      given(job.label),
+      html("span", {}, state(job)),
+    );
+  function show() {
+    element.hidden = jobsOf("sort").every((job) => job === current);
+    refill(element, html("span", { class: "small" }, "Your stacks"), jobsOf("sort").map(entry));
+  }
+  activity.addEventListener("change", show, { signal });
+  show();
+  return element;
+}
+
+function discard(job) {
+  if (job.unsaved && !confirm("Nothing of this stack has been downloaded. Discard it?")) return;
+  job.forget();
+  go(Address.parse(job.key).to("sort"), { replace: true });
 }
 
 function results(job, input, signal) {
-  const [summary, actions, list] = [
+  const [summary, skipped, actions, list] = [
     html("p", { role: "status" }),
+    html("ul", { class: "skipped small" }),
     html("div", { class: "actions" }),
     html("div", { class: "documents" }),
   ];
   const cards = [];
   job.watch(signal, () => {
-    const [documents, downloads] = ["pages", "download"].map((name) => job.lines.filter((line) => line[name]));
+    const [documents, downloads] = ["pages", "download"].map((name) => having(job, name));
+    refill(
+      skipped,
+      having(job, "skipped").map((line) => html("li", {}, "Skipped ", given(line.skipped), `: ${line.reason}.`)),
+    );
     if (documents.length > cards.length) {
       for (const [at, each] of documents.entries()) cards[at] ??= card(each, at);
       const urgency = (at) => Object.keys(SORTED).indexOf(documents[at].status);
@@ -61,43 +99,59 @@ function results(job, input, signal) {
         file.stack_pages &&
         documents.findIndex((each) => each.path && file.stack_pages.every((page) => stackPages(each).includes(page)));
       return cards[own]
-        ? cards[own].firstChild.append(downloadLink(file, "PDF"))
-        : downloadLink(file, file.stack_pages ? "The unsorted pages" : "CSV");
+        ? cards[own].firstChild.append(downloadLink(job, file, "PDF"))
+        : downloadLink(job, file, file.stack_pages ? "The unsorted pages" : "CSV");
     });
-    const all = !job.error && button({ class: "button primary", click: () => downloadAll(downloads) }, "Download all");
-    refill(actions, all, general, chooser("Sort another stack", take));
+    const all = button({ class: "button primary", click: () => downloadAll(job, downloads) }, "Download all");
+    refill(
+      actions,
+      !job.error && all,
+      general,
+      chooser("Sort another stack", take),
+      button({ click: () => discard(job) }, "Discard"),
+    );
   });
-  return [heading("Sorted stack", actions, summary), status(job, signal, "Sorting", input), list];
+  const name = [html("span", { class: "soft" }, "Stack "), given(job.label)];
+  return [heading(name, actions, summary), skipped, status(job, signal, "Sorting", input), list];
 }
 
 const invitation = (address) => [
   intro(
     "What is in this stack?",
-    "It finds the stored documents in a pile of scans, in any order, and says whether each is complete, unchanged and signed.",
+    "It finds the stored documents in a pile of scans, in any order, and says whether each is complete and unchanged.",
   ),
   dropZone(
     address,
-    [html("strong", {}, "Drop the scans anywhere"), ". They are taken in order of name."],
-    chooser("Choose the stack", take, { class: "button primary" }),
+    [html("strong", {}, "Drop the scans or their folder anywhere"), ". They are taken in order of name."],
+    [
+      chooser("Choose the stack", take, { class: "button primary" }),
+      chooser("Choose a folder", take, { class: "button folder-chooser", input: { webkitdirectory: true } }),
+    ],
+    "The server keeps the result until shortly after you close this tab.",
   ),
 ];
 
 async function run(job, input, filters) {
+  const [first, ...others] = input.stack.map(pathOf);
+  const [folder] = first.match(/^[^/]+\//) ?? [];
+  const together = folder && others.every((path) => path.startsWith(folder));
+  job.label = together ? folder : others.length ? `${first} and ${number(others.length)} more` : first;
   checkSize(...input.stack);
-  function prepare({ content, ...line }) {
+  const parameters = { ...filters, pictures: true, downloads: true, skip: true, detach: true };
+  await detach(job, withQuery("api/sort", parameters), input, collect);
+}
+
+async function collect(job, key) {
+  const held = (page) => ({ ...page, picture: page.picture && job.file(page.picture, "image/jpeg") });
+  await follow(job, key, ({ content, ...line }) => {
     if (line.download)
       return { ...line, url: job.file(content, line.stack_pages ? "application/pdf" : "text/csv").url };
-    return {
-      ...line,
-      pages: line.pages.map((page) => ({ ...page, picture: page.picture && job.file(page.picture, "image/jpeg") })),
-    };
-  }
-  await job.follow(
-    withQuery("api/sort", { ...filters, progress: true, pictures: true, downloads: true }),
-    input,
-    prepare,
-  );
+    return line.pages ? { ...line, pages: line.pages.map(held) } : line;
+  });
+  job.unsaved = true;
 }
+
+export const resumeSorts = () => resume("sort", collect);
 
 function summed(documents) {
   const stored = documents.filter((each) => each.path);
@@ -148,19 +202,19 @@ function card(document, item) {
       html(
         "p",
         { class: "small" },
-        `${sentence(`${pageList(stackPages(document))} of the stack`)}${document.marked ? " Signed, stamped or written on." : ""}`,
+        `${sentence(`${pageList(stackPages(document))} of the stack`)}${document.marked ? " Ink was added." : ""}`,
       ),
     ),
     html("ul", { class: "strip" }, document.pages.map(entry)),
   );
 }
 
-const downloadLink = (file, label) =>
-  link(file.url, { class: "button", download: file.download, title: file.download }, label);
+const downloadLink = (job, { url, download }, label) =>
+  link(url, { class: "button", download, title: download, click: () => (job.unsaved = false) }, label);
 
-async function downloadAll(files) {
+async function downloadAll(job, files) {
   for (const file of files) {
-    downloadLink(file).click();
+    downloadLink(job, file).click();
     await new Promise((resolve) => setTimeout(resolve, DOWNLOAD_PAUSE));
   }
 }
