@@ -62,6 +62,6 @@ def test_what_cannot_be_heeded_is_refused(client, site, query, form, named):
 def test_no_route_passes_over_a_parameter(client, site):
     routes = client.get(f"{site}openapi.json").json()["paths"]
     del routes["/api/documents/{id}"]
-    for route, [method] in routes.items():
+    for route, method in ((route, method) for route, methods in routes.items() for method in methods):
         reply = client.request(method, f"{site}{route[1:]}?customer=acme")
         assert (reply.status_code, "'customer'" in reply.json()["error"]) == (400, True), route
