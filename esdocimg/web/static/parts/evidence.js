@@ -114,5 +114,5 @@ export function closeUps(differences, pictures, { element, zoom }) {
     });
   }
   const unclear = differences.some(({ kind }) => kind === "unclear") && html("p", { class: "small" }, UNCLEAR);
-  return html("section", { class: "close-ups", "aria-label": "The places, enlarged" }, unclear, list, rest);
+  return html("section", { class: "close-ups", "aria-label": "The places, enlarged" }, list, rest, unclear);
 }
