@@ -3,7 +3,12 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs
+# For the weights: the folder of public data, and where to keep what is made of it.
+REAL ?= real
+WORK ?= build/training
+TRAIN := $(BIN)/python -m training
+
+.PHONY: demo test lint docs weights keypoint-weights detector-weights decision-weights
 
 demo: $(VENV)/.product
 	rm -rf build/demo
@@ -20,6 +25,35 @@ lint: $(VENV)/.tests
 docs: $(VENV)/.product
 	$(BIN)/python -m tests.cli.reference
 
+# In this order, since each is trained on what those before it do.
+weights:
+	$(MAKE) keypoint-weights
+	$(MAKE) detector-weights
+	$(MAKE) decision-weights
+
+keypoint-weights: $(WORK)/corpus
+	$(TRAIN).keypoint_pairs $</pages $(WORK)/pairs.npy
+	$(TRAIN).descriptor $(WORK)/pairs.npy
+	$(TRAIN).repeatability $</pages
+	$(TRAIN).manifest descriptor.npz orientation.npz repeatability.npz
+
+detector-weights: $(WORK)/corpus
+	$(TRAIN).detector $< $(WORK)
+	$(TRAIN).quantization $< $(WORK)/detectors.pt
+	$(TRAIN).places $<
+	$(TRAIN).manifest screener.onnx reviewer.onnx places.json
+
+decision-weights: $(WORK)/corpus
+	rm -rf $(WORK)/searches
+	$(TRAIN).searches $< $(WORK)/searches
+	$(TRAIN).decision fit $(WORK)/searches/searches.jsonl
+	$(TRAIN).manifest decision.json
+
+$(WORK)/corpus: | $(VENV)/.training
+	rm -rf $@.part
+	$(TRAIN).gathering $(REAL) $@.part
+	mv $@.part $@
+
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
@@ -31,3 +65,7 @@ $(VENV)/.product: pyproject.toml | $(BIN)/pip
 $(VENV)/.tests: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[test]'
 	touch $@ $(VENV)/.product
+
+$(VENV)/.training: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[training]'
+	touch $@

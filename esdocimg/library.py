@@ -294,16 +294,20 @@ class Library:
         top: int = 5,
         by: Signal | None = None,
         min_color: float | None = None,
+        compare: bool = True,
+        text: bool = False,
         page: int = 1,
         password: str | None = None,
         **filters: Unpack[Filters],
     ) -> SearchResult:
         """Which stored page is this? Of a picture with several pages it takes just `page`.
 
-        Only pages that pass the `filters` and reach a colour similarity of `min_color` are searched.
+        Only pages that pass the `filters` and reach a colour similarity of `min_color` are searched. Without
+        `compare` it only finds the page, which is quicker. With `text`, a hit has the words within its corners.
         """
-
-        return search.Query(top, self.scope(filters), by, min_color, password).one_page(self.store, picture, page)
+        return search.Query(top, self.scope(filters), by, min_color, password, compare, text).one_page(
+            self.store, picture, page
+        )
 
     def search_all(
         self,
@@ -312,16 +316,17 @@ class Library:
         top: int = 5,
         by: Signal | None = None,
         min_color: float | None = None,
+        compare: bool = True,
+        text: bool = False,
         password: str | None = None,
         workers: int | None = None,
         **filters: Unpack[Filters],
     ) -> Generator[SearchResult, None, None]:
-        """Search for every page of every picture, in order, on all cores. An unreadable one gets an `error`."""
-
+        """Search for every page of every picture or folder, in order, on all cores. A bad one gets an `error`."""
         if isinstance(pictures, str | bytes | os.PathLike):
             pictures = [pictures]
-        query = search.Query(top, self.scope(filters), by, min_color, password)
-        return search.search_all(self._run(filters, password, workers), query, pictures)
+        query = search.Query(top, self.scope(filters), by, min_color, password, compare, text)
+        return search.search_all(self._run(filters, password, workers), query, ingest.pictures_in(pictures))
 
     def containing(
         self,
@@ -397,16 +402,25 @@ class Library:
 
     @staticmethod
     def diff(
-        original: Picture, copy: Picture, *, draw: bool = False, password: str | None = None
+        original: Picture,
+        copy: Picture,
+        *,
+        ignore: str | Iterable[str] = (),
+        allow_extra: bool = False,
+        draw: bool = False,
+        password: str | None = None,
     ) -> Generator[PageDiff, None, None]:
-        """What differs between each page of an original and its page in a copy. It needs no store."""
+        """What differs between each page of an original and its page in a copy. It needs no store.
 
-        return diffing.diff(original, copy, password, draw)
+        Each of `ignore` is a `PAGE:BOX` of the original. With `allow_extra`, a page that only the copy has `agrees`.
+        """
+        return diffing.diff(original, copy, password, draw, diffing.Ignored.parse(ignore), allow_extra)
 
     def sort(
         self,
         stack: Stack,
         *,
+        ignore: str | Iterable[str] = (),
         draw: bool = False,
         password: str | None = None,
         workers: int | None = None,
@@ -417,8 +431,9 @@ class Library:
 
         `on_progress` gets the steps done and their total so far. What it raises ends the work, as closing does.
         """
-
-        return stacks.sort(self._run(filters, password, workers, on_progress), stack, draw)
+        return stacks.sort(
+            self._run(filters, password, workers, on_progress), stack, draw, diffing.Ignored.parse(ignore)
+        )
 
     @staticmethod
     def split(
@@ -455,12 +470,10 @@ class Library:
 
         `on_progress` gets the steps done and their total.
         """
-
         return duplicates.find_duplicates(self._run(filters, password, workers, on_progress), loose, files)
 
     def write_report(self, found: Duplicates | Sequence[SortedDocument], path: AnyPath) -> None:
         """Write what `duplicates` or `sort` gave to an HTML file. It replaces only an earlier output."""
-
         reports.write_report(self.store, found, path)
 
     def status(self) -> Status:

@@ -21,3 +21,11 @@ def runtime() -> Any:
         raise EsdocimgError(f"ONNX Runtime cannot be loaded ({str(error).rstrip('.')}). {cure}.") from error
     onnxruntime.disable_telemetry_events()
     return onnxruntime
+
+
+def session(model: bytes | str) -> Any:
+    """A network, or the path of one, loaded to run on one core with inputs of any size."""
+    options = runtime().SessionOptions()
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # It would keep a plan for every size.
+    return runtime().InferenceSession(model, options, providers=["CPUExecutionProvider"])

@@ -1,7 +1,7 @@
-"""What gets onto paper, or in front of it, without being print. Sizes are in `unit`s: a pixel at about 130 dpi."""
+"""What gets onto paper, or in front of it, without being print or pen.
 
-from functools import cache
-from pathlib import Path
+Sizes are in `unit`s: a pixel at about 130 dpi.
+"""
 
 import cv2
 import numpy as np
@@ -11,84 +11,66 @@ from esdocimg.arrays import Array, Grey
 from simulation.captures import Rng
 from simulation.views import waves
 
-FONTS = Path("/usr/share/fonts")
-HANDS = ("dkg*.ttf", "[Bb]reip*.ttf", "Kristi.ttf")
-"""From Debian's fonts-dkg-handwriting, fonts-breip and fonts-kristi."""
-STAMPS = ["PAID", "RECEIVED", "COPY", "12 MAR 2024", "APPROVED", "No. 4471", "ENTERED", "Accounts 7", "VOID"]
 LETTERS = list("eeettaaooinnsshrdlcumABKMPST0123456789    ")
 
 
-@cache
-def handwriting_fonts(folder: Path = FONTS) -> list[Path]:
-    return sorted(path for pattern in HANDS for path in folder.rglob(pattern))
+def lettering(text: str, height: float) -> Grey:
+    """The ink of a line of type, from 0 to 255."""
+    font = ImageFont.load_default(height)
+    image = Image.new("L", (int(font.getlength(text)) + 2, int(1.3 * height) + 1))
+    ImageDraw.Draw(image).text((1, 0), text, 255, font)
+    return np.asarray(image)
 
 
-def pen(shape: tuple[int, ...], count: int, unit: float, rng: Rng, places: Array | None = None) -> Array:
-    """Ink from 0 to 1: signatures, handwriting, underlinings, rings, ticks, crosses and filled boxes."""
-    ink = np.zeros(shape, np.uint8)
-    for _ in range(count):
-        near_print = places is not None and len(places) and rng.random() < 0.5
-        start = places[rng.integers(len(places))] if near_print else rng.random(2) * shape[::-1]
-        tone, width = int(rng.uniform(140, 255)), max(round(unit * rng.uniform(1, 3.2)), 1)
-        if rng.random() < 0.25:
-            _paste(ink, _handwriting(unit, rng) * (tone / 255), start, rng.normal(0, 6))
-            continue
-        for stroke in _strokes(rng):
-            path = (stroke + rng.normal(0, 0.5, stroke.shape)).astype(np.float32)
-            path = start + unit * cv2.resize(path, (2, 6 * len(path)), interpolation=cv2.INTER_CUBIC)
-            cv2.polylines(ink, [(path * 4).astype(np.int32)], False, tone, width, cv2.LINE_AA, shift=2)
-    return ink / np.float32(255)
-
-
-def _strokes(rng: Rng) -> list[Array]:
-    size, kind = rng.uniform(6, 22), rng.integers(7)
-    if kind == 0:
-        return [np.cumsum(rng.normal((size / 2, 0), size, (rng.integers(4, 18), 2)), axis=0)]
-    if kind == 1:
-        return [np.cumsum(rng.normal((2 * size, rng.normal(0, 1.5)), 1.2, (rng.integers(3, 8), 2)), axis=0)]
-    if kind == 2:
-        turn = np.linspace(0, rng.uniform(5.8, 8), 10) + rng.uniform(0, 6)
-        return [np.column_stack([np.cos(turn) * rng.uniform(1, 3), np.sin(turn)]) * size * rng.normal(1, 0.06, (10, 1))]
-    if kind == 3:
-        return [np.array([(-0.6, -0.2), (0, 0.6), (0, 0.6), (rng.uniform(0.7, 1.6), -rng.uniform(0.8, 1.6))]) * size]
-    if kind == 4:
-        return [rng.normal([(-0.7, -0.7 * way), (0, 0), (0.7, 0.7 * way)], 0.12) * size for way in (1, -1)]
-    turn = rng.uniform(0, 2 * np.pi, rng.integers(20, 70))
-    return [np.column_stack([np.cos(turn) * rng.uniform(1, 1.7), np.sin(turn)]) * size * 0.65]
-
-
-def _handwriting(unit: float, rng: Rng) -> Array:
-    size = unit * rng.uniform(20, 46)
-    font = ImageFont.truetype(rng.choice(handwriting_fonts()), size)
-    text = "".join(rng.choice(LETTERS, rng.integers(2, 12)))
-    image = Image.new("L", (int(font.getlength(text) + size), int(2 * size)))
-    ImageDraw.Draw(image).text((size / 2, size / 3), text, 255, font, stroke_width=rng.uniform(0, 0.6) * unit)
-    y, x = np.indices(image.size[::-1], np.float32)
-    x, y = (axis + 0.05 * size * waves(x.shape, 2 + len(text) // 2, rng) for axis in (x, y))
-    return cv2.remap(np.asarray(image), x, y, cv2.INTER_LINEAR)
-
-
-def stamp(shape: tuple[int, ...], unit: float, rng: Rng) -> Array:
-    """Ink from 0 to 1, pressed unevenly and askew."""
+def stamp(shape: tuple[int, ...], lines: list[Grey], unit: float, rng: Rng) -> Array:
+    """Ink from 0 to 1: these lines of type in a frame or askew, pressed unevenly."""
     face, ink = np.zeros((200, 440), np.uint8), np.zeros(shape, np.uint8)
-    for top, size in ((90, rng.uniform(1.2, 2)), (150, rng.uniform(0.8, 1.4))):
-        font = int(rng.choice([cv2.FONT_HERSHEY_SIMPLEX, cv2.FONT_HERSHEY_DUPLEX, cv2.FONT_HERSHEY_TRIPLEX]))
-        cv2.putText(face, str(rng.choice(STAMPS)), (40, top), font, size, 255, int(rng.integers(2, 7)), cv2.LINE_AA)
-    if rng.random() < 0.6:
+    for line, middle in zip(lines, (70, 135), strict=False):
+        zoom = min(rng.uniform(25, 60) / len(line), 360 / line.shape[1])
+        line = cv2.dilate(cv2.resize(line, None, fx=zoom, fy=zoom), np.ones((rng.integers(1, 5),) * 2, np.uint8))
+        paste(face, line, np.array((220, middle)), 0)
+    frame = rng.choice(3, p=(0.6, 0.25, 0.15))
+    if frame == 0:
         cv2.rectangle(face, (8, 25), (430, 175), 255, int(rng.integers(2, 8)))
-    elif rng.random() < 0.5:
+    elif frame == 1:
         cv2.ellipse(face, (220, 100), (212, 94), 0, 0, 360, 255, int(rng.integers(2, 8)), cv2.LINE_AA)
-    face = cv2.resize(face, None, fx=(zoom := unit * rng.uniform(0.4, 1)), fy=zoom, interpolation=cv2.INTER_AREA)
+    face = cv2.resize(face, None, fx=(zoom := unit * rng.uniform(0.35, 1)), fy=zoom, interpolation=cv2.INTER_AREA)
     face = face * (0.8 + 0.15 * waves(face.shape, 4, rng) + rng.uniform(0, 0.2) * waves(face.shape, 70, rng)).clip(0, 1)
-    _paste(ink, face, rng.random(2) * shape[::-1], rng.choice([-1, 1]) * rng.uniform(2, 35))
-    return ink * np.float32(rng.uniform(0.5, 0.95) / 255)
+    degrees = rng.normal(0, 2) if frame < 2 and rng.random() < 0.35 else rng.choice([-1, 1]) * rng.uniform(4, 35)
+    paste(ink, face, rng.random(2) * shape[::-1], degrees)
+    return ink * np.float32(rng.uniform(0.5, 1) / 255)
 
 
-def _paste(ink: Grey, piece: Array, centre: Array, degrees: float) -> None:
-    middle = np.array(piece.shape[::-1]) / 2
-    motion = cv2.getRotationMatrix2D(middle.tolist(), degrees, 1)
-    motion[:, 2] += centre - middle
-    np.maximum(ink, cv2.warpAffine(piece.astype(np.uint8), motion, ink.shape[::-1]), out=ink)
+def watermark(shape: tuple[int, ...], line: Grey, unit: float, rng: Rng) -> Array:
+    """Ink from 0 to 1: this line of type, very large and pale."""
+    ink, line = np.zeros(shape, np.uint8), line[:, : 6 * len(line)]
+    large = cv2.resize(line, None, fx=(zoom := unit * rng.uniform(70, 260) / len(line)), fy=zoom)
+    _, large = cv2.threshold(cv2.blur(large, (int(zoom) + 1,) * 2), rng.uniform(70, 130), 255, cv2.THRESH_BINARY)
+    paste(ink, large, rng.uniform(0.2, 0.8, 2) * shape[::-1], rng.choice([0, rng.uniform(25, 60)], p=(0.2, 0.8)))
+    return ink * np.float32(rng.uniform(0.1, 0.4) / 255)
+
+
+def paste(ink: Grey, piece: Array, centre: Array, degrees: float) -> None:
+    """Add a piece of ink, turned about its middle."""
+    reach = (
+        np.hypot(*piece.shape) / 2 if abs(degrees) > 10 else (np.array(piece.shape[::-1]) + 0.18 * max(piece.shape)) / 2
+    )
+    (left, top), (right, bottom) = ((centre + way * reach).clip(0, ink.shape[::-1]).astype(int) for way in (-1, 1))
+    if (window := ink[top:bottom, left:right]).size:
+        middle = np.array(piece.shape[::-1]) / 2
+        motion = cv2.getRotationMatrix2D(middle.tolist(), degrees, 1)
+        motion[:, 2] += centre - middle - (left, top)
+        np.maximum(window, cv2.warpAffine(piece.astype(np.uint8), motion, window.shape[::-1]), out=window)
+
+
+def photograph(shape: tuple[int, ...], rng: Rng) -> Grey:
+    """Soft shapes and grain, standing in for a photograph."""
+    rough = sum(waves(shape, cells, rng) * rng.uniform(0, most) for cells, most in ((3, 40), (12, 25), (40, 12)))
+    picture, size = (rng.uniform(30, 200) + rough).clip(0, 255).astype(np.uint8), np.array(shape[::-1])
+    for _ in range(rng.integers(9)):
+        centre, axes = rng.random(2) * size, rng.uniform(0.05, 0.5, 2) * size
+        cv2.ellipse(picture, (centre.tolist(), axes.tolist(), rng.uniform(0, 180)), rng.uniform(0, 255), -1)
+    return picture
 
 
 def feeder_marks(shape: tuple[int, ...], unit: float, rng: Rng) -> Array:
@@ -123,16 +105,12 @@ def covered(page: Grey, unit: float, rng: Rng) -> tuple[Grey, Array]:
     """The page behind a finger, a speaker's inset, a subtitle or the edge of a desk; and 1 where it is hidden."""
     size, kind = np.array(page.shape[::-1]), rng.integers(4)
     at, hidden = (rng.random(2) * size).astype(int), np.zeros(page.shape, np.uint8)
-    rough = sum(waves(page.shape, cells, rng) * rng.uniform(0, most) for cells, most in ((8, 40), (30, 25), (90, 12)))
-    front = (rng.uniform(20, 200) + rough).clip(0, 255).astype(np.uint8)
+    front = cv2.resize(photograph((len(page) // 2, page.shape[1] // 2), rng), page.shape[::-1])
     extent = (unit * rng.uniform(25, 130, 2)).astype(int)
     if kind == 0:
         cv2.ellipse(hidden, at.tolist(), extent.tolist(), rng.uniform(0, 180), 0, 360, 1, -1)
     elif kind == 1:
         cv2.rectangle(hidden, (at - extent).tolist(), (at + extent).tolist(), 1, -1)
-        for _ in range(6):
-            centre, axes = at + rng.normal(0, 0.5, 2) * extent, rng.uniform(0.1, 0.6, 2) * extent
-            cv2.ellipse(front, (centre.tolist(), axes.tolist(), rng.uniform(0, 180)), rng.uniform(0, 255), -1)
     elif kind == 2:
         return _subtitled(page, at, unit, rng)
     else:

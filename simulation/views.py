@@ -29,8 +29,11 @@ def printed(page: Grey, rng: Rng) -> Array:
     """Reflectances from 0 to 1, with strokes made thicker or thinner and the ink not quite black."""
     sheet = cv2.GaussianBlur(page, (0, 0), rng.uniform(0.3, 0.9))
     black = rng.uniform(0, 0.3)
-    tones = black + (1 - black) * np.linspace(0, 1, 256) ** np.exp(rng.uniform(-0.6, 0.8))
-    return cv2.LUT(sheet, tones.astype(np.float32))
+    tones = black + (1 - black) * np.linspace(0, 1, 256) ** np.exp(rng.uniform(-0.6, 1.1))
+    light = cv2.LUT(sheet, tones.astype(np.float32))
+    if rng.random() < 0.3:  # Toner lies unevenly.
+        light += (1 - light) * (rng.uniform(0, 0.05) * waves(page.shape, int(len(page) / rng.uniform(2, 6)), rng))
+    return light
 
 
 def view(page_shape: tuple[int, ...], frame: tuple[int, int], zoom: float, hardship: float, rng: Rng) -> Array:
@@ -46,6 +49,9 @@ def view(page_shape: tuple[int, ...], frame: tuple[int, int], zoom: float, hards
     for axis in range(2):
         bend = creases(flat.shape, 8, rng) if rng.random() < 0.4 else waves(flat.shape, 3, rng)
         flat[..., axis] += 0.008 * bend * hardship * max(frame)
+    if rng.random() < 0.5 * hardship:  # Crumples: small facets that lean every way.
+        corners = rng.normal(0, rng.uniform(0.5, 3), (*rng.integers(6, 16, 2), 2))
+        flat += zoom * max(page_shape) / 576 * cv2.resize(corners, small)
     size = np.array(page_shape[::-1])
     spare = np.maximum(size * 0.9 - np.array(frame) / zoom, 0)
     centre = size / 2 + rng.uniform(-0.5, 0.5, 2) * spare
@@ -59,9 +65,10 @@ def lit(light: Array, hardship: float, rng: Rng) -> Array:
         shadow = cv2.GaussianBlur((waves(light.shape, 3, rng) > 0.4).astype(np.float32), (0, 0), rng.uniform(1, 5))
         light *= 1 - rng.uniform(0.2, 0.75) * shadow
     if rng.random() < 0.5 * hardship:
-        facets = np.gradient(creases(light.shape, 10, rng), axis=0)
+        height = creases(light.shape, 10, rng)
+        facets = np.gradient(height, axis=0)
         light *= 1 + rng.uniform(0.03, 0.12) * np.clip(facets / (facets.std() + 1e-9), -3, 3)
-        ridges = cv2.Laplacian(cv2.GaussianBlur(creases(light.shape, 10, rng), (0, 0), 1.2), -1)
+        ridges = cv2.Laplacian(cv2.GaussianBlur(height, (0, 0), 1.2), -1)
         light *= 1 + rng.uniform(0, 0.07) * np.clip(ridges / (ridges.std() + 1e-9), -6, 3)
     if rng.random() < 0.25 * hardship:
         light += (0.95 - light) * (waves(light.shape, 3, rng) * rng.uniform(0.3, 0.9)).clip(0, 1)
@@ -74,9 +81,9 @@ def lit(light: Array, hardship: float, rng: Rng) -> Array:
 def sensed(light: Array, hardship: float, rng: Rng) -> Grey:
     """Defocus, shake, overexposure, noise, sharpening and JPEG."""
     light = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.3, 0.9 + 0.7 * hardship))
-    if rng.random() < 0.12 * hardship:
+    if rng.random() < 0.04 + 0.14 * hardship:
         far = (waves(light.shape, 1, rng) * 2).clip(0, 1)
-        light += far * (cv2.GaussianBlur(light, (0, 0), rng.uniform(2, 7)) - light)
+        light += far * (cv2.GaussianBlur(light, (0, 0), np.exp(rng.uniform(0.2, 2))) - light)
     if rng.random() < 0.3 * hardship:
         light = cv2.blur(light, (int(rng.choice([1, 3, 5])), int(rng.choice([1, 1, 3]))))
     if rng.random() < 0.15:
@@ -98,12 +105,14 @@ def thresholded(light: Array, rng: Rng) -> Grey:
     light = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.3, 0.9))
     middle = light.min() + (light.max() - light.min()) * rng.uniform(0.45, 0.8)
     white = light + 0.02 * rng.standard_normal(light.shape, np.float32) > middle
+    dust = (rng.random(light.shape, np.float32) < rng.choice([0, 1e-4, 3e-4])).view(np.uint8)
+    white &= cv2.dilate(dust, np.ones((2, 2), np.uint8)) == 0
     return cv2.resize((white * 255).astype(np.uint8), size, interpolation=cv2.INTER_NEAREST)
 
 
 def developed(light: Array, hardship: float, rng: Rng) -> Grey:
     """What a sensor of any kind makes of reflectances."""
-    if rng.random() < 0.25 * (1 - hardship):
+    if rng.random() < 0.22 * (1 - hardship) ** 3:
         return thresholded(light, rng)
     return sensed(lit(light, hardship, rng), hardship, rng)
 

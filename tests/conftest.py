@@ -5,6 +5,7 @@ If it is `none`, those that need a server are skipped.
 """
 
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -106,3 +107,10 @@ def in_namespace(tmp_path):
         return subprocess.run(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True).stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def invoice():
+    from benchmarks import paperwork
+
+    return paperwork.invoice(random.Random(3), size=12)

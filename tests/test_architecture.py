@@ -10,7 +10,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "esdocimg"
 LAYERS = [
-    "arrays errors jsonable text timing weights",
+    "arrays errors jsonable structure text timing weights",
     "outputs runtime workers",
     "features reading",
     "registration",

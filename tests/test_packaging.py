@@ -8,7 +8,8 @@ from importlib.metadata import packages_distributions
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-LOADED_BY_OTHERS = {"pillow-heif", "python-multipart"}  # by name in the reader, and by Starlette for forms
+LOADED_BY_OTHERS = {"pillow-heif", "python-multipart", "rapidocr"}
+"""By name in the reader, by Starlette for forms, and as a model's file."""
 
 
 def names(requirements):
@@ -26,7 +27,12 @@ def imported():
 
 def test_the_dependencies_are_what_is_imported():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    extras = [name for extra, listed in project["optional-dependencies"].items() if extra != "test" for name in listed]
+    extras = [
+        name
+        for extra, listed in project["optional-dependencies"].items()
+        if extra not in ("test", "training")
+        for name in listed
+    ]
     providers = packages_distributions()
     modules = set(imported()) - sys.stdlib_module_names - {"esdocimg"}
     used = names(providers.get(module, [module])[0] for module in modules)

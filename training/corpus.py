@@ -31,13 +31,13 @@ def from_command_line(description: str | None) -> tuple[Pages, Path, np.random.G
 
 
 def random_sheets(folder: Path, rng: np.random.Generator) -> Iterator[pypdfium2.PdfPage]:
-    """Endless pages from the PDFs below a folder: each subfolder equally often, and long PDFs more than short."""
-    shelves = [files for shelf in sorted(folder.iterdir()) if (files := sorted(shelf.rglob("*.pdf")))]
+    """Endless pages of the PDFs in a folder's subfolders: each equally often, and long PDFs more than short."""
+    shelves = [files for shelf in sorted(folder.iterdir()) if (files := sorted(shelf.glob("*.pdf")))]
     while True:
         files = shelves[rng.integers(len(shelves))]
         try:
             document = pypdfium2.PdfDocument(files[rng.integers(len(files))])
-        except (pypdfium2.PdfiumError, FileNotFoundError):
+        except pypdfium2.PdfiumError:
             continue
         with document:
             for number in rng.permutation(len(document))[: 1 + min(len(document) // 12, 4)]:

@@ -13,10 +13,8 @@ import numpy as np
 import torch
 
 from esdocimg.search.decision import THRESHOLD, Features
-from training.fitting import WEIGHTS
+from training.fitting import WEIGHTS, fit_weights
 
-SPREAD = 8.0
-"""Of the Gaussian prior on each weight."""
 FOR, EITHER = ("inliers",), ("bias",)
 """Every other feature can only count against a page."""
 BINS = (0, 0.01, 0.1, 0.3, THRESHOLD, 0.9, 0.99, 1.0001)
@@ -51,19 +49,12 @@ class Searches:
         return odds / torch.ones_like(odds).index_add(0, self._own, odds[self._other])
 
 
-def fit(searches: Searches) -> torch.Tensor:
-    signs = torch.tensor([0 if name in EITHER else 1 if name in FOR else -1 for name in Features._fields])
-    weights = torch.zeros(len(signs), dtype=torch.double, requires_grad=True)
-    optimiser = torch.optim.Adam([weights], 0.05)
-    for _ in range(4000):
-        misfit = torch.nn.functional.binary_cross_entropy(
-            searches.probabilities(weights), searches.right, searches.counted.double(), reduction="sum"
-        )
-        optimiser.zero_grad()
-        (misfit + (weights**2).sum() / (2 * SPREAD**2)).backward()
-        optimiser.step()
-        weights.data[weights.data * signs < 0] = 0
-    return weights.detach()
+def fit(searches: Searches) -> dict[str, float]:
+    def misfit(weights: torch.Tensor) -> torch.Tensor:
+        given, counted = searches.probabilities(weights), searches.counted.double()
+        return torch.nn.functional.binary_cross_entropy(given, searches.right, counted, reduction="sum")
+
+    return fit_weights(misfit, Features._fields, FOR, EITHER)
 
 
 def main() -> None:
@@ -73,8 +64,7 @@ def main() -> None:
     options = parser.parse_args()
     searches, path = Searches(options.searches), WEIGHTS / "decision.json"
     if options.action == "fit":
-        fitted = dict(zip(Features._fields, fit(searches).round(decimals=2).tolist(), strict=True))
-        path.write_text(json.dumps(fitted, indent=2) + "\n")
+        path.write_text(json.dumps(fit(searches), indent=2) + "\n")
     fitted = json.loads(path.read_text())
     given = searches.probabilities(torch.tensor([fitted[name] for name in Features._fields], dtype=torch.double))
     print("| Probability | Pages | Mean probability | Right |\n| --- | ---: | ---: | ---: |")

@@ -1,6 +1,6 @@
 """What the training scripts share: dense networks, their optimisation and their export."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,6 +9,8 @@ import torch
 from torch import nn
 
 WEIGHTS = Path(__file__).parent.parent / "esdocimg" / "weights"
+SPREAD = 8.0
+"""Of the Gaussian prior on each weight."""
 
 
 def dense(*widths: int) -> nn.Sequential:
@@ -45,3 +47,18 @@ def export(network: nn.Sequential, target: Path) -> None:
             arrays += [folded.weight.T, folded.bias]
     target.parent.mkdir(exist_ok=True)
     np.savez(target, *(np.ascontiguousarray(array.detach().numpy(), np.float16) for array in arrays))
+
+
+def fit_weights(
+    misfit: Callable[[torch.Tensor], torch.Tensor], names: Sequence[str], positive: Sequence[str], free: Sequence[str]
+) -> dict[str, float]:
+    """The most probable weights under a Gaussian prior. Those that are neither `positive` nor `free` stay negative."""
+    signs = torch.tensor([0 if name in free else 1 if name in positive else -1 for name in names])
+    weights = torch.zeros(len(signs), dtype=torch.double, requires_grad=True)
+    optimiser = torch.optim.Adam([weights], 0.05)
+    for _ in range(4000):
+        optimiser.zero_grad()
+        (misfit(weights) + (weights**2).sum() / (2 * SPREAD**2)).backward()
+        optimiser.step()
+        weights.data[weights.data * signs < 0] = 0
+    return dict(zip(names, weights.detach().round(decimals=2).tolist(), strict=True))

@@ -1,26 +1,32 @@
-"""Turn the trained change detector into the 8-bit one that is shipped.
+"""Turn the trained change detectors into the 8-bit ones that are shipped.
 
-python -m training.quantization detector.onnx --tiles A.npz C.npz
+python -m training.quantization CORPUS WORK/detectors.pt
 
 Weights get 7 bits, so that no sum overflows in AVX2's kernels and every processor gives the same result.
 """
 
 import argparse
+import io
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnx
+import torch
 from onnx import TensorProto, helper, numpy_helper
 
 from esdocimg.arrays import Array
-from esdocimg.comparison.channels import STEPS, ZERO, channels
+from esdocimg.comparison.channels import STEPS, ZERO
 from esdocimg.comparison.detector import CHANGED, SAME, blocks
-from esdocimg.runtime import runtime
+from esdocimg.runtime import runtime, session
+from training.detector import detectors
+from training.examples import RealExamples, SimulatedExamples
 from training.fitting import WEIGHTS
+from training.tiles import tiles_of
 
-TILES = 300
-"""From each file: half to set the scales, and half to measure the error."""
+TILES = 160
+"""Of each kind: half to set the scales, and half to measure the error."""
 KEPT = 99.999
 """The percentage of a layer's outputs that its 8 bits span."""
 
@@ -81,25 +87,39 @@ def quantized(model: onnx.ModelProto, samples: Array) -> onnx.ModelProto:
         return onnx.load(rounded)
 
 
+def exported(network: torch.nn.Module) -> onnx.ModelProto:
+    sizes, sample = {"channels": {2: "height", 3: "width"}}, (torch.zeros(1, len(STEPS), 64, 64),)
+    torch.onnx.export(
+        network,
+        sample,
+        file := io.BytesIO(),
+        input_names=["channels"],
+        dynamic_axes=sizes,
+        opset_version=13,
+        dynamo=False,
+    )
+    return onnx.load_from_string(file.getvalue())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("model", type=Path)
-    parser.add_argument("--tiles", type=Path, nargs="+", required=True)
-    parser.add_argument("--out", type=Path, default=WEIGHTS / "detector.onnx")
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("checkpoint", type=Path)
     options = parser.parse_args()
-    tiles = (np.load(path)["tiles"] for path in options.tiles)
-    samples = np.stack([blocks(channels(*tile)) for each in tiles for tile in each[:: len(each) // TILES + 1]])
-    exact = onnx.load(options.model)
-    on_blocks(exact)
-    rounded = quantized(exact, samples[::2])
-    on_bytes(rounded)
-    onnx.save(rounded, options.out)
-
-    runs = (exact, centred(samples[1::2])), (rounded, {"blocks": samples[1::2]})
-    logits = (runtime().InferenceSession(model.SerializeToString()).run(None, fed)[0] for model, fed in runs)
-    before, after = (each[:, CHANGED] - each[:, SAME] for each in logits)
-    error = (after - before)[np.abs(before) < 5]
-    print(f"Doubtful log odds move by {error.mean():+.2f}, with a deviation of {error.std():.2f}")
+    rng = np.random.default_rng(0)
+    kinds = (kind(options.corpus, rng) for kind in (SimulatedExamples, RealExamples))
+    samples = np.stack([blocks(planes) for each in kinds for planes, _ in islice(tiles_of(each, rng), TILES)])
+    networks = detectors()
+    networks.load_state_dict(torch.load(options.checkpoint))
+    for name, network in networks.eval().items():
+        on_blocks(exact := exported(network))
+        on_bytes(rounded := quantized(exact, samples[::2]))
+        onnx.save(rounded, WEIGHTS / f"{name}.onnx")
+        runs = (exact, centred(samples[1::2])), (rounded, {"blocks": samples[1::2]})
+        logits = (session(model.SerializeToString()).run(None, fed)[0] for model, fed in runs)
+        before, after = (each[:, CHANGED] - each[:, SAME] for each in logits)
+        error = (after - before)[np.abs(before) < 5]
+        print(f"{name}: doubtful log odds move by {error.mean():+.2f}, with a deviation of {error.std():.2f}")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,5 @@
-"""Write PDFs of made-up forms and slides, which manuals lack: figures, pale and coloured print, tints, large type.
+"""Write PDFs of made-up forms and slides, which manuals lack: figures, pale and coloured print, tints, large type."""
 
-python -m training.sheets FONT_FOLDER OUT_FOLDER
-"""
-
-import argparse
 import string
 from pathlib import Path
 
@@ -13,7 +9,6 @@ from reportlab.pdfbase.ttfonts import TTFError, TTFont
 from reportlab.pdfgen.canvas import Canvas
 
 from simulation.captures import Rng
-from simulation.marks import handwriting_fonts
 
 BUILT_IN = ["Helvetica", "Helvetica-Bold", "Helvetica-Oblique", "Times-Roman", "Times-Bold", "Courier"]
 LETTERS = list("eeeettaaooiinnsshhrrdlcum" + string.ascii_lowercase)
@@ -47,10 +42,10 @@ def draw(canvas: Canvas, fonts: list[str], rng: Rng) -> None:
     while y > 40:
         size = rng.uniform(5.5, 12) * (2 if slide else 1) * (rng.uniform(1.5, 4) if rng.random() < 0.1 else 1)
         pitch, rows = size * rng.uniform(1.2, 2.2), int(rng.integers(1, 3 if size > 20 else 7))
-        tint = rng.uniform(0, 0.95) if rng.random() < 0.25 else ground
+        tint = rng.choice([rng.uniform(0, 0.95), rng.uniform(0.1, 0.4)]) if rng.random() < 0.3 else ground
         canvas.setFillGray(tint)
         canvas.rect(30, y - rows * pitch - size / 2, width - 60, rows * pitch + size / 2, stroke=0, fill=1)
-        ink = 1.0 if tint < (0.55 if rng.random() < 0.8 else 0.12) else 0.0
+        ink = 1.0 if tint < (0.55 if rng.random() < 0.6 else 0.1) else 0.0
         canvas.setFillGray(ink + (tint - ink) * (rng.uniform(0.2, 0.7) if rng.random() < 0.3 else 0))
         font = str(rng.choice(fonts))
         canvas.setFont(font, size)
@@ -72,27 +67,20 @@ def draw(canvas: Canvas, fonts: list[str], rng: Rng) -> None:
         y -= rng.uniform(8, 50)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("fonts", type=Path)
-    parser.add_argument("out", type=Path)
-    options = parser.parse_args()
+def write_sheets(font_files: list[Path], out: Path) -> None:
     fonts = 3 * BUILT_IN
-    for path in sorted(set(options.fonts.rglob("*.tt[fc]")) - set(handwriting_fonts(options.fonts))):
+    for path in font_files:
         try:
-            pdfmetrics.registerFont(TTFont(path.stem, path))
-            fonts += [path.stem] * (4 if 0x3042 in pdfmetrics.getFont(path.stem).face.charToGlyph else 1)
+            pdfmetrics.registerFont(font := TTFont(path.stem, path))
         except TTFError:
             continue
-    options.out.mkdir(parents=True, exist_ok=True)
+        if all(ord(each) in font.face.charToGlyph for each in "Aa0"):
+            fonts += [path.stem] * (6 if 0x3042 in font.face.charToGlyph else 1)
+    out.mkdir(parents=True, exist_ok=True)
     rng = np.random.default_rng(1)
-    for number in range(50):
-        canvas = Canvas(str(options.out / f"{number}.pdf"))
+    for number in range(70):
+        canvas, own = Canvas(str(out / f"{number}.pdf")), [*rng.choice(fonts, 5)]
         for _ in range(12):
-            draw(canvas, fonts, rng)
+            draw(canvas, own, rng)
             canvas.showPage()
         canvas.save()
-
-
-if __name__ == "__main__":
-    main()

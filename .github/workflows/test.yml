@@ -68,7 +68,7 @@ jobs:
       - run: esdocimg demo
       # The other tests make what only Linux has, such as names that are not UTF-8.
       - run: >-
-          python -m pytest tests/documents tests/papers tests/search tests/splitting tests/ingest/test_ingest_changes.py
+          python -m pytest tests/diffing tests/stacks tests/duplicates tests/papers tests/search tests/splitting tests/ingest/test_ingest_changes.py
           tests/ingest/test_ingest_transfer.py tests/reading/test_reading_pdfs.py tests/stores/test_store_contract.py
 
   compose:

@@ -9,12 +9,9 @@ import typer
 from esdocimg.cli import options
 from esdocimg.cli.options import argument, option
 from esdocimg.cli.output import UNCONFIRMED, counted, note, say, say_json
-from esdocimg.cli.verdicts import say_differences
-from esdocimg.comparison.records import HEADLINES
+from esdocimg.cli.verdicts import explained, say_differences
 from esdocimg.diffing.records import PageDiff
 from esdocimg.errors import UsageError
-
-_COLORS = {"same": "green", "marked": "blue", "unsure": "yellow"}
 
 
 def diff(
@@ -26,12 +23,17 @@ def diff(
             "--show", "Draw what differs into this .png or .jpg. Several pages get FILE-1, FILE-2 and so on.", "FILE"
         ),
     ] = None,
+    ignore: options.Ignore = None,
+    allow_extra: Annotated[
+        bool,
+        option("--allow-extra", "Pages that only the copy has, such as a cover sheet, do not change the exit code."),
+    ] = False,
     password_file: options.PasswordFile = None,
     as_json: options.Json = False,
 ) -> None:
     """Is this copy what we sent? Tell changed print from added ink.
 
-    It needs no store. The exit code is 0 if the print is surely the same, whatever was signed or stamped on it, else 1.
+    It needs no store. The exit code is 0 if the print is surely the same, whatever ink was added to it, else 1.
 
     \b
     Example:
@@ -46,7 +48,9 @@ def diff(
         check_drawing(show, (original, copy))
     pictures = options.given_picture(original), options.given_picture(copy)
     agreeing = differing = findings = 0
-    with closing(Library.diff(*pictures, draw=bool(show), password=options.pdf_password(password_file))) as pages:
+    password = options.pdf_password(password_file)
+    found = Library.diff(*pictures, ignore=ignore or (), allow_extra=allow_extra, draw=bool(show), password=password)
+    with closing(found) as pages:
         several, ahead = _has_several(pages)
         for page in ahead:
             if as_json:
@@ -58,7 +62,7 @@ def diff(
                 check_drawing(path, (original, copy))
                 save_drawing(page.drawing, path)
                 note(f"Drawn in {path}")
-            agreeing += page.agrees and not page.blank
+            agreeing += page.agrees and not (page.blank or page.allowed)
             differing += not page.agrees
             findings += len(page.differences)
     if several and not as_json:
@@ -81,7 +85,8 @@ def _say_page(page: PageDiff, several: bool) -> None:
         name = f"Page {page.page}: "
     else:
         name = f"Page {page.page} (page {page.copy_page} of the copy): "
-    remarks = [remark for remark in (page.reason, page.moved and "out of order", page.blank and "blank") if remark]
-    color = "dim" if page.blank else _COLORS.get(page.verdict, "red")
-    say(name * several, (HEADLINES[page.verdict], color), f" ({'; '.join(remarks)})" if remarks else "")
+    remarks = page.reason, "out of order" * page.moved, "blank" * page.blank, "allowed" * page.allowed
+    say(name * several, *explained(page.verdict, *remarks, dim=page.blank or page.allowed))
     say_differences(page.differences)
+    if page.advice:
+        say("      ", page.advice)

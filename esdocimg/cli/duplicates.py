@@ -20,7 +20,7 @@ def duplicates(
     library: "Library",
     filters: Filters,
     files: Annotated[
-        bool, option("--files", "Group whole files: copies, signed copies, versions and parts of each other.")
+        bool, option("--files", "Group whole files: copies, marked copies, versions and parts of each other.")
     ] = False,
     html: Annotated[
         Path | None, option("--html", "Write a report with the files and pages side by side.", "FILE")

@@ -32,6 +32,12 @@ def argument(metavar: str, help: str) -> Any:
     return typer.Argument(metavar=metavar, help=help, show_default=False)
 
 
+Ignore = Annotated[
+    list[str] | None,
+    option(
+        "--ignore", "Do not compare this box of the original, as in 2:0.1,0.8,0.5,0.9 or all:0,0.95,1,1.", "PAGE:BOX"
+    ),
+]
 Json = Annotated[bool, option("--json", "Print JSON lines.")]
 Source = Annotated[
     str | None, option("--source", "The name of this machine in a shared store. [env: ESDOCIMG_SOURCE]", "NAME")

@@ -25,12 +25,18 @@ TOP = 5
 def search(
     library: "Library",
     filters: Filters,
-    pictures: Annotated[list[str], argument("PICTURE...", "Pictures or PDFs, or - for standard input.")],
+    pictures: Annotated[
+        list[str], argument("PICTURE...", "Pictures, PDFs or folders of them, or - for standard input.")
+    ],
     top: Annotated[int | None, option("--top", f"The most pages to list for a picture. [default: {TOP}]", "N")] = None,
     by: Annotated[Signal | None, option("--by", "Find the candidates by one signal alone.")] = None,
     min_color: Annotated[
         float | None, option("--min-color", "Only pages this close in colour. The paper's threshold is 0.75.", "S")
     ] = None,
+    no_compare: Annotated[
+        bool, option("--no-compare", "Only find the page, in about half the time. It says nothing of the print.")
+    ] = False,
+    text: Annotated[bool, option("--text", "Quote what the picture shows, from the original's text layer.")] = False,
     show: Annotated[
         Path | None, option("--show", "Draw the picture beside its page, into a .png or .jpg file.", "FILE")
     ] = None,
@@ -49,6 +55,9 @@ def search(
       esdocimg search photo.jpg --show found.png
       esdocimg search inbox/*.pdf --tag invoices --where 'date>=2024-01-01' --json
     """
+    from esdocimg.ingest import pictures_in
+
+    pictures = list(pictures_in(pictures))
     if show:
         _check_show(show, pictures)
     if kibana and not library.on_server:
@@ -62,6 +71,8 @@ def search(
         top=TOP if top is None else top,
         by=by,
         min_color=min_color,
+        compare=not no_compare,
+        text=text,
         password=password,
         workers=workers,
         **filters,
@@ -89,7 +100,7 @@ def search(
     if set(tally) == {"not found"} and not library.holds(**filters):
         note("No stored page passes the filters." if library.holds() else "The library is empty.")
         note("`esdocimg status` shows what it holds, and `esdocimg index PATH` adds to it.")
-    if tally["failed"] or tally["not found"]:
+    if tally["failed"] or tally["not found"] or tally["changed"]:
         raise typer.Exit(SOME_FAILED if tally["failed"] else UNCONFIRMED)
 
 
@@ -104,7 +115,13 @@ def _check_show(show: Path, pictures: list[str]) -> None:
 def _outcome(result: SearchResult) -> str:
     if result.error:
         return "failed"
-    return "found" if result.match else "ambiguous" if result.confirmed else "not found"
+    if not result.confirmed:
+        return (
+            "changed"
+            if result.hits and result.hits[0].verdict == "similar" and not result.hits[0].rewrapped
+            else "not found"
+        )
+    return "ambiguous" if result.ambiguous else "found but unsure" if result.hits[0].comparison == "unsure" else "found"
 
 
 def _link(library: "Library", result: SearchResult, kibana: str | None, space: str | None) -> str | None:

@@ -8,6 +8,7 @@ from esdocimg.cli import options
 from esdocimg.cli.options import argument, option
 from esdocimg.cli.output import SOME_FAILED, UNCONFIRMED, counted, note, report_failure, say, say_json, with_id
 from esdocimg.cli.progress import Bar
+from esdocimg.cli.verdicts import explained, say_differences
 from esdocimg.errors import UsageError
 from esdocimg.filters import Filters
 from esdocimg.text import ranges
@@ -30,11 +31,12 @@ def sort(
     ] = None,
     csv: Annotated[Path | None, option("--csv", "Write a row for each page, for a spreadsheet.", "FILE")] = None,
     html: Annotated[Path | None, option("--html", "Write a report of what to look at first.", "FILE")] = None,
+    ignore: options.Ignore = None,
     password_file: options.PasswordFile = None,
     workers: options.Workers = None,
     as_json: options.Json = False,
 ) -> None:
-    """Say which stored documents a stack holds, and whether each is complete, unchanged and signed.
+    """Say which stored documents a stack holds, and whether each is complete and unchanged.
 
     The pages may be in any order. The exit code is 0 if every page that is not blank is in a complete document, else 1.
 
@@ -62,6 +64,7 @@ def sort(
     with Bar("Sorting") as bar:
         found = library.sort(
             files,
+            ignore=ignore or (),
             draw=bool(html),
             password=password,
             workers=workers,
@@ -104,3 +107,9 @@ def _say_document(document: "SortedDocument") -> None:
     say((f"{document.status:<12}", _COLORS.get(document.status, "yellow")), where, name)
     if said := remarks(document):
         say(" " * 12, said)
+    for page in document.pages:
+        if page.verdict in ("changed", "unsure"):
+            say(" " * 12, f"Page {page.page}: ", *explained(page.verdict, page.reason))
+            say_differences([each for each in page.differences if each.kind != "added"], indent=12)
+            if page.advice:
+                say(" " * 12, page.advice)

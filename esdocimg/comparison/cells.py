@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import cv2
 import numpy as np
 
 from esdocimg.arrays import Array, Grey
-from esdocimg.comparison.records import Box
+from esdocimg.structure import Box
 
 CELL = 8
 """The side of a cell, in pixels."""
+GLYPH = 4
+"""The cells that one changed glyph takes up."""
 
 
 def padded(image: Array) -> Array:
@@ -56,5 +58,35 @@ def groups(cells: Array, gap: int = 1) -> Iterator[tuple[tuple[slice, slice], Ar
 
 def boxes(cells: Array, shape: tuple[int, ...], gap: int = 1) -> list[Box]:
     """Around each group, as fractions of a page of this shape."""
-    edges = ((x.start, y.start, x.stop, y.stop) for (y, x), _ in groups(cells, gap))
-    return [tuple((np.array(edge) * CELL / (shape[1::-1] * 2)).clip(0, 1).round(4).tolist()) for edge in edges]
+    return [box_of(window, shape) for window, _ in groups(cells, gap)]
+
+
+def box_of(window: tuple[slice, slice], shape: tuple[int, ...]) -> Box:
+    rows, columns = window
+    edges = np.array([columns.start, rows.start, columns.stop, rows.stop])
+    return tuple((edges * CELL / (shape[1::-1] * 2)).clip(0, 1).round(4).tolist())
+
+
+def seeded(odds: Array, low: float, high: float) -> Array:
+    """Hysteresis thresholding: the groups of cells above `low` that have one above `high`."""
+    labels = cv2.connectedComponents((odds > low).view(np.uint8))[1]
+    return np.isin(labels, labels[odds > high]) & (odds > low)
+
+
+def touching(cells: Array, others: Array) -> Array:
+    """The groups of cells that reach the others, with a cell around them."""
+    return grown(seeded(grown(cells) * (1 + grown(others).astype(np.float32)), 0, 1))
+
+
+def cells_in(boxes: Iterable[Box], shape: tuple[int, ...]) -> Array:
+    """A mask of the cells whose middles lie in any of these boxes, on a page of this shape."""
+    y, x = ((np.arange(0, side, CELL) + CELL / 2) / side for side in shape[:2])
+    mask = np.zeros((len(y), len(x)), bool)
+    for left, top, right, bottom in boxes:
+        mask[slice(*np.searchsorted(y, (top, bottom))), slice(*np.searchsorted(x, (left, right)))] = True
+    return mask
+
+
+def pixels_of(cells: Array, shape: tuple[int, ...]) -> Array:
+    """A mask of cells as one of the pixels of an image of this shape."""
+    return cells.repeat(CELL, 0).repeat(CELL, 1)[: shape[0], : shape[1]]

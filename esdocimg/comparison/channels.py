@@ -16,14 +16,18 @@ BLURS = (0.6, 5), (1.6, 9)
 PAGE_GRAIN, PICTURE_GRAIN = 4.0, 2.0
 """Contrast, in grey levels, below which detail is not brightened further."""
 PAPER = 230
+FADED, MOST_GAIN = 80, 4
+"""Print with less contrast, in grey levels, is stretched to it, by up to this factor."""
 ZERO, STEPS = 128, (63, 63, 21, 21, 12)
 """The byte that stands for 0, and for each plane how many steps make 1."""
 
 
 def exposed(picture: Grey, visible: Array) -> Grey:
-    """The picture with its brightest parts brought to the grey of paper."""
+    """The picture with its brightest parts brought to the grey of paper, and faded print made darker."""
     shown = picture[::4, ::4][visible[::4, ::4] > 0]
-    return cv2.convertScaleAbs(picture, alpha=PAPER / max(float(np.percentile(shown, 98)), 32) if len(shown) else 1)
+    darkest, brightest = np.percentile(shown, (0.1, 98)).tolist() if len(shown) else (0, PAPER)
+    gain = max(PAPER / max(brightest, 32), min(FADED / max(brightest - darkest, 1), MOST_GAIN))
+    return cv2.addWeighted(picture, gain, picture, 0, PAPER - gain * max(brightest, 32))
 
 
 def channels(page: Grey, picture: Grey, visible: Array) -> Array:

@@ -1,30 +1,40 @@
-"""The change detector: a fully convolutional network that sorts each cell of a registered pair into four classes."""
+"""The change detectors: fully convolutional networks that sort each cell of a registered pair into five classes.
+
+They form a cascade. The small screener looks at every cell, and the reviewer, which is twelve times its size, looks
+again wherever that was not sure of the same print.
+"""
 
 from __future__ import annotations
 
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import cv2
 import numpy as np
 
 from esdocimg import weights
 from esdocimg.arrays import Array, Grey
-from esdocimg.comparison.cells import padded
+from esdocimg.comparison.cells import grown, padded
 from esdocimg.comparison.channels import ZERO, channels
 from esdocimg.comparison.mosaic import mosaics
-from esdocimg.runtime import runtime
+from esdocimg.runtime import session
 
-SAME, CHANGED, ADDED, COVERED = range(4)
-"""Blur, shadows, creases and dust count as SAME; pen and stamps as ADDED; fingers, insets and subtitles as COVERED."""
+SAME, CHANGED, ADDED, COVERED, TYPED = range(5)
+"""SAME takes in blur, shadows, creases and dust. CHANGED is print that was replaced, removed or struck out. ADDED is
+pen, stamps and watermarks; COVERED is fingers, insets, subtitles and blots; TYPED is new type on bare paper."""
+Network = Literal["screener", "reviewer"]
+
+UNSEEN = -14.0
+"""The log odds of every class against SAME in a cell where neither image has any detail."""
+SCREENED = -5.0
+"""The screener's log odds of anything but the same print, below which a cell needs no review."""
+PLAINLY_CHANGED, PLAINLY_MANY = 4.0, 250
+"""With these log odds of a change in so many cells, about four lines, no review can acquit a page."""
 
 
 @cache
-def _network() -> Any:
-    options = runtime().SessionOptions()
-    options.intra_op_num_threads = 1
-    options.enable_mem_pattern = False  # It would keep a plan for every size.
-    return runtime().InferenceSession(weights.read("detector.onnx"), options, providers=["CPUExecutionProvider"])
+def _session(name: Network) -> Any:
+    return session(weights.read(f"{name}.onnx"))
 
 
 def blocks(planes: Array) -> Array:
@@ -36,24 +46,28 @@ def blocks(planes: Array) -> Array:
     return cv2.merge([plane.view(np.uint16)[row::2] for plane in rimmed for row in (0, 1)]).view(np.uint8)
 
 
-def scores(*stacks: Array) -> Array:
-    """For each stack of channels, a plane of cells for each class with its log odds against SAME."""
-    (logits,) = _network().run(None, {"blocks": np.stack([blocks(planes) for planes in stacks])})
-    return logits - logits[:, SAME, None]
-
-
-def against_rest(odds: Array) -> Array:
-    """The log odds of each class against all the others together."""
-    weights = np.exp(odds.clip(-40, 40))
-    weights[SAME] = 1
-    return np.log(weights / np.tensordot(1 - np.eye(len(odds), dtype=np.float32), weights, 1))
+def level(odds: Array, *classes: int) -> Array:
+    """For each cell, the log odds of these classes together against all the others."""
+    chances, chosen = np.exp(odds), np.isin(range(len(odds)), classes)
+    return np.log(chances[chosen].sum(axis=0) / chances[~chosen].sum(axis=0))
 
 
 def log_odds(page: Grey, picture: Grey, visible: Array, wanted: Array) -> Array:
-    """The scores of a whole pair. They are NaN away from the `wanted` cells."""
-    odds = np.full((4, *wanted.shape), np.nan, np.float32)
+    """For each class a plane of cells with its log odds against SAME. Only the `wanted` cells are looked at."""
+    odds = np.full((5, *wanted.shape), UNSEEN, np.float32)
+    odds[SAME] = 0
     images = [padded(image) for image in (page, picture, visible)]
-    for mosaic in mosaics(wanted):
-        rows, columns, sound = mosaic
-        odds[:, rows[sound], columns[sound]] = scores(channels(*map(mosaic.cut, images)))[0][:, sound]
+    _look("screener", images, wanted, wanted, odds)
+    if np.count_nonzero(odds[CHANGED] > PLAINLY_CHANGED) < PLAINLY_MANY:
+        doubtful = odds[SAME + 1 :].max(axis=0) > SCREENED
+        _look("reviewer", images, grown(doubtful, 1, 2), doubtful, odds)
     return odds
+
+
+def _look(network: Network, images: list[Grey], shown: Array, wanted: Array, odds: Array) -> None:
+    """Show a network some cells, and put its answers for the `wanted` among them into `odds`."""
+    for mosaic in mosaics(shown):
+        rows, columns, sound = mosaic
+        (logits,) = _session(network).run(None, {"blocks": blocks(channels(*map(mosaic.cut, images)))[None]})[0]
+        kept = sound & wanted[rows, columns]
+        odds[:, rows[kept], columns[kept]] = (logits[:, kept] - logits[SAME, kept]).clip(-30, 30)

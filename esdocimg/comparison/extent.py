@@ -6,12 +6,14 @@ import cv2
 import numpy as np
 
 from esdocimg.arrays import Array, Grey
-from esdocimg.comparison.cells import boxes, cell_max, grown
+from esdocimg.comparison.allowances import in_margin
+from esdocimg.comparison.cells import CELL, boxes, cell_max, grown
 from esdocimg.comparison.measures import Measures
-from esdocimg.comparison.records import Box
 from esdocimg.features.sizes import at_area
 from esdocimg.registration.correspondences import transform
+from esdocimg.registration.outlines import covered, outline_of
 from esdocimg.registration.pair import Pair
+from esdocimg.structure import Box, Structure
 
 AREA = 1_000_000
 PRINT = 47
@@ -19,6 +21,7 @@ PRINT = 47
 OTHER_GROUND = 0.2
 """A ground that differs by this share from the paper is a desk."""
 LEAST_CELLS = 3
+THIN = 0.01
 
 
 def unseen_print(page: Grey, visible: Array) -> list[Box]:
@@ -37,9 +40,16 @@ def unseen_print(page: Grey, visible: Array) -> list[Box]:
     return boxes(cells, page.shape, gap=4)
 
 
-def shows_more(copy: Grey, pair: Pair) -> bool:
-    """Whether the copy has print beyond the original's edges, so that the original is only a part of it."""
+def print_beyond(copy: Grey, pair: Pair, structure: Structure) -> tuple[list[Box], bool]:
+    """The print that a copy has beyond the original's edges.
+
+    Gives the lines in the copy's margin, as a fax adds them, each at the nearest edge of the original; and whether
+    there is any other, so that the original is only a part of the copy.
+    """
     copy = at_area(copy, AREA, most=1)
-    outline = transform(np.array([(0, 0), (1, 0), (1, 1), (0, 1)]), np.linalg.inv(pair.to_page))
-    corners = np.rint(outline.clip(-2, 3) * copy.shape[::-1]).astype(np.int32)
-    return bool(unseen_print(copy, cv2.fillConvexPoly(np.zeros_like(copy), corners, 1)))
+    beyond = unseen_print(copy, covered([outline_of(pair.to_page).clip(-2, 3)], copy.shape))
+    size = np.array(copy.shape[::-1]) * structure.millimetres / max(copy.shape)
+    lines = [box for box in beyond if in_margin(np.tile(size, 2) * box, size, CELL * size[0] / copy.shape[1])]
+    corners = [transform(np.reshape(box, (2, 2)), pair.to_page) for box in lines]
+    edges = [np.r_[each.min(axis=0).clip(0, 1 - THIN), each.max(axis=0).clip(THIN, 1)] for each in corners]
+    return [tuple(each.astype(float).round(4).tolist()) for each in edges], len(lines) < len(beyond)

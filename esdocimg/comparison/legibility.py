@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from esdocimg.arrays import Array
-from esdocimg.comparison.cells import near_mean
+from esdocimg.comparison.cells import grown, near_mean
 from esdocimg.comparison.measures import LEAST_CONTRAST, Measures
 
 SAME_LIGHT = 0.12
@@ -13,6 +13,8 @@ SAME_LIGHT = 0.12
 FADED = 0.5
 """Print has vanished if it keeps less than this share of the contrast that print near it keeps."""
 NEAR = 41, 41
+ONE_GREY, FULL = 90, 0.8
+"""A step in a preview of four greys, and the share of the usual contrast from which print is not faint."""
 
 
 def correlating(page: Measures, picture: Measures) -> Array:
@@ -32,3 +34,10 @@ def telling(page: Measures, picture: Measures, legible: Array, light: Array) -> 
     shows = seen > np.maximum(FADED * contrast * near_mean(seen / contrast, legible, NEAR), LEAST_CONTRAST)
     alike = np.abs(light - near_mean(light, legible, NEAR)) < SAME_LIGHT
     return shows | (alike & (contrast > 0.8 * np.median(contrast[legible])))
+
+
+def lost_by_old_preview(page: Measures, picture: Measures) -> Array:
+    """The cells whose print may be too faint for a preview of store format 1, which had four greys."""
+    usual = np.median(picture.contrast[page.glyphs]) if page.glyphs.any() else 255
+    faint = (page.contrast <= ONE_GREY) & (picture.contrast < FULL * usual)
+    return ~grown(page.glyphs & ~faint) & ~grown(picture.contrast >= FULL * usual) | faint & (page.ground < 200)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from esdocimg.jsonable import as_json
+from esdocimg.structure import Box
 
 Kind = Literal["changed", "added", "unclear"]
 PrintVerdict = Literal["same", "marked", "unsure", "changed", "different"]
-Box = tuple[float, ...]
 Corners = tuple[tuple[float, float], ...]
 
 SEVERITY: tuple[PrintVerdict, ...] = get_args(PrintVerdict)
@@ -33,9 +33,23 @@ HEADLINES: dict[DiffVerdict, str] = {
     "extra": "Not in the original",
 }
 
+
 BLURRED = "the copy is too blurred, coarse or creased to show a changed digit"
+CREASED = "folds or creases hide some of the print"
+HIDDEN = "something covers some of the print"
 PARTIAL = "the copy does not show all of the page"
 LARGER = "the copy has print beyond the edges of the original"
+OUTDATED = "the page was stored by an earlier version, which lost its faint print"
+OTHER_DOCUMENT = "so much differs that it is most likely another document on the same form"
+ADVICE = {
+    BLURRED: "Take it again from closer, in focus and in even light, or scan it in grey at 300 dpi.",
+    CREASED: "Flatten the paper and take it again.",
+    HIDDEN: "Move what covers it and take it again. If that is ink, read those places by eye.",
+    PARTIAL: "Take it again with the whole page in view.",
+    LARGER: "Read what lies beyond the original's edges, or take it again with only this page in view.",
+    OUTDATED: "Run `esdocimg index` on its file again.",
+}
+"""What to do, for each reason why a page is `unsure`."""
 
 KINDS: dict[Kind, str] = {"changed": "changed print", "added": "added ink", "unclear": "not checked"}
 
@@ -45,10 +59,11 @@ def percent(checked: float) -> str:
     return f"{int(100 * checked + 1e-6)}%"
 
 
-def checked_in_words(checked: float) -> str:
-    if checked == 1:
-        return "All the print in the picture was clear enough to show a changed digit."
-    return f"{percent(checked)} of the print in the picture was clear enough to show a changed digit."
+def in_a_sentence(verdict: PrintVerdict, reason: str | None, checked: float) -> str:
+    """What a search says of a hit's print."""
+    if verdict == "unsure":
+        return f"{percent(checked)} of the print was checked, but {reason}."
+    return "The print is the same." if verdict == "same" else f"{(reason or HEADLINES[verdict]).capitalize()}."
 
 
 @dataclass(frozen=True)
@@ -57,6 +72,16 @@ class Difference:
     """Changed print, ink added by a pen or stamp, or print that the picture does not show well enough."""
     box: Box
     """Left, top, right and bottom, as fractions of the stored or original page."""
+    was: str | None = None
+    now: str | None = None
+    """The words there on the original and on the copy: "" where there are none, None where they were not read."""
+
+    def wording(self, most: int = 200) -> str:
+        """As in `240.73 → 740.73`, with at most so many letters a side; nothing where no words are known."""
+        was, now = (each and (each if len(each) <= most else f"{each[: most - 1]}…") for each in (self.was, self.now))
+        if self.kind != "changed" or not (was or now):
+            return was or now or ""
+        return " → ".join("(not read)" if each is None else each or "(nothing)" for each in (was, now))
 
     def to_json(self) -> dict[str, Any]:
         return as_json(self)

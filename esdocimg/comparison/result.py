@@ -7,15 +7,18 @@ from typing import NamedTuple
 
 from esdocimg.arrays import Array, Rgb
 from esdocimg.comparison.measures import Measures
-from esdocimg.comparison.records import SEVERITY, Corners, Difference, Kind, PrintVerdict
+from esdocimg.comparison.records import OTHER_DOCUMENT, SEVERITY, Corners, Difference, Kind, PrintVerdict
 from esdocimg.registration.pair import Pair
+from esdocimg.structure import Box
 
 REGISTERED = 0.6
 """The share of agreeing print from which a picture lies on a page. Another page on the same form often has less."""
 RELATED = 0.2
 """The share of agreeing print below which a page is another one, and not this one changed."""
-MOST_RESIDUAL = 0.3
-"""Through blur no glyph agrees, but the words still leave less residual than this."""
+MOST_RESIDUAL, MOST_SUSPECTED = 0.3, 0.5
+"""Through blur no glyph agrees. But the words still leave less residual than this, and less print looks changed."""
+MANY_PLACES, MUCH_CHANGED = 10, 0.12
+"""Nobody alters a document in so many places and in this share of its print. It is another on the same form."""
 LINE = 60
 """The cells of about a line of print."""
 
@@ -29,7 +32,8 @@ class CellMaps(NamedTuple):
     glyphs: Array
     shown: Array
     changed: Array
-    """Masks of cells: the page's print, what the picture shows, and what it shows changed."""
+    unclear: Array
+    """Masks of cells: the page's print, what the picture shows, and what it shows changed or not well enough."""
 
 
 @dataclass(frozen=True)
@@ -37,14 +41,18 @@ class Comparison:
     """One picture held against one page. Amounts are in cells, of which a letter has about two."""
 
     differences: tuple[Difference, ...]
-    reason: str | None
-    """Why some of the print could not be checked."""
+    typed: tuple[Box, ...]
+    """The boxes of those `added` differences that are type, and so can be read."""
+    doubt: str | None
+    """Why some of the print could not be checked, if that is so."""
     checked: float
     """The share of the page's print within the picture where a changed digit would have been seen."""
     printed: int
     """The amount of the page's print within the picture."""
     agreement: float
     """The share of that print which correlates with the picture, however blurred, and is not suspected of a change."""
+    suspected: float
+    """The share of that print which the detectors hold more likely changed than not."""
     changed: float
     added: float
     """The amounts of changed print and of added ink that the detector expects."""
@@ -63,7 +71,7 @@ class Comparison:
             return "different"
         if self.shows("changed"):
             return "changed"
-        return "unsure" if self.reason else "marked" if self.shows("added") else "same"
+        return "unsure" if self.doubt else "marked" if self.shows("added") else "same"
 
     @property
     def severity(self) -> tuple[int, int]:
@@ -73,7 +81,9 @@ class Comparison:
     @property
     def likeness(self) -> float:
         """The `agreement`, or what the residual suggests in its place where blur hides the glyphs."""
-        return max(self.agreement, 1 - (1 - RELATED) * self.residual / MOST_RESIDUAL)
+        return max(
+            self.agreement, 1 - (1 - RELATED) * max(self.residual / MOST_RESIDUAL, self.suspected / MOST_SUSPECTED)
+        )
 
     @property
     def agreeing(self) -> float:
@@ -96,9 +106,12 @@ class Comparison:
         return self.agreement > RELATED and self.agreeing > LINE
 
     @property
-    def doubt(self) -> str | None:
-        """Why the verdict is `unsure`, if it is."""
-        return self.reason if self.verdict == "unsure" else None
+    def reason(self) -> str | None:
+        """Why the verdict is `unsure`; or, if it is `changed`, that it seems another document altogether."""
+        if self.verdict == "changed":
+            places = sum(each.kind == "changed" for each in self.differences)
+            return OTHER_DOCUMENT if places >= MANY_PLACES and self.changed > MUCH_CHANGED * self.printed else None
+        return self.doubt if self.verdict == "unsure" else None
 
     def shows(self, kind: Kind) -> bool:
         return any(each.kind == kind for each in self.differences)

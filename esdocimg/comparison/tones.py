@@ -14,8 +14,6 @@ MARGIN = 0.06
 LEAST_INK = 0.02
 """As a share of the brightness around it."""
 OTHER_TONE, OTHER_HUE = np.log(1.7), 0.3
-COLOURED = 0.06
-"""By how much the three colours of an ink differ, as a share of the brightness around it."""
 OTHER_GROUND = 60
 """In grey levels. Printers fill in the print on a dark band, so ink is compared on the page's main ground only."""
 EVEN = 0.12
@@ -48,12 +46,6 @@ def recoloured(page: Measures, picture: Measures, same: Array, light: Array) -> 
     same &= np.abs(ground - np.percentile(ground[same], 50, method="nearest")) < OTHER_GROUND
     found[same] = _other_hue(ink[same] / tone[same, None] - 1, seen[same] / shown[same, None] - 1)
     return _words(found) | _other_tone(np.log(tone + 1e-6), np.log(np.abs(shown) + 1e-6), same, light)
-
-
-def other_ink(page: Measures, picture: Measures) -> Array:
-    """The cells with strokes of a strong colour that the page does not have there: a stamp, however level it is."""
-    ours, theirs = (np.ptp(each.words, axis=2) for each in (page, picture))
-    return _cell_means(theirs - 2 * ours) > COLOURED
 
 
 def _other_hue(ours: Array, theirs: Array) -> Array:

@@ -1,3 +1,4 @@
 from .documents import diff as diff
+from .ignoring import Ignored as Ignored
 from .pairing import pair as pair
 from .records import PageDiff as PageDiff

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from esdocimg.arrays import Array, Rgb
+from esdocimg.comparison.allowances import without_margin
 from esdocimg.diffing.assignment import Label
 from esdocimg.features.blank import is_blank
-from esdocimg.features.sizes import grey
 from esdocimg.registration.correspondences import Anchors, transform
 from esdocimg.registration.outlines import ALONE, common_share, outline_of, picture_share
 from esdocimg.search.cascade import first_view
 from esdocimg.search.decision import Judged
+from esdocimg.search.picture import QueryPicture
 from esdocimg.search.pipeline import run_cascade
 from esdocimg.search.shortlist import Shortlist
 from esdocimg.stores import keys
@@ -60,14 +61,16 @@ def content_of(preview: bytes) -> bytes:
 
 
 def candidates_of(store: Store, scope: Scope, picture: Rgb) -> list[Candidate] | None:
-    """The stored pages that a picture may show, or None if it is blank."""
-    page = grey(picture)
+    """The stored pages that a picture may show, or None if it is blank but for a line in its margin."""
+    page = (query := QueryPicture(picture)).small
     if is_blank(page):
         return None
     if (first := first_view(page)) is None:
         return []
-    decision = run_cascade(store, page, first, Shortlist(store, page, scope), None)
+    decision = run_cascade(store, query, first, Shortlist(store, query, scope), None)
     judged = {each.page.placement.id: each for each in decision.pages if _may_be_it(each)}
+    if not judged and is_blank(without_margin(page)):
+        return None
     best = max((each.score for each in judged.values()), default=1)
     return [
         _candidate(Label(keys.content_of(stored.id), stored.page, stored.pages), judged[stored.id], best)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Generator
 from dataclasses import replace
 
-from esdocimg.comparison.pages import FULL_PIXELS
+from esdocimg.comparison.allowances import without_margin
 from esdocimg.diffing.checking import check
+from esdocimg.diffing.ignoring import Ignored
+from esdocimg.diffing.order import out_of_order
 from esdocimg.diffing.pairing import Pairing, Partner, look, pair
 from esdocimg.diffing.records import PageDiff
 from esdocimg.drawing.comparisons import draw_comparison, draw_strangers
@@ -22,14 +23,16 @@ from esdocimg.stores.memory import in_memory
 from esdocimg.stores.protocol import Scope, StoredPage
 
 
-def diff(original: Picture, copy: Picture, password: str | None, draw: bool) -> Generator[PageDiff, None, None]:
+def diff(
+    original: Picture, copy: Picture, password: str | None, draw: bool, ignored: Ignored, allow_extra: bool
+) -> Generator[PageDiff, None, None]:
     """A record for each page of the original, then one for each page that only the copy has."""
     with open_picture(original, password, "the original") as first, open_picture(copy, password, "the copy") as second:
+        ignored.check(len(first.numbers))
         stored, blank = _described(first)
         pairing = _paired(stored, second)
         partners = _partners(pairing, first.numbers, second.numbers)
-        ranks = {number: rank for rank, number in enumerate(sorted(partners, key=lambda n: (partners[n].sheet, n)), 1)}
-        in_order = _longest_rising([ranks[number] for number in sorted(partners)])
+        moved = out_of_order({number: partner.sheet for number, partner in partners.items()}, len(stored))
         extra = set(second.numbers) - {partner.sheet for partner in partners.values()}
         for page in stored:
             number, partner = page.page, partners.get(page.page)
@@ -39,19 +42,19 @@ def diff(original: Picture, copy: Picture, password: str | None, draw: bool) -> 
             if number in blank and partner.sheet in pairing.blank:
                 yield PageDiff(number, partner.sheet, "same", blank=True)
                 continue
-            theirs = second.read(partner.sheet, FULL_PIXELS)
-            checked = check(PicturePage(first, number), page.spots, theirs, partner)
+            theirs = PicturePage(second, partner.sheet)
+            checked = check(PicturePage(first, number), page.spots, theirs, partner, ignored.on(number))
             if checked is None:
-                drawing = draw_strangers(first.read(number, PAGE_PIXELS), theirs) if draw else None
+                drawing = draw_strangers(first.read(number, PAGE_PIXELS), theirs.read(PAGE_PIXELS)) if draw else None
                 yield PageDiff(number, partner.sheet, "different", drawing=drawing)
                 continue
             if checked.more:
                 extra.add(partner.sheet)
-            found, moved = checked.comparison, ranks[number] not in in_order
-            told = PageDiff(number, partner.sheet, found.verdict, found.differences, found.doubt, moved)
+            found = checked.comparison
+            told = PageDiff(number, partner.sheet, found.verdict, found.differences, found.reason, number in moved)
             yield replace(told, drawing=draw_comparison(found), aligned=found.colours) if draw else told
         for number in sorted(extra):
-            yield PageDiff(None, number, "extra", blank=number in pairing.blank)
+            yield PageDiff(None, number, "extra", blank=number in pairing.blank, allowed=allow_extra)
 
 
 def _described(original: OpenPicture) -> tuple[list[StoredPage], set[int]]:
@@ -70,7 +73,7 @@ def _described(original: OpenPicture) -> tuple[list[StoredPage], set[int]]:
 
 def _paired(stored: list[StoredPage], copy: OpenPicture) -> Pairing:
     if len(stored) == len(copy.numbers) == 1:  # There is nothing to choose.
-        return Pairing([], {1} if is_blank(grey(copy.read(1, PAGE_PIXELS))) else set())
+        return Pairing([], {1} if is_blank(without_margin(grey(copy.read(1, PAGE_PIXELS)))) else set())
     store = in_memory(stored)
     return pair(
         store,
@@ -98,18 +101,3 @@ def _partners(pairing: Pairing, numbers: range, sheets: range) -> dict[int, Part
 
 def _consistent(partner: Partner) -> bool:
     return bool(partner.candidate and partner.candidate.consistent)
-
-
-def _longest_rising(numbers: list[int]) -> set[int]:
-    """The most numbers that stand in rising order; the others are the ones that moved."""
-    ends: list[int] = []
-    before: dict[int, int] = {}
-    for number in numbers:
-        place = bisect_left(ends, number)
-        before[number] = ends[place - 1] if place else 0
-        ends[place : place + 1] = [number]
-    kept, last = set(), ends[-1] if ends else 0
-    while last:
-        kept.add(last)
-        last = before[last]
-    return kept

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from esdocimg.comparison.records import AGREEING, Difference, DiffVerdict
+from esdocimg.comparison.records import ADVICE, AGREEING, Difference, DiffVerdict
 from esdocimg.jsonable import as_json
 
 if TYPE_CHECKING:
@@ -26,6 +26,8 @@ class PageDiff:
     moved: bool = False
     """The copy has it out of order."""
     blank: bool = False
+    allowed: bool = field(default=False, repr=False)
+    """It is an extra page, and those were allowed."""
     drawing: Image | None = field(default=None, repr=False, compare=False)
     aligned: tuple[Rgb, Rgb] | None = field(default=None, repr=False, compare=False)
     """With the drawing: the original and the copy in one frame, if they are the same page."""
@@ -33,7 +35,12 @@ class PageDiff:
     @property
     def agrees(self) -> bool:
         """Whether the print is surely the same and in its place. Blank pages, as from a duplex scan, do not count."""
-        return self.blank or (self.verdict in AGREEING and not self.moved)
+        return self.blank or self.allowed or (self.verdict in AGREEING and not self.moved)
+
+    @property
+    def advice(self) -> str | None:
+        """What to do about an `unsure` page."""
+        return ADVICE.get(self.reason or "")
 
     def to_json(self) -> dict[str, Any]:
-        return as_json(self)
+        return as_json(self) | {"advice": self.advice}

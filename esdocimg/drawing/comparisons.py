@@ -10,13 +10,12 @@ from PIL import Image, ImageDraw, ImageFont
 from esdocimg.arrays import Rgb
 from esdocimg.comparison.records import HEADLINES, Difference, DiffVerdict
 from esdocimg.comparison.result import Comparison
-from esdocimg.drawing.results import BACKGROUND, BOX_COLORS, INK, draw_box, draw_legend
+from esdocimg.drawing.results import BACKGROUND, BOX_COLORS, COLORS, INK, draw_box, draw_legend
 
 PANEL, MARGIN, HEADER, LABEL = 1000, 28, 84, 44
 CLOSE_UP = 130
 """The height of a row of enlargements."""
 MOST_CLOSE_UPS = 8
-VERDICTS = {"same": "#12914b", "marked": BOX_COLORS["added"], "unsure": BOX_COLORS["unclear"]}
 
 
 def draw_comparison(found: Comparison) -> Image.Image:
@@ -61,7 +60,7 @@ def _sheet(panels: list[Image.Image], verdict: DiffVerdict, room_below: int) -> 
     height = HEADER + LABEL + max(panel.height for panel in panels) + MARGIN + room_below
     sheet = Image.new("RGB", (width, height), BACKGROUND)
     draw, left = ImageDraw.Draw(sheet), MARGIN
-    draw.rectangle((0, 0, width, HEADER), VERDICTS.get(verdict, BOX_COLORS["changed"]))
+    draw.rectangle((0, 0, width, HEADER), COLORS.get(verdict, BOX_COLORS["changed"]))
     draw.text((MARGIN, HEADER / 2), HEADLINES[verdict], "white", ImageFont.load_default(32), anchor="lm")
     for panel, label in zip(panels, ("Original", "Copy"), strict=True):
         draw.text((left, HEADER + LABEL / 2), label, INK, ImageFont.load_default(22), anchor="lm")

@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from esdocimg.arrays import Array, Rgb
-from esdocimg.comparison.records import KINDS, Corners, Difference, checked_in_words
-from esdocimg.search.records import SearchResult
+from esdocimg.comparison.records import KINDS, Corners, Difference, in_a_sentence
+from esdocimg.search.records import Hit, SearchResult
 
 PANEL = 900
 MARGIN = 32
@@ -19,22 +19,25 @@ OVERHANG = 0.3
 """How much of an outline beyond the page's edges is shown, as a fraction of the page."""
 BACKGROUND, INK = "#e9ecef", "#212529"
 BOX_COLORS = {"changed": "#d1242f", "added": "#1565d8", "unclear": "#b76e00"}
-FOOTER = 84
-COLORS = {"match": "#12914b", "similar": "#d97706", "unconfirmed": "#6b7280"}
+FOOTER, LINE, MOST_LINES = 64, 32, 8
+COLORS = {"same": "#12914b", "marked": "#12914b", "unsure": BOX_COLORS["unclear"], "changed": BOX_COLORS["changed"]}
+"""By comparison."""
+NEUTRAL = "#6b7280"
 
 
 def draw_result(picture: Rgb, result: SearchResult, page: Rgb | None) -> Image.Image:
     """The picture beside its best page. A dot marks the same corner of the picture and of its outline."""
     hit = result.hits[0] if result.hits else None
-    color = COLORS["similar" if result.ambiguous else hit.verdict if hit else "unconfirmed"]
+    color = COLORS.get(hit.comparison or "", NEUTRAL) if hit and not result.ambiguous else NEUTRAL
     corners = hit.corners if hit else None
-    checked = hit if hit and hit.verdict != "unconfirmed" else None
+    checked = hit if hit and hit.comparison else None
     panels = [_panel(picture, corners and ((0, 0), (1, 0), (1, 1), (0, 1)), color)]
     if page is not None:
         panels.append(_panel(page, corners, color, checked.differences if checked else ()))
+    lines = _remarks(checked) if checked else []
     width = max(PANEL, sum(panel.width for panel in panels))
     height = max(panel.height for panel in panels)
-    sheet = Image.new("RGB", (width, HEADER + height + FOOTER * bool(checked)), BACKGROUND)
+    sheet = Image.new("RGB", (width, HEADER + height + FOOTER * bool(checked) + LINE * len(lines)), BACKGROUND)
     left = 0
     for panel in panels:
         sheet.paste(panel, (left, HEADER + (height - panel.height) // 2))
@@ -43,16 +46,32 @@ def draw_result(picture: Rgb, result: SearchResult, page: Rgb | None) -> Image.I
     draw.rectangle((0, 0, width, HEADER), color)
     draw.text((MARGIN, HEADER / 2), _caption(result), "white", ImageFont.load_default(32), anchor="lm")
     if checked:
-        draw.text((MARGIN, HEADER + height), checked_in_words(checked.checked), INK, ImageFont.load_default(22))
-        draw_legend(sheet, MARGIN, HEADER + height + 52)
+        for row, line in enumerate(lines):
+            draw.text((MARGIN, HEADER + height + row * LINE), line, INK, ImageFont.load_default(22))
+        draw_legend(sheet, MARGIN, sheet.height - FOOTER // 2)
     return sheet
+
+
+def _remarks(hit: Hit) -> list[str]:
+    """Pillow's own font has little beyond ASCII, so words in other letters are left out."""
+    worded = (
+        (number, each.wording(40).replace("→", "->"))
+        for number, each in enumerate(hit.differences, 1)
+        if each.kind == "changed"
+    )
+    changes = [f"{number}: {words}" for number, words in worded if words and words.isascii() and words.isprintable()]
+    return [
+        in_a_sentence(hit.comparison or "same", hit.reason, hit.checked),
+        *filter(None, [hit.advice]),
+        *changes[:MOST_LINES],
+    ]
 
 
 def draw_box(image: Image.Image, number: int, difference: Difference) -> None:
     left, top, right, bottom = (np.array(difference.box) * np.tile(image.size, 2) + (-3, -3, 3, 3)).tolist()
     color, draw = BOX_COLORS[difference.kind], ImageDraw.Draw(image)
     draw.rounded_rectangle((left, top, right, bottom), 4, outline=color, width=2)
-    place = max(left - 8, 12), max(top - 8, 12)
+    place = max(left - 14, 12), max(top - 8, 12)
     draw.circle(place, 11, color)
     draw.text(place, str(number), "white", ImageFont.load_default(15), anchor="mm")
 
@@ -74,7 +93,10 @@ def _caption(result: SearchResult) -> str:
     page = f"page {hit.page} of {name}" if name.isascii() and name.isprintable() else f"page {hit.page}"
     if result.ambiguous:
         return f"Ambiguous. One of several is {page}"
-    lead = {"match": "Found:", "similar": "The print differs from", "unconfirmed": "Not found. The nearest is"}
+    if hit.verdict == "similar" and not hit.rewrapped:
+        return f"Another document on the form of {page}" if hit.reason else f"Found, but it differs: {page}"
+    found = "Found, but not all checked:" if hit.comparison == "unsure" else "Found:"
+    lead = {"match": found, "similar": "In other lines on", "unconfirmed": "Not found. The nearest is"}
     return f"{lead[hit.verdict]} {page}"
 
 

@@ -99,7 +99,5 @@ class Linker:
 
 def _verdict(original: PageSource, ours: Keypoints, copy: PageSource, theirs: Keypoints) -> PrintVerdict:
     """As `diff` would say, but "different" for part of a page."""
-    pixels = copy.read(FULL_PIXELS)
-    fit = fitted(ours, theirs) or located(ours, pixels)
-    found = compare_pages(original, pixels, fit, copy.coloured) if fit else None
-    return "different" if found is None or found.doubt in (PARTIAL, LARGER) else found.verdict
+    found = compare_pages(original, copy, lambda: fitted(ours, theirs) or located(ours, copy.read(FULL_PIXELS)))
+    return "different" if found is None or found.reason in (PARTIAL, LARGER) else found.verdict

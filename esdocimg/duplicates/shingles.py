@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from esdocimg.arrays import Array
+from esdocimg.reading import questions
 from esdocimg.runs import Run
 from esdocimg.stores.originals import Originals, record_of
 from esdocimg.stores.protocol import StoredPage
@@ -41,7 +42,8 @@ class Shingler:
         """Those of each page of this page's file."""
         record, file = record_of(self._store, first), self._originals.file(first)
         for number, page in enumerate(self._store.descriptions(record) if record else (), 1):
-            letters = filter(str.isalnum, unicodedata.normalize("NFKC", file.text(number) if file else "").casefold())
+            text = file and file.inspect(number, questions.text)
+            letters = filter(str.isalnum, unicodedata.normalize("NFKC", text or "").casefold())
             yield Shingles(_hashes(page.lines, SYMBOLS), _hashes(["".join(letters)], TEXT_BYTES))
 
 

@@ -20,6 +20,8 @@ INK = 0.16
 """Print that shows through from the other side darkens paper by less than this share."""
 CRISP_INK = 0.085
 """Paler print still counts if it darkens paper so much within three pixels. What shows through is blurred."""
+SHARP = 0.865
+"""Print of any tone has 0.9 of its contrast within three pixels, and what shows through at most 0.83."""
 LEAST_STEP = 12
 """Grey levels. A smaller step is noise, however dark the picture."""
 DUST = 11
@@ -38,7 +40,10 @@ def is_blank(grey: Grey) -> bool:
     if min(grey.shape) < WINDOW:
         return True
     small = at_area(grey, PREFILTER_AREA, most=1)
-    return _is_noise(small) or not (_is_well_inked(small) or _has_marks(_ink(at_area(grey, AREA, most=1))))
+    if (noise := _is_noise(small)) or _is_well_inked(small):
+        return noise
+    smooth = cv2.GaussianBlur(at_area(grey, AREA, most=1), (3, 3), 0.6)
+    return not (_has_marks(_ink(smooth)) or _is_faded(smooth))
 
 
 def _is_well_inked(page: Grey) -> bool:
@@ -48,8 +53,15 @@ def _is_well_inked(page: Grey) -> bool:
     return int(np.count_nonzero(contrast >= _share(paper, 2 * INK))) > WELL_INKED * contrast.size
 
 
-def _ink(page: Grey) -> Grey:
-    smooth = cv2.GaussianBlur(page, (3, 3), 0.6)
+def _is_faded(smooth: Grey) -> bool:
+    """Whether a page is full of print that is as pale as show-through, but sharp."""
+    contrast, paper = _gradient(smooth, WINDOW)
+    steepest = cv2.dilate(_gradient(smooth, 3)[0], np.ones((WINDOW - 2, WINDOW - 2), np.uint8))
+    pale = (contrast > max(2 * np.percentile(contrast[::4, ::4], 20), LEAST_STEP / 2)) & (contrast < _share(paper, INK))
+    return bool(pale.mean() > WELL_INKED and steepest[pale].mean() > SHARP * contrast[pale].mean())
+
+
+def _ink(smooth: Grey) -> Grey:
     contrast, paper = _gradient(smooth, WINDOW)
     crisp = (_gradient(smooth, 3)[0] >= _share(paper, CRISP_INK)).view(np.uint8)
     dark = (contrast >= _share(paper, INK)).view(np.uint8)

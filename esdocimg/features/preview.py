@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import io
+import json
+import struct
+import zlib
 
 import cv2
 import numpy as np
@@ -11,6 +14,7 @@ from PIL import Image
 from esdocimg.arrays import Grey, Rgb
 from esdocimg.features import strips
 from esdocimg.features.sizes import at_area, resized, scaled
+from esdocimg.structure import FormField, Structure
 
 THUMBNAIL_PIXELS = 14_000
 MOST_TINT = 2.0
@@ -26,6 +30,7 @@ FEW = 60
 """So few pixels with other print are not worth sixteen greys."""
 
 _FEW_GREYS, _MANY_GREYS = b"STRP", b"STRF"
+_STRUCTURED, _HEAD = b"PAGE", struct.Struct("<4sII")
 _DARKEST_TONE = {(_FEW_GREYS, 2): 3, (_FEW_GREYS, 4): 7, (_MANY_GREYS, 4): 15}
 """By mark and bit depth. Pages that were stored in format 1 may have eight greys."""
 
@@ -58,7 +63,55 @@ def _plain(page: Grey) -> Grey:
     return plain.view(np.uint8)
 
 
-def decode_preview(preview: bytes) -> Grey:
+def with_structure(preview: bytes, structure: Structure, page: Grey, printed: Grey | None) -> bytes:
+    """A preview that also holds the page's size, its empty fields, and the places where it is `printed` otherwise."""
+    places = [] if printed is None else _places(cv2.absdiff(page, printed := resized(printed, *page.shape[::-1])))
+    patches = b""
+    if printed is not None and places:
+        sheet = np.full_like(page, 255)
+        for left, top, right, bottom in places:
+            sheet[top:bottom, left:right] = printed[top:bottom, left:right]
+        sheet[0, 0] = page.min()  # Its greys are then stretched as the page's are.
+        patches = encode_preview(sheet)
+    fields = [(each.kind, each.box) for each in structure.fields if each.empty]
+    notes = zlib.compress(json.dumps([structure.millimetres, fields, places]).encode())
+    return _HEAD.pack(_STRUCTURED, len(notes), len(preview)) + notes + preview + patches
+
+
+def _places(difference: Grey) -> list[list[int]]:
+    stats = cv2.connectedComponentsWithStats(cv2.dilate((difference > 0).view(np.uint8), np.ones((5, 5), np.uint8)))[2]
+    return [[left, top, left + width, top + height] for left, top, width, height, _ in stats[1:].tolist()]
+
+
+def _parts(preview: bytes) -> tuple[bytes, bytes, bytes]:
+    """Its notes, its picture, and its patches. One that is only a picture has neither of the others."""
+    if not preview.startswith(_STRUCTURED):
+        return b"", preview, b""
+    _, notes, picture = _HEAD.unpack_from(preview)
+    start = _HEAD.size + notes
+    return preview[_HEAD.size : start], preview[start : start + picture], preview[start + picture :]
+
+
+def preview_structure(preview: bytes) -> Structure:
+    """What `with_structure` kept. The fields have no names."""
+    if not (notes := _parts(preview)[0]):
+        return Structure()
+    millimetres, fields, places = json.loads(zlib.decompress(notes))
+    return Structure(millimetres, tuple(FormField("", kind, tuple(box), True) for kind, box in fields), bool(places))
+
+
+def decode_preview(preview: bytes, printed: bool = False) -> Grey:
+    """The page as it shows on a screen, or as it is `printed`."""
+    notes, picture, patches = _parts(preview)
+    page = _decoded(picture)
+    if printed and patches:
+        page, other = page.copy(), _decoded(patches)
+        for left, top, right, bottom in json.loads(zlib.decompress(notes))[2]:
+            page[top:bottom, left:right] = other[top:bottom, left:right]
+    return page
+
+
+def _decoded(preview: bytes) -> Grey:
     mark = preview[: len(_FEW_GREYS)]
     if mark not in (_FEW_GREYS, _MANY_GREYS):
         # OpenCV takes a third of Pillow's time, which decodes every WebP as an animation in four channels.
@@ -77,9 +130,9 @@ def _share(image: Grey, low: int, high: int) -> float:
     return np.count_nonzero((image >= low) & (image <= high)) / image.size
 
 
-def page_picture(preview: bytes, thumbnail: bytes, side: int | None = None) -> Rgb:
+def page_picture(preview: bytes, thumbnail: bytes, side: int | None = None, printed: bool = False) -> Rgb:
     """A stored page for people to look at: the preview, tinted with the thumbnail's colours. `side` shrinks it."""
-    grey = decode_preview(preview)
+    grey = decode_preview(preview, printed)
     if side and side < max(grey.shape):
         grey = scaled(grey, side / max(grey.shape))
     small = np.asarray(Image.open(io.BytesIO(thumbnail)).convert("RGB"))

@@ -3,6 +3,7 @@ from .adding import add_documents as add_documents
 from .indexing import index_paths as index_paths
 from .outcomes import Outcome as Outcome
 from .outcomes import Progress as Progress
+from .pictures import pictures_in as pictures_in
 from .transfer import copy_store as copy_store
 from .transfer import remove_files as remove_files
 from .walking import stored_paths as stored_paths

@@ -11,8 +11,9 @@ from functools import partial
 from typing import BinaryIO
 
 from esdocimg.errors import UnreadableError
-from esdocimg.features.record import Description
+from esdocimg.features.record import PAGE_PIXELS, Description
 from esdocimg.ingest.stamps import size_in, stamp_of
+from esdocimg.reading import questions
 from esdocimg.reading.documents import Document, open_content
 from esdocimg.reading.formats import DIGEST, explained
 from esdocimg.reading.limits import check_bytes
@@ -82,9 +83,13 @@ def describe_pages(path: str, stamp: str, password: str | None, numbers: range) 
     for number in numbers:
         try:
             page, times = read_legibly(partial(document.read, number))
+            structure = document.inspect(number, questions.structure)
+            printed = (
+                document.read(number, round(times * PAGE_PIXELS), True) if structure and structure.annotated else None
+            )
         finally:
             _require_stamp(_last.file, stamp)
-        yield number, describe(page, times)
+        yield number, describe(page, times, structure, printed)
 
 
 def _require_stamp(file: BinaryIO, stamp: str) -> None:

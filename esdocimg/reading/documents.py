@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import io
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import BinaryIO, Protocol
+from typing import Any, BinaryIO, Protocol
 
 from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError
@@ -19,7 +19,7 @@ class Decoder(Protocol):
     pages: int
     locked: bool
 
-    def render(self, index: int, pixels: int, empty_fields: bool) -> Rgb: ...
+    def render(self, index: int, pixels: int, printed: bool) -> Rgb: ...
 
     def close(self) -> None: ...
 
@@ -66,14 +66,14 @@ class Document:
             self.close()
             raise
 
-    def read(self, number: int, pixels: int, empty_fields: bool = True) -> Rgb:
+    def read(self, number: int, pixels: int, printed: bool = False) -> Rgb:
         with explained(self._kind if self.pages == 1 else f"{self._kind} at page {number}"):
-            return self._decoder.render(number - 1, pixels, empty_fields)
+            return self._decoder.render(number - 1, pixels, printed)
 
-    def text(self, number: int) -> str:
-        """The text layer of a PDF's page. Other formats have none."""
+    def inspect(self, number: int, question: Callable[[Any], Any]) -> Any:
+        """What a function says of a PDF's page, given as PDFium's. None for a raster."""
         with explained(self._kind):
-            return self._decoder.text(number - 1) if hasattr(self._decoder, "text") else ""
+            return self._decoder.inspect(number - 1, question) if hasattr(self._decoder, "inspect") else None
 
     def close(self) -> None:
         self._decoder.close()

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import atexit
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from queue import SimpleQueue
+from typing import Any
 
 from esdocimg.arrays import Rgb
 from esdocimg.reading import limits
@@ -28,8 +29,11 @@ class RemoteDocument:
         self._child = child
         self.pages: int = child.call(_open, content, password)
 
-    def read(self, number: int, pixels: int, empty_fields: bool = True) -> Rgb:
-        return self._child.call(_read, number, pixels, empty_fields)
+    def read(self, number: int, pixels: int, printed: bool = False) -> Rgb:
+        return self._child.call(_read, number, pixels, printed)
+
+    def inspect(self, number: int, question: Callable[[Any], Any]) -> Any:
+        return self._child.call(_inspect, number, question)[0]
 
 
 @contextmanager
@@ -97,8 +101,12 @@ def _open(content: str | bytes, password: str | None) -> Iterator[int]:
     yield _document[0].pages
 
 
-def _read(number: int, pixels: int, empty_fields: bool) -> Iterator[Rgb]:
-    yield _document[0].read(number, pixels, empty_fields)
+def _read(number: int, pixels: int, printed: bool) -> Iterator[Rgb]:
+    yield _document[0].read(number, pixels, printed)
+
+
+def _inspect(number: int, question: Callable[[Any], Any]) -> Iterator[tuple[Any]]:
+    yield (_document[0].inspect(number, question),)  # A bare None would be a sign of life.
 
 
 def _close() -> Iterator[None]:

@@ -5,18 +5,21 @@ from __future__ import annotations
 import math
 import os
 import re
+from collections.abc import Callable
 from contextlib import closing, nullcontext
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 import pypdfium2 as pdfium
 
 from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError
 from esdocimg.reading.annotations import add_appearances
-from esdocimg.reading.fields import without_empty_fields
+from esdocimg.reading.fields import as_printed
 from esdocimg.reading.formats import LockedError
 from esdocimg.reading.limits import MAX_SIDE
 from esdocimg.reading.omissions import check_fonts, check_images
+
+Answer = TypeVar("Answer")
 
 TAIL_BYTES = 1 << 16
 PAGES_PER_OPENING = 200  # PDFium keeps every object that it has parsed until the document is closed.
@@ -51,12 +54,12 @@ class PdfDecoder:
     def member(self, index: int) -> bytes:
         return bytes(self._pdf.get_attachment(index).get_data())
 
-    def text(self, index: int) -> str:
+    def inspect(self, index: int, question: Callable[[pdfium.PdfPage], Answer]) -> Answer:
         with closing(self._pdf[index]) as page:
-            return page.get_textpage().get_text_bounded()
+            return question(page)
 
-    def render(self, index: int, pixels: int, empty_fields: bool) -> Rgb:
-        """The page as a viewer shows it: cropped, rotated, with annotations and form fields."""
+    def render(self, index: int, pixels: int, printed: bool) -> Rgb:
+        """The page, cropped and rotated, with annotations and fields as a viewer shows them or as `printed`."""
         if self._rendered == PAGES_PER_OPENING:
             self.close()
             self._open()
@@ -65,11 +68,12 @@ class PdfDecoder:
         try:
             width, height = page.get_size()
             scale = min(math.sqrt(pixels / (width * height)), MAX_SIDE / max(width, height))
+            flags = pdfium.raw.FPDF_PRINTING if printed else 0
             check_fonts(page)
             add_appearances(page)
             # The bitmap's buffer belongs to Python, so the array outlives the page without a copy.
-            with nullcontext() if empty_fields else without_empty_fields(page):
-                drawn = page.render(scale=scale, rev_byteorder=True).to_numpy()
+            with as_printed(page) if printed else nullcontext():
+                drawn = page.render(scale=scale, rev_byteorder=True, extra_flags=flags).to_numpy()
             check_images(page, drawn)
             return drawn
         finally:

@@ -6,7 +6,8 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
-from typing import Generic, TypeAlias, TypeVar
+from functools import cached_property
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 from PIL import Image
@@ -16,9 +17,12 @@ from esdocimg.errors import UnreadableError
 from esdocimg.reading.documents import Document
 from esdocimg.reading.formats import explained
 from esdocimg.reading.guarded import RemoteDocument, open_guarded
+from esdocimg.reading.questions import digital, structure, words
+from esdocimg.structure import Structure, Word
 
 Picture: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | Array
 File = TypeVar("File")
+Answer = TypeVar("Answer")
 
 KEPT_OPEN = 4
 
@@ -35,7 +39,7 @@ class OpenPicture:
     def numbers(self) -> range:
         return range(1, 1 + (1 if isinstance(self._source, np.ndarray | Image.Image) else self._source.pages))
 
-    def read(self, number: int, pixels: int, empty_fields: bool = True) -> Rgb:
+    def read(self, number: int, pixels: int, printed: bool = False) -> Rgb:
         """A PDF's page is drawn at an area of `pixels`. A raster is shrunk to about that, if it is larger."""
         from esdocimg.reading.pixels import from_array, from_image
 
@@ -44,12 +48,16 @@ class OpenPicture:
             if number not in self.numbers:
                 raise UnreadableError(f"there is no page {number}: the last is {len(self.numbers)}")
             if not isinstance(source, np.ndarray | Image.Image):
-                return source.read(number, pixels, empty_fields)
+                return source.read(number, pixels, printed)
             with explained("picture"):
                 return from_array(source, pixels) if isinstance(source, np.ndarray) else from_image(source, pixels)
 
-    def text(self, number: int) -> str:
-        return self._source.text(number) if isinstance(self._source, Document) else ""
+    def inspect(self, number: int, question: Callable[[Any], Answer]) -> Answer | None:
+        """The answer to one of the `questions` for a PDF's page. None for a raster."""
+        with named(self.name):
+            return (
+                None if isinstance(self._source, np.ndarray | Image.Image) else self._source.inspect(number, question)
+            )
 
 
 @dataclass(frozen=True)
@@ -59,12 +67,26 @@ class PicturePage:
     picture: OpenPicture
     number: int
     _read: dict[tuple[int, bool], Rgb] = field(default_factory=dict, repr=False, compare=False)
-    coloured = True
+    coloured, lossy = True, False
 
-    def read(self, pixels: int, empty_fields: bool = True) -> Rgb:
-        if (key := (pixels, empty_fields)) not in self._read:
-            self._read[key] = self.picture.read(self.number, pixels, empty_fields)
+    def read(self, pixels: int, printed: bool = False) -> Rgb:
+        if (key := (pixels, printed)) not in self._read:
+            self._read[key] = self.picture.read(self.number, pixels, printed)
         return self._read[key]
+
+    @cached_property
+    def structure(self) -> Structure:
+        return self.picture.inspect(self.number, structure) or Structure()
+
+    @cached_property
+    def words(self) -> list[Word]:
+        """The words of its text layer that are drawn, in the file's order."""
+        return self.picture.inspect(self.number, words) or []
+
+    @cached_property
+    def digital(self) -> bool:
+        """Whether a program drew it, so that it has no noise."""
+        return bool(self.picture.inspect(self.number, digital))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import io
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import BinaryIO, Protocol
+from typing import Any, BinaryIO, Protocol
 
 from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError
@@ -21,7 +21,9 @@ class Member(Protocol):
     pages: int
     locked: bool
 
-    def read(self, number: int, pixels: int, empty_fields: bool) -> Rgb: ...
+    def read(self, number: int, pixels: int, printed: bool) -> Rgb: ...
+
+    def inspect(self, number: int, question: Callable[[Any], Any]) -> Any: ...
 
     def close(self) -> None: ...
 
@@ -41,12 +43,19 @@ class PortfolioDecoder:
                 self.locked |= member.locked
             check_pages(self.pages)
 
-    def render(self, index: int, pixels: int, empty_fields: bool) -> Rgb:
+    def render(self, index: int, pixels: int, printed: bool) -> Rgb:
         if index < self._cover.pages:
-            return self._cover.render(index, pixels, empty_fields)
+            return self._cover.render(index, pixels, printed)
         holder = bisect_right(self._starts, index) - 1
         with self._member(holder) as member:
-            return member.read(index - self._starts[holder] + 1, pixels, empty_fields)
+            return member.read(index - self._starts[holder] + 1, pixels, printed)
+
+    def inspect(self, index: int, question: Callable[[Any], Any]) -> Any:
+        if index < self._cover.pages:
+            return self._cover.inspect(index, question)
+        holder = bisect_right(self._starts, index) - 1
+        with self._member(holder) as member:
+            return member.inspect(index - self._starts[holder] + 1, question)
 
     def close(self) -> None:
         self._close_member()

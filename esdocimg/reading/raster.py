@@ -58,7 +58,7 @@ class RasterDecoder:
             self._image.seek(self._frames[index])
         return self._image
 
-    def render(self, index: int, pixels: int, empty_fields: bool) -> Rgb:
+    def render(self, index: int, pixels: int, printed: bool) -> Rgb:
         image, frame = self.header(index), self._frames[index]
         width, height = image.size
         check_pixels(width, height)

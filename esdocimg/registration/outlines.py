@@ -65,3 +65,18 @@ def covered(outlines: Iterable[Array], shape: tuple[int, ...]) -> Array:
     for outline in outlines:
         cv2.fillPoly(mask, [np.rint(outline * shape[1::-1]).astype(np.int32)], (1,))
     return mask
+
+
+def corners_of(to_page: Array) -> Corners:
+    """Where the picture's corners fall on the page.
+
+    A corner above the horizon has no place in the page's plane, so the map is then taken without perspective.
+    """
+    frame = np.array([(0, 0, 1), (1, 0, 1), (1, 1, 1), (0, 1, 1)], float)
+    centre = np.linalg.solve(to_page, (0.5, 0.5, 1))
+    centre /= centre[2]
+    points = frame @ to_page.T / (to_page[2] @ centre)
+    if points[:, 2].min() < 0.05:
+        slopes = (to_page[:2, :2] - np.outer((0.5, 0.5), to_page[2, :2])) / (to_page[2] @ centre)
+        points = np.column_stack([0.5 + (frame[:, :2] - centre[:2]) @ slopes.T, np.ones(4)])
+    return tuple((round(x / w, 4), round(y / w, 4)) for x, y, w in points.tolist())

@@ -11,6 +11,7 @@ from esdocimg.arrays import Array, Grey
 from esdocimg.features.sizes import scaled
 from esdocimg.registration.correspondences import Anchors, Fit, homography, zoom_at
 from esdocimg.registration.flow import Flow
+from esdocimg.registration.outlines import SQUARE
 from esdocimg.registration.rectification import rectified_anchors
 from esdocimg.registration.warp import CELL, Warp
 
@@ -57,6 +58,12 @@ class Pair:
     def agreement(self) -> float:
         return self.settled / max(self.settled + self.lost, 1)
 
+    def strains(self) -> Array:
+        """The highest strain near each square of 8 x 8 pixels of the page."""
+        grid = np.zeros([-(-side // CELL) for side in self.page.shape], np.float32)
+        grid[tuple(slice(each.start // CELL, each.stop // CELL) for each in self.warp.window)] = self.warp.strain()
+        return cv2.dilate(grid, np.ones((3, 3), np.uint8)).repeat(2, 0).repeat(2, 1)
+
     def warped(self, image: Array) -> Array:
         """The picture at any size, or in colour, warped into this frame."""
         small = scaled(image, self.warp.picture_size[0] / image.shape[1])
@@ -72,6 +79,13 @@ def register(page: Grey, picture: Grey, fit: Fit, hopeless: float = HOPELESS) ->
     if thorough is None or thorough.settled < quick.settled:
         return quick
     return thorough if thorough.lost < (1 if quick.strain > BENT else MENDED) * quick.lost else quick
+
+
+def coinciding(page: Grey, picture: Grey) -> Pair:
+    """The pair of two images of one size that lie on each other as they are."""
+    corners = SQUARE * page.shape[::-1]
+    warp = Warp(page.shape, page.shape, corners, corners)
+    return Pair(page, picture, np.ones_like(page), warp, np.eye(3), settled=1, astray=np.empty((0, 2)), strain=0)
 
 
 def _pinned(pair: Pair, fit: Fit) -> bool:

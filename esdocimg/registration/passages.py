@@ -31,7 +31,7 @@ from esdocimg.registration.words import (
     NEAR,
     SIZE,
     SPACE,
-    Word,
+    WordImage,
     best_match,
     cut_words,
     followed,
@@ -55,7 +55,7 @@ class Passage:
     def __init__(self, picture: Grey) -> None:
         picture = evenly_lit(dark_on_light(picture))
         lines = read_lines(picture, find_ridges(picture))
-        self._words: list[Word] = []
+        self._words: list[WordImage] = []
         self._readings: list[Lines] = []
         if not len(lines.starts) or _letter_count(picture) < LEAST_LETTERS:
             return

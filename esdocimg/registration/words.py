@@ -23,7 +23,7 @@ ALIKE = 0.7
 MOST_SKIPPED, MOST_FALSE_SEEDS = 2, 30
 
 
-class Word(NamedTuple):
+class WordImage(NamedTuple):
     line: int
     corner: complex
     """Its top left."""
@@ -45,7 +45,7 @@ def strokes_of(level: Array) -> Array:
     return smooth - cv2.blur(smooth, (4 * SIZE + 1, 1))
 
 
-def cut_words(strokes: Array, runs: list[Array]) -> Iterator[Word]:
+def cut_words(strokes: Array, runs: list[Array]) -> Iterator[WordImage]:
     """Line by line, at the widest gaps. A run is the points along a line, as complex numbers."""
     middles = np.array([run.mean() for run in runs])
     heights = np.sort(middles.imag)
@@ -67,10 +67,10 @@ def cut_words(strokes: Array, runs: list[Array]) -> Iterator[Word]:
             if len(inked):
                 start, end, top = max(inked[0] - SIZE // 2, 0), inked[-1] + SIZE // 2 + 1, tops[(start + end) // 2]
                 own = strokes[top : top + 2 * HALF_HEIGHT, left + start : left + end]
-                yield Word(int(lines[at]), complex(left + start, top), own)
+                yield WordImage(int(lines[at]), complex(left + start, top), own)
 
 
-def followed(words: list[Word], page: Array, seeds: list[tuple[int, complex]]) -> dict[int, complex]:
+def followed(words: list[WordImage], page: Array, seeds: list[tuple[int, complex]]) -> dict[int, complex]:
     """The corner on the page of each word that is found. A seed is a word and where its corner may lie."""
     found: dict[int, complex] = {}
     false = 0
@@ -87,7 +87,7 @@ def followed(words: list[Word], page: Array, seeds: list[tuple[int, complex]]) -
 
 
 def _run(
-    words: list[Word], page: Array, found: dict[int, complex], last: int, corner: complex, step: int
+    words: list[WordImage], page: Array, found: dict[int, complex], last: int, corner: complex, step: int
 ) -> dict[int, complex]:
     """Go on from a word while few words in a row are lacking, as a hyphenated or a changed one is."""
     run, at = {}, last + step

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import PureWindowsPath
 
+from esdocimg.comparison.records import KINDS, Difference
 from esdocimg.outputs import MARK
 from esdocimg.text import plain
 
@@ -24,7 +25,7 @@ th, td { padding: 0.3rem 1.25rem 0.3rem 0; border-bottom: 1px solid #8883; text-
 bdi { overflow-wrap: anywhere; }
 small { display: block; opacity: 0.75; font-weight: normal; }
 .changed { color: light-dark(#d1242f, #ff7b72); }
-.incomplete, .unsure, .unknown { color: light-dark(#9a5c00, #e3b341); }
+.incomplete, .unsure, .unclear, .unknown { color: light-dark(#9a5c00, #e3b341); }
 .complete { color: light-dark(#0f7b3f, #56d364); }
 </style>
 """
@@ -60,3 +61,9 @@ def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     lines = [f"<tr>{''.join(f'<th>{cell}</th>' for cell in header)}</tr>\n"]
     lines += [f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>\n" for row in rows]
     return f"<table>\n{''.join(lines)}</table>\n"
+
+
+def differences(found: Sequence[Difference]) -> str:
+    """A list, numbered as in a drawing."""
+    items = (f'<li><span class="{each.kind}">{KINDS[each.kind]}</span> {text(each.wording())}</li>\n' for each in found)
+    return f"<ol>\n{''.join(items)}</ol>\n"

@@ -57,6 +57,8 @@ def report(documents: Sequence[SortedDocument]) -> Iterator[str]:
                 yield markup.figure(page.drawing, _caption(page))
             elif page.reason:
                 yield f"<p>{_caption(page)}</p>\n"
+            if page.differences:
+                yield markup.differences(page.differences)
         yield "</div>\n</section>\n"
     yield "</html>\n"
 
@@ -75,4 +77,5 @@ def _caption(page: SortedPage) -> str:
     words = f"Page {page.stack_page} of the stack"
     words += f" is page {page.page}. {HEADLINES[page.verdict]}" if page.page else ""
     words += f" ({markup.text(page.reason)})" if page.reason else ""
-    return words + (". Compared with the stored preview." if page.checked == "preview" else ".")
+    words += ". Compared with the stored preview." if page.checked == "preview" else "."
+    return f"{words} {markup.text(page.advice)}" if page.advice else words

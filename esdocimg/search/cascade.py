@@ -21,6 +21,7 @@ from esdocimg.features.sizes import at_area
 from esdocimg.features.strings import line_grams, profile_grams, strip_grams
 from esdocimg.features.tilt import frontal
 from esdocimg.registration.correspondences import Matcher, to_fractions
+from esdocimg.search.picture import QueryPicture
 from esdocimg.search.records import Signal
 from esdocimg.search.retrieval import asks_for
 from esdocimg.stores.protocol import MAX_TERMS, Ask
@@ -117,17 +118,18 @@ def one_shot_words(picture: Grey) -> tuple[str, ...]:
 
 
 def rounds(
-    picture: Grey, first: View, ngram: int, by: Signal | None, registered: Callable[[], Sized] = tuple
+    query: QueryPicture, first: View, ngram: int, by: Signal | None, registered: Callable[[], Sized] = tuple
 ) -> Iterator[list[Question]]:
     """`registered` gives the pages that the picture lies on by now. If there is any, its tilt is no obstacle."""
     words, lines = by in (None, "spots"), by in (None, "lines")
-    grams = line_grams(picture, ngram)
-    shape = picture.shape[1] / len(picture)
+    shape = first.base.shape[1] / len(first.base)
     likely = int((first.detection.uprightness > first.detection.uprightness.max() - CLOSE_VOTE).sum())
     if lines and shape > STRIP:
-        yield [_strip_question(picture, first, ngram)]
+        yield [_strip_question(query.full, first, ngram)]
     elif words:
         yield [first.question(FIRST_WORDS, choice) for choice in range(likely)]
+    picture = query.full
+    grams = line_grams(picture, ngram)
     if words:
         fronts = [] if first.clarity > CLEAR or registered() else [_frontal_view(first)]
         yield [

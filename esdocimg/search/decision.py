@@ -8,21 +8,19 @@ that show the same print count as one hypothesis, and compete with those in the 
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from esdocimg import weights
-from esdocimg.arrays import Array
-from esdocimg.comparison.comparing import GLYPH
+from esdocimg.comparison.cells import GLYPH
 from esdocimg.comparison.result import LINE
 from esdocimg.search.cascade import View
 from esdocimg.search.records import Verdict
 from esdocimg.search.relations import Relation
+from esdocimg.search.shortlist import Placement
 from esdocimg.search.surroundings import print_beyond, seamless
 from esdocimg.search.verification import Verified
 
@@ -30,25 +28,31 @@ THRESHOLD = 0.6
 """The probability from which a page is a match."""
 SHARED_BY = 5
 """What more different pages than this share is a letterhead or a form, and the picture may well be of yet another."""
+LOGO = 50
+"""The inliers' weight that a large logo has."""
+OUTWEIGHED = 20
+"""A page is ruled out if another has so many times its odds."""
 
 
 class Features(NamedTuple):
+    """What speaks for and against a page. None depends on whether the picture's print can be read."""
+
     bias: float
     disagreeing: float
-    unchecked: float
+    """The share of the page's print that does not agree, by its glyphs or else by its words."""
     inliers: float
+    """The logarithm of their weight."""
     changed: float
-    suspect: float
-    """The logarithms of how much has changed: where that is sure enough for a box, and where it is not."""
+    """The logarithm of how much has changed, where that is sure enough for a box."""
     more_changed: float
-    """The logarithm of how much more has changed than on the best page in its place, which has the same folds."""
-    added: float
+    more_added: float
+    """The logarithms of how much more was changed, and added, than on the best page in its place."""
     worse: float
     """The logarithm of how many times the least residual in its place this page has."""
-    beyond: float
-    """Print around the page on the same sheet, which makes the page a logo or an inset of another."""
+    enclosed: float
+    """How much more of the picture's print another page takes in that fits too, as one of which this is an inset."""
     slight: float
-    """The same, where the page itself has little print."""
+    """Print around the page on the same sheet, where the page has so little of its own that it may be a logo."""
 
 
 @dataclass
@@ -78,16 +82,12 @@ class Decision(NamedTuple):
     """Best first."""
     ambiguous: bool
     hypotheses: list[Hypothesis]
-
-
-@cache
-def _weights() -> Array:
-    fitted = json.loads(weights.read("decision.json"))
-    return np.array([fitted[name] for name in Features._fields])
+    undisputed: Placement | None = None
+    """The page that was taken on its inliers alone, where the print was not to be compared."""
 
 
 def log_odds(features: Features) -> float:
-    return float(_weights() @ features)
+    return float(np.dot(weights.fitted("decision.json", features._fields), features))
 
 
 def decide(verified: Sequence[Verified], view: View, relation: Callable[[Verified, Verified], Relation]) -> Decision:
@@ -101,29 +101,31 @@ def decide(verified: Sequence[Verified], view: View, relation: Callable[[Verifie
             odds = float(np.exp(log_odds(features)))
             judged.append((_judged(page, odds / (odds + against) * min(SHARED_BY / each.different, 1) ** 3), each))
     judged.sort(key=lambda pair: -pair[0].score)
-    return Decision([page for page, _ in judged], bool(judged) and _is_ambiguous(*judged[0]), hypotheses)
+    return Decision([page for page, _ in judged], bool(judged) and _is_ambiguous(*judged[0], relation), hypotheses)
 
 
 def _features(page: Verified, verified: Sequence[Verified], view: View) -> Features:
-    comparison, to_page, weight = page.comparison, page.comparison.pair.to_page, page.placement.weight
+    found, to_page = page.comparison, page.comparison.pair.to_page
     beside = [other.comparison for other in verified if _overlap(page, other)]
-    least = min(other.residual for other in beside)
-    others = [
-        other.comparison.pair.to_page for other in verified if other.comparison.consistent and not _overlap(page, other)
+    elsewhere = [
+        each.comparison.pair.to_page for each in verified if each.comparison.consistent and not _overlap(page, each)
     ]
-    beyond = print_beyond(view, to_page, *others) * seamless(view, to_page)
+    beyond = print_beyond(view, to_page, *elsewhere)
+    around = [
+        print_beyond(view, each.pair.to_page, *elsewhere)
+        for each in beside
+        if each.near_duplicate and each is not found
+    ]
     return Features(
         bias=1,
-        disagreeing=1 - comparison.agreement,
-        unchecked=1 - comparison.checked,
-        inliers=np.log(min(weight, 100)),
-        changed=np.log1p(comparison.changed) * comparison.shows("changed"),
-        suspect=np.log1p(comparison.changed / GLYPH) * (not comparison.shows("changed")) * comparison.checked,
-        more_changed=np.log1p((comparison.changed - min(other.changed for other in beside)) / GLYPH),
-        added=comparison.added / (comparison.added + comparison.agreeing + 1),
-        worse=min(np.log((comparison.residual + 0.01) / (least + 0.01)), 1),
-        beyond=beyond,
-        slight=beyond / (1 + comparison.agreeing / 300),
+        disagreeing=1 - (found.agreement + max(found.likeness, found.agreement)) / 2,
+        inliers=np.log(min(page.placement.weight, 100)),
+        changed=np.log1p(found.changed) * found.shows("changed"),
+        more_changed=np.log1p((found.changed - min(other.changed for other in beside)) / GLYPH),
+        more_added=np.log1p((found.added - min(other.added for other in beside)) / LINE),
+        worse=min(np.log((found.residual + 0.01) / (min(other.residual for other in beside) + 0.01)), 1),
+        enclosed=beyond - min([beyond, *around]),
+        slight=beyond * seamless(view, to_page) / (1 + (page.placement.weight / LOGO) ** 2),
     )
 
 
@@ -138,7 +140,7 @@ def _grouped(
                 page.comparison.consistent
                 and leader.comparison.consistent
                 and _overlap(page, leader)
-                and (kind := relation(page, leader)) != "rival"
+                and (kind := relation(page, leader)) in ("copy", "shared")
             ):
                 each.different += kind == "shared" and all(page.preview != other.preview for other in each.pages)
                 each.pages.append(page)
@@ -167,8 +169,14 @@ def _judged(page: Verified, probability: float) -> Judged:
     return Judged(page, max(probability, likeness), "match" if probability > THRESHOLD else "unconfirmed")
 
 
-def _is_ambiguous(first: Judged, hypothesis: Hypothesis) -> bool:
-    contested = (
-        first.verdict != "match" and sum(other.pages[0].comparison.consistent for other in hypothesis.competitors) > 1
+def _is_ambiguous(first: Judged, hypothesis: Hypothesis, relation: Callable[[Verified, Verified], Relation]) -> bool:
+    """Whether the picture fits other pages as well, which differ from the first beyond it or where it is unclear."""
+    rivals = [each for each in hypothesis.competitors if each is not hypothesis and each.pages[0].comparison.consistent]
+    if not first.page.comparison.consistent:
+        return False
+    if hypothesis.different > 1 or (rivals and first.verdict != "match"):
+        return True
+    return any(
+        OUTWEIGHED * each.odds > hypothesis.odds and relation(first.page, each.pages[0]) == "obscured"
+        for each in rivals
     )
-    return first.page.comparison.consistent and (hypothesis.different > 1 or contested)

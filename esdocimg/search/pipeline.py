@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-import cv2
+import numpy as np
 
-from esdocimg.arrays import Grey, Rgb
+from esdocimg.arrays import Rgb
+from esdocimg.comparison.records import ADVICE
+from esdocimg.comparison.wording import worded
 from esdocimg.features.blank import is_blank
 from esdocimg.features.colors import color_key, tanimoto
+from esdocimg.registration.outlines import corners_of
 from esdocimg.search.cascade import LEAST_SIDE, TURNING_ROUNDS, View, first_view, rounds
 from esdocimg.search.decision import Decision, Judged, decide
+from esdocimg.search.picture import QueryPicture
 from esdocimg.search.records import Hit, SearchResult, Signal
-from esdocimg.search.relations import Relation, relation
+from esdocimg.search.relations import Relations
 from esdocimg.search.remainder import search_beside
 from esdocimg.search.rewrapped import rewrapped
 from esdocimg.search.shortlist import Shortlist
-from esdocimg.search.verification import Verified, Verifier
-from esdocimg.stores.protocol import Scope, Store
+from esdocimg.search.verification import UNDISPUTED, Verifier, undisputed
+from esdocimg.stores.protocol import PageRef, Scope, Store
+from esdocimg.structure import Word
 from esdocimg.timing import stage
 
 SURE = 0.9
@@ -32,74 +39,100 @@ UNVERIFIED = 0.05
 EVERYWHERE = Scope()
 BLANK = SearchResult(None, reason="the picture is blank or only noise")
 
+HitFields = dict[str, Any]
+"""Fields of a Hit."""
+
 
 def search(
-    store: Store, picture: Rgb, *, top: int = 5, scope: Scope = EVERYWHERE, by: Signal | None = None
+    store: Store,
+    picture: Rgb | QueryPicture,
+    *,
+    top: int = 5,
+    scope: Scope = EVERYWHERE,
+    by: Signal | None = None,
+    compare: bool = True,
+    text_layer: Callable[[PageRef], Sequence[Word]] = lambda _: (),
 ) -> SearchResult:
-    """The pages that a picture may show, best first. With `by`, one signal alone proposes them."""
-    if min(picture.shape[:2]) < LEAST_SIDE:
+    """The pages that a picture may show, best first.
+
+    With `by`, one signal alone proposes them. Without `compare`, print is looked at only to tell them apart.
+    `text_layer` gives a page's words, if it can, and is asked only where its print has changed.
+    """
+    picture = picture if isinstance(picture, QueryPicture) else QueryPicture(picture)
+    if min(picture.small.shape) < LEAST_SIDE:
         return SearchResult(None, reason="the picture is too small")
-    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     with stage("features"):
-        first = first_view(grey)
+        first = first_view(picture.small)
     if first is None:
         return BLANK
-    shortlist = Shortlist(store, grey, scope)
-    decision = run_cascade(store, grey, first, shortlist, by)
-    if not any(each.page.comparison.consistent for each in decision.pages) and is_blank(
-        grey
-    ):  # Faded print is as pale as show-through.
+    shortlist = Shortlist(store, picture, scope)
+    decision = run_cascade(store, picture, first, shortlist, by, compare)
+    found: dict[str, HitFields] = {}
+    if decision.undisputed:
+        best = decision.undisputed
+        score = best.weight / (best.weight + UNDISPUTED / 10)
+        found[best.id] = {"verdict": "match", "score": score, "corners": corners_of(best.to_page)}
+    elif not any(each.page.comparison.consistent for each in decision.pages) and is_blank(picture.small):
         return BLANK
+    else:
+        found = rewrapped(store, picture.full, shortlist.line_leads, decision, first.clarity)
 
     judged = {each.page.placement.id: each for each in decision.pages}
     scores = {name: UNVERIFIED / rank for rank, name in enumerate(shortlist.ranking(top), 1)}
-    scores = {name: max(each.score, scores[name]) for name, each in judged.items()} | {
-        name: score for name, score in scores.items() if name not in judged
-    }
-    passages = rewrapped(store, grey, shortlist.line_leads, decision, first.clarity)
-    scores |= {name: each["score"] for name, each in passages.items()}
-    key, hits = color_key(picture), []
-    for page in store.fetch(sorted(scores, key=lambda name: -scores[name])[:top]):
-        color = round(tanimoto(key, page.color), 4)
-        seen = passages.get(page.id) or _seen(judged.get(page.id)) | {"score": round(scores[page.id], 4)}
-        hits.append(Hit.of(page, color=color, **seen))
+    scores |= {name: max(each.score, scores[name]) for name, each in judged.items()}
+    scores |= {name: each["score"] for name, each in found.items()}
+    key, hits = color_key(picture.pixels), list[Hit]()
+    for page in store.fetch(sorted(scores, key=lambda name: (-scores[name], name not in judged))[:top]):
+        seen = found.get(page.id) or _placed(judged.get(page.id))
+        if compare and page.id not in found and seen["corners"]:
+            seen |= _compared(judged[page.id], not hits, partial(text_layer, page))
+        seen |= {"score": round(scores[page.id], 4), "color": round(tanimoto(key, page.color), 4)}
+        hits.append(Hit.of(page, **seen))
     return SearchResult(None, tuple(hits), decision.ambiguous)
 
 
-def _seen(judged: Judged | None) -> dict[str, Any]:
-    """A page that shares too little with the picture has no place to show, and nothing on it was checked."""
+def _placed(judged: Judged | None) -> HitFields:
+    """A hit's verdict and corners. A page that shares too little with the picture has no place to show."""
     if judged is None or not (judged.verdict != "unconfirmed" or judged.page.comparison.consistent):
         return {"verdict": "unconfirmed", "corners": None}
-    comparison = judged.page.comparison
-    return {"verdict": judged.verdict} | {
-        name: getattr(comparison, name) for name in ("corners", "differences", "checked")
-    }
+    return {"verdict": judged.verdict, "corners": judged.page.comparison.corners}
+
+
+def _compared(judged: Judged, first: bool, text_layer: Callable[[], Sequence[Word]]) -> HitFields:
+    """What a hit says of its print. Of several similar pages, only the first has its differences read."""
+    found = judged.page.comparison
+    seen: HitFields = {"differences": found.differences, "checked": found.checked}
+    if judged.verdict == "unconfirmed":
+        return seen
+    if judged.verdict == "match" or first:
+        seen["differences"] = worded(found, text_layer() if found.shows("changed") else ())
+    return seen | {"comparison": found.verdict, "reason": found.reason, "advice": ADVICE.get(found.reason or "")}
 
 
 def _is_enough(best: Judged, rounds_asked: int) -> bool:
-    well_read = best.verdict == "match" or (
-        best.page.comparison.near_duplicate and best.page.comparison.checked > WELL_READ
-    )
+    found = best.page.comparison
+    well_read = best.verdict == "match" or (found.near_duplicate and found.checked > WELL_READ)
     return best.score > SURE or (well_read and rounds_asked >= TURNING_ROUNDS)
 
 
-def run_cascade(store: Store, picture: Grey, first: View, shortlist: Shortlist, by: Signal | None) -> Decision:
-    verifier = Verifier(store, picture)
-    relations: dict[tuple[str, str], Relation] = {}
-
-    def related(page: Verified, leader: Verified) -> Relation:
-        if (pair := (page.placement.id, leader.placement.id)) not in relations:
-            relations[pair] = relation(page, leader)
-        return relations[pair]
+def run_cascade(
+    store: Store, picture: QueryPicture, first: View, shortlist: Shortlist, by: Signal | None, compare: bool = True
+) -> Decision:
+    """Ask round after round until the decision is sure, and then look for more pages beside those that were found."""
+    verifier, relations = Verifier(store, picture), Relations()
 
     def decided() -> Decision:
         with stage("verification"):
             verifier.run(shortlist.placements())
-        return decide(list(verifier.verified.values()), first, related)
+        return decide(list(verifier.verified.values()), first, relations)
 
     for number, questions in enumerate(rounds(picture, first, store.ngram, by, verifier.registered), 1):
         with stage("candidates"):
             shortlist.ask(questions)
+        if not (compare or verifier.verified) and (
+            best := undisputed(shortlist.placements(), np.exp(first.detection.repeatability).sum())
+        ):
+            return Decision([], False, [], best)
         decision = decided()
         if decision.pages and _is_enough(decision.pages[0], number):
             break
@@ -107,6 +140,6 @@ def run_cascade(store: Store, picture: Grey, first: View, shortlist: Shortlist, 
         with stage("candidates"):
             shortlist.place_runners_up(round(RUNNERS_UP / (1 + first.clarity / UNCLEAR)))
         decision = decided()
-    if by in (None, "spots") and search_beside(picture, first, shortlist, verifier):
-        return decide(list(verifier.verified.values()), first, related)
+    if by in (None, "spots") and search_beside(picture.full, first, shortlist, verifier):
+        return decide(list(verifier.verified.values()), first, relations)
     return decision

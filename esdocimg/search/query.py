@@ -3,23 +3,32 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from typing import get_args
+
+import cv2
+import numpy as np
 
 from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError, UsageError
 from esdocimg.features.colors import FEATURE_SETS, color_key
 from esdocimg.features.record import QUERY_PIXELS
 from esdocimg.reading import Picture, open_picture
-from esdocimg.search.records import ColorHit, SearchResult, Signal
-from esdocimg.stores.protocol import ColorFilter, Scope, Scored, Store
+from esdocimg.search.picture import QueryPicture
+from esdocimg.search.records import ColorHit, Hit, SearchResult, Signal
+from esdocimg.stores.originals import Originals
+from esdocimg.stores.protocol import ColorFilter, PageRef, Scope, Scored, Store
+from esdocimg.structure import Word, joined
 from esdocimg.timing import stage
 
 MAX_TOP = 1000
 FETCH_BATCH = 500
+GLIMPSE_PIXELS = 900_000
+"""A picture is first read at this area if its print need not be compared."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,8 @@ class Query:
     by: Signal | None
     min_color: float | None
     password: str | None = field(repr=False)
+    compare: bool = True
+    text: bool = False
 
     def __post_init__(self) -> None:
         check_top(self.top)
@@ -48,20 +59,52 @@ class Query:
         self, store: Store, picture: Picture, first: int = 1
     ) -> Generator[tuple[SearchResult, Rgb, int], None, None]:
         """From page `first` on: each page's result, the page as it was read, and the number of pages."""
-        with open_picture(picture, self.password) as opened:
+        with open_picture(picture, self.password) as opened, closing(Originals(store, self.password)) as originals:
             pages = len(opened.numbers)
             for number in range(first, max(first, pages) + 1):
                 with stage("read"):
-                    pixels = opened.read(number, QUERY_PIXELS)
-                yield self._answer(store, pixels, _name(picture), number if pages > 1 else None), pixels, pages
+                    read = self._read(partial(opened.read, number))
+                result = self._answer(store, read, originals)
+                yield (
+                    replace(result, query=_name(picture), query_page=number if pages > 1 else None),
+                    read.pixels,
+                    pages,
+                )
 
-    def _answer(self, store: Store, pixels: Rgb, name: str | None, page: int | None) -> SearchResult:
+    def _read(self, read: Callable[[int], Rgb]) -> QueryPicture:
+        if self.compare:
+            return QueryPicture(read(QUERY_PIXELS))
+        return QueryPicture(read(GLIMPSE_PIXELS), partial(read, QUERY_PIXELS))
+
+    def _answer(self, store: Store, picture: QueryPicture, originals: Originals) -> SearchResult:
         from esdocimg.search.pipeline import search
+
+        def text_layer(page: PageRef) -> list[Word]:
+            """Only a PDF's, since to convert any other file takes seconds."""
+            return originals.words(page) if page.path.lower().endswith(".pdf") else []
 
         scope = self.scope
         if self.min_color is not None:
-            scope = replace(scope, color=ColorFilter(color_key(pixels), self.min_color))
-        return replace(search(store, pixels, top=self.top, scope=scope, by=self.by), query=name, query_page=page)
+            scope = replace(scope, color=ColorFilter(color_key(picture.pixels), self.min_color))
+        found = search(
+            store, picture, top=self.top, scope=scope, by=self.by, compare=self.compare, text_layer=text_layer
+        )
+        if not self.text:
+            return found
+        return replace(found, hits=tuple(replace(hit, text=_quoted(hit, originals)) for hit in found.hits))
+
+
+def _quoted(hit: Hit, originals: Originals) -> str | None:
+    """The words whose middles lie within a hit's corners, or None if it has no place or no text layer."""
+    if not (hit.corners and (words := originals.words(hit))):
+        return None
+    outline = np.array(hit.corners, np.float32)
+    middles = (np.reshape(word.box, (2, 2)).mean(axis=0).tolist() for word in words)
+    within = [cv2.pointPolygonTest(outline, middle, False) >= 0 for middle in middles]
+    cut_off = (not each for each in [*within[1:], True])
+    return joined(
+        [word._replace(spaced=word.spaced or gap) for word, own, gap in zip(words, within, cut_off, strict=True) if own]
+    )
 
 
 def failure(picture: Picture, error: UnreadableError, last: SearchResult | None) -> SearchResult:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from esdocimg.comparison.records import Corners, Difference
+from esdocimg.comparison.records import Corners, Difference, PrintVerdict
 from esdocimg.jsonable import as_json
 from esdocimg.stores.protocol import PageRef
 
@@ -20,6 +20,7 @@ class Hit(PageRef):
     score: float
     """From 0 to 1; hits come in falling order of it."""
     verdict: Verdict
+    """Whether it is this page."""
     corners: Corners | None
     """The picture's four corners, clockwise from its top left, as (x, y) fractions of the page."""
     color: float
@@ -28,6 +29,16 @@ class Hit(PageRef):
     """Where the print has changed, where ink was added, and what the picture does not show well enough."""
     checked: float = 0.0
     """The share of the page's print within the picture where a changed digit would have been seen."""
+    comparison: PrintVerdict | None = None
+    """Whether the print is the same: `same`, `marked` or `unsure` for a match, `changed` for a similar page."""
+    reason: str | None = None
+    """Why it is `unsure`; or, if it is `changed`, that so much differs that it seems another document on the form."""
+    advice: str | None = None
+    """What to do about an `unsure` one."""
+    rewrapped: bool = False
+    """It is a `similar` page that has the picture's passage in other lines."""
+    text: str | None = None
+    """On request, the words within its corners, from the original's text layer."""
 
 
 @dataclass(frozen=True)

@@ -9,34 +9,53 @@ import numpy as np
 
 from esdocimg.arrays import Array
 from esdocimg.comparison.cells import cell_max, grown
-from esdocimg.comparison.comparing import compare, differing_cells
+from esdocimg.comparison.comparing import compare
+from esdocimg.comparison.exact import differing_cells, differing_pixels
+from esdocimg.features.preview import preview_structure
 from esdocimg.registration.correspondences import Anchors, Matcher, transform
 from esdocimg.registration.pair import QUICK, align, register
 from esdocimg.search.verification import Verified
 
-Relation = Literal["copy", "shared", "rival"]
-"""They have the same print; they differ only beyond what the picture shows; they differ within it."""
+Relation = Literal["copy", "shared", "obscured", "rival"]
+"""They have the same print; they differ only beyond what the picture shows; they differ within it, but only where it
+is unclear; they differ where it can be seen."""
 
-VISIBLE_STEP = 40
-"""Grey levels by which two pages of one form must differ."""
 MOST_OF_IT = 0.9
+ROUNDING = 45
+"""The grey levels by which two previews of one page may differ, since each has its greys rounded."""
 
 
-def relation(page: Verified, leader: Verified) -> Relation:
-    if page.preview == leader.preview:
-        return "copy"
-    differing = _differences(page, leader)
-    if differing is None:
-        return "rival"
-    shown = ~grown(~page.comparison.maps.shown, 2, 2)
-    shown = cv2.resize(shown.view(np.uint8), differing.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0
-    return "rival" if (differing & shown).any() else "shared" if differing.any() else "copy"
+class Relations:
+    """Gives how a page stands to the leader of a hypothesis, and remembers it for later rounds."""
+
+    def __init__(self) -> None:
+        self._differing: dict[tuple[str, str], Array | None] = {}
+
+    def __call__(self, page: Verified, leader: Verified) -> Relation:
+        if page.preview == leader.preview:
+            return "copy"
+        if (pair := (page.placement.id, leader.placement.id)) not in self._differing:
+            self._differing[pair] = _differences(page, leader)
+        if (differing := self._differing[pair]) is None:
+            return "rival"
+        maps = page.comparison.maps
+        shown, unclear = (
+            cv2.resize(each.view(np.uint8), differing.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0
+            for each in (~grown(~maps.shown, 2, 2), grown(maps.unclear, 1, 2))
+        )
+        if (differing & shown).any():
+            return "rival" if (differing & shown & ~unclear).any() else "obscured"
+        return "shared" if differing.any() else "copy"
 
 
 def _differences(page: Verified, leader: Verified) -> Array | None:
     """The cells of the page where the leader has other print, or None if it is not the same sheet at all."""
     if differing_cells(page.page, leader.page) is not None:
-        return cell_max(cv2.absdiff(cv2.blur(page.page, (2, 2)), cv2.blur(leader.page, (2, 2)))) > VISIBLE_STEP
+        scale = max(page.page.shape) / preview_structure(page.preview).millimetres
+        return (
+            cell_max(differing_pixels(page.page, leader.page, scale) & (cv2.absdiff(page.page, leader.page) > ROUNDING))
+            > 0
+        )
     ours, theirs = page.placement.fit, leader.placement.fit
     fit = Matcher(theirs.page).fit(ours.page) if ours and theirs else None
     pair = (

@@ -28,7 +28,12 @@ def rewrapped(
     passage = Passage(picture)
     pages = store.fetch(names, ["preview"]) if passage.is_text else []
     return {
-        page.id: {"verdict": "similar", "score": round(place.score / 2, 4), "corners": as_corners(place.corners)}
+        page.id: {
+            "verdict": "similar",
+            "score": round(place.score / 2, 4),
+            "corners": as_corners(place.corners),
+            "rewrapped": True,
+        }
         for page in pages
         if (place := passage.find(decode_preview(page.preview))) and place.rewrapped
     }

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from esdocimg.arrays import Array, Grey
+from esdocimg.arrays import Array
 from esdocimg.features.keypoints import Keypoints, unpack
 from esdocimg.features.preview import decode_preview
 from esdocimg.registration.correspondences import SETTLED, Anchors, Fit, Guide, Matcher, grow, homography, transform
 from esdocimg.registration.sliding import slid_anchors
 from esdocimg.search.cascade import Question
+from esdocimg.search.picture import QueryPicture
 from esdocimg.search.retrieval import retrieve
 from esdocimg.stores.protocol import Scope, Store
 
@@ -54,6 +55,11 @@ class Placement:
     """How many of the picture's keypoints the page should have too, of those that lie on it."""
 
     @property
+    def to_page(self) -> Array:
+        """The homography from fractions of the picture to fractions of the page."""
+        return homography(*self.anchors[::-1])
+
+    @property
     def by_chance(self) -> bool:
         """Whether it has no more inliers than a word or two give, which any pages may share."""
         return self.weight < LEAST_WEIGHT + LEAST_SHARE * self.expected
@@ -70,7 +76,7 @@ class _Listed:
 
 
 class Shortlist:
-    def __init__(self, store: Store, picture: Grey, scope: Scope) -> None:
+    def __init__(self, store: Store, picture: QueryPicture, scope: Scope) -> None:
         self._store, self._picture, self._scope = store, picture, scope
         self._pages: dict[str, _Listed] = defaultdict(_Listed)
         self._placements: dict[str, Placement] = {}
@@ -174,7 +180,7 @@ class Shortlist:
 
     def _slide(self, names: list[str]) -> None:
         for page in self._store.fetch(names, ["preview"]):
-            if anchors := slid_anchors(decode_preview(page.preview), self._picture):
+            if anchors := slid_anchors(decode_preview(page.preview), self._picture.full):
                 self._placements[page.id] = Placement(
                     page.id, max(self._weight(page.id), 4 * LEAST_WEIGHT), anchors, None
                 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -10,15 +10,18 @@ import numpy as np
 
 from esdocimg.arrays import Array, Grey
 from esdocimg.comparison import tones
-from esdocimg.comparison.comparing import compare, compare_sibling, differing_cells
+from esdocimg.comparison.comparing import Context, compare, compare_sibling
+from esdocimg.comparison.exact import differing_cells
 from esdocimg.comparison.measures import Measures
+from esdocimg.comparison.printing import printed_places
 from esdocimg.comparison.result import Comparison
-from esdocimg.features.preview import decode_preview
+from esdocimg.features.preview import decode_preview, preview_structure
 from esdocimg.features.sizes import resized
 from esdocimg.registration.correspondences import homography, to_fractions, transform
 from esdocimg.registration.pair import HOPELESS, QUICK, align, register
-from esdocimg.search.shortlist import Placement
-from esdocimg.stores.protocol import Store
+from esdocimg.search.picture import QueryPicture
+from esdocimg.search.shortlist import ALONE, Placement
+from esdocimg.stores.protocol import Store, StoredPage
 
 MOST_VERIFIED = 12
 """In one round, not counting exact copies."""
@@ -35,6 +38,8 @@ BETTER = 1.4
 PROMISING = 0.5
 """The right page has many of its expected inliers, as when it is crumpled, or much of its print in place at once, as
 when the picture is blurred. The two shares add up to more than this."""
+UNDISPUTED, PLAINLY = 30, 0.5
+"""The weight, and the share of its expected inliers, from which a lone page is the one without a look at its print."""
 PROBE, SLACK, MOST_PROBES = (40, 24), 10, 8
 
 
@@ -53,7 +58,7 @@ class Verified:
 
 
 class Verifier:
-    def __init__(self, store: Store, picture: Grey) -> None:
+    def __init__(self, store: Store, picture: QueryPicture) -> None:
         self._store, self._picture = store, picture
         self._tried: dict[str, float] = {}
         self._series: Verified | None = None
@@ -106,37 +111,42 @@ class Verifier:
             each.placement for each in self.verified.values() if each.comparison.consistent and each.holds(placement)
         ]
         if fitting:
-            best = max(fitting, key=lambda each: each.weight)
-            return placement.weight >= COPY * best.weight and _spread(placement, best) >= SPREAD
+            return _may_be_copy(placement, max(fitting, key=lambda each: each.weight))
         stronger = (each for each in placements if RIVAL * each.weight > placement.weight)
         return placement.weight >= COPY * placements[0].weight and not any(
-            _within(placement, homography(*each.anchors[::-1])) for each in stronger
+            _within(placement, each.to_page) for each in stronger
         )
 
     def _verified(self, placement: Placement) -> Verified | None:
         for stored in self._store.fetch([placement.id], ["preview"]):
-            if comparison := self._compare(stored.preview, placement):
+            if comparison := self._compare(stored, placement):
                 return Verified(placement, stored.preview, comparison)
         return None
 
-    def _compare(self, preview: bytes, placement: Placement) -> Comparison | None:
+    def _compare(self, stored: StoredPage, placement: Placement) -> Comparison | None:
         """Pages of one form share a registration, where the picture lies on them in the same place."""
+        preview = stored.preview
         beside = [each for each in self.verified.values() if _same_place(each, placement)]
         if twin := next((each for each in beside if each.preview == preview), None):
             return twin.comparison
-        page = decode_preview(preview)
+        page, context = decode_preview(preview), Context(preview_structure(preview), lossy=stored.lossy)
         for known in beside[:1]:
             framed = known.comparison.pair.page
             if page.shape == known.page.shape:
                 sibling = page if framed.shape == page.shape else resized(page, *framed.shape[::-1])
                 if (differing := differing_cells(framed, sibling)) is not None:
-                    return compare_sibling(known.comparison, sibling, differing)
+                    return compare_sibling(known.comparison, sibling, differing, context)
         hopeless = max(HOPELESS, PROMISING - placement.weight / max(placement.expected, 1))
         if placement.fit:
-            pair = register(page, self._picture, placement.fit, hopeless)
+            pair = register(page, self._picture.full, placement.fit, hopeless)
         else:
-            pair = align(page, self._picture, placement.anchors, QUICK)
-        return compare(pair) if pair and pair.agreement > hopeless else None
+            pair = align(page, self._picture.full, placement.anchors, QUICK)
+        if not (pair and pair.agreement > hopeless):
+            return None
+        if context.structure.annotated:
+            paper = resized(decode_preview(preview, printed=True), *pair.page.shape[::-1])
+            pair = replace(pair, page=np.where(printed_places(pair.page, paper, pair.picture), paper, pair.page))
+        return compare(pair, context)
 
     def _rate_series(self, known: Verified, others: list[Placement]) -> dict[str, float]:
         """In a series the keypoints hardly differ, so the pixels must say which page to try next.
@@ -164,10 +174,27 @@ class Verifier:
         return ratings
 
 
+def undisputed(placements: list[Placement], keypoints: float) -> Placement | None:
+    """The best placement, if its inliers alone settle which page it is: no other would be verified beside it.
+
+    `keypoints` is how many of the picture's should be on some page. Most must lie on this one, or there may be more.
+    """
+    if not (placed := [each for each in placements if not each.by_chance]):
+        return None
+    best, *others = placed
+    if best.weight < max(UNDISPUTED, PLAINLY * best.expected) or best.expected < ALONE * keypoints:
+        return None
+    return None if any(each.weight > RIVAL * best.weight or _may_be_copy(each, best) for each in others) else best
+
+
+def _may_be_copy(placement: Placement, best: Placement) -> bool:
+    return placement.weight >= COPY * best.weight and _spread(placement, best) >= SPREAD
+
+
 def _in_frame_of(known: Verified, page: Grey, placement: Placement) -> Grey:
     """Another page in the frame of the known one's pair, so that the picture lies on both alike."""
     size = known.comparison.pair.page.shape[::-1]
-    to_page = homography(*placement.anchors[::-1]) @ homography(*known.placement.anchors)
+    to_page = placement.to_page @ homography(*known.placement.anchors)
     inliers = known.placement.anchors.page_xy
     if page.shape == known.page.shape and np.abs((transform(inliers, to_page) - inliers) * size).max() < SLACK / 4:
         return page if page.shape[::-1] == size else resized(page, *size)

@@ -216,6 +216,6 @@ def _proof(decoder: PdfDecoder, index: int) -> bytes | None:
     sign_of_life()
     try:
         with explained("PDF"):
-            return hashlib.blake2b(decoder.render(index, PROOF_PIXELS, True).tobytes()).digest()
+            return hashlib.blake2b(decoder.render(index, PROOF_PIXELS, False).tobytes()).digest()
     except UnreadableError:
         return None

@@ -83,7 +83,7 @@ class PictureFile(SourceFile):
         across, down = map(float, header.info["dpi"]) if scale else (1, 1)
         area = math.prod(header.size) * max(across / down, down / across)
         with explained(self.kind):
-            picture = self._decoder.render(number - self.numbers.start, MAX_PIXELS, True)
+            picture = self._decoder.render(number - self.numbers.start, MAX_PIXELS, False)
         return picture, scale and scale * math.sqrt(area / math.prod(picture.shape[:2]))
 
 
@@ -124,7 +124,7 @@ class PdfFile(SourceFile):
             scans = [math.prod(each.get_px_size()) for each in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])]
         pixels = min(MAX_PIXELS, max([min(MOST_PIXELS, round(area * (DPI / 72) ** 2)), *scans]))
         with explained("PDF"):
-            picture = self.decoder.render(index, pixels, True)
+            picture = self.decoder.render(index, pixels, False)
         return picture, math.sqrt(area / math.prod(picture.shape[:2]))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from esdocimg.comparison.records import Basis, Corners, Difference, DiffVerdict
+from esdocimg.comparison.records import ADVICE, Basis, Corners, Difference, DiffVerdict
 from esdocimg.jsonable import as_json
 from esdocimg.stores.fields import Fields
 
@@ -37,8 +37,13 @@ class SortedPage:
     drawing: bytes | None = field(default=None, repr=False, compare=False)
     """A JPEG, on request: the stored page beside its copy where they are not the same, or an unknown page."""
 
+    @property
+    def advice(self) -> str | None:
+        """What to do about an `unsure` page."""
+        return ADVICE.get(self.reason or "")
+
     def to_json(self) -> dict[str, Any]:
-        return as_json(self)
+        return as_json(self) | {"advice": self.advice}
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from PIL import Image
 from esdocimg.comparison.pages import FULL_PIXELS
 from esdocimg.diffing.candidates import Candidate
 from esdocimg.diffing.checking import check
+from esdocimg.diffing.ignoring import Ignored
 from esdocimg.diffing.pairing import Paired, Partner, Request, look, pair
 from esdocimg.drawing.comparisons import draw_comparison, jpeg
 from esdocimg.errors import UnreadableError
@@ -38,6 +39,7 @@ class _Check(NamedTuple):
     sheet: Sheet
     partner: Partner | None
     draw: bool
+    ignored: Ignored
 
 
 class _Worker:
@@ -52,7 +54,7 @@ class _Worker:
 
     def check(self, task: _Check) -> Iterator[tuple[SortedPage, bool] | None]:
         """The page's record, and whether its sheet holds other print too."""
-        page, sheet, partner, draw = task
+        page, sheet, partner, draw, ignored = task
         if not (partner and page.id):
             yield replace(page, drawing=jpeg(Image.fromarray(self._sheets.read(sheet, GLIMPSE_PIXELS)))), False
             return
@@ -62,25 +64,25 @@ class _Worker:
             return
         original = self._originals.page(stored, FULL_PIXELS)
         yield None
-        checked = check(original, stored.spots, self._sheets.read(sheet, FULL_PIXELS), partner)
+        checked = check(original, stored.spots, self._sheets.page(sheet), partner, ignored.on(stored.page))
         page = replace(page, checked="original" if original.coloured else "preview", reason=UNREGISTERED)
         if checked:
             found = checked.comparison
-            page = replace(page, verdict=found.verdict, differences=found.differences, reason=found.doubt)
+            page = replace(page, verdict=found.verdict, differences=found.differences, reason=found.reason)
             drawing = jpeg(draw_comparison(found)) if draw and found.verdict != "same" else None
             page = replace(page, outline=as_corners(checked.outline), drawing=drawing)
         yield page, bool(checked and checked.more)
 
 
-def sort(run: Run, stack: Stack, draw: bool) -> Generator[SortedDocument, None, None]:
+def sort(run: Run, stack: Stack, draw: bool, ignored: Ignored) -> Generator[SortedDocument, None, None]:
     """The documents in the order of the stack, each once it is compared; then the unknown pages, then the blank."""
     with sheets_of(stack, run.password) as sheets:
-        yield from _Sorter(run, sheets, draw).documents()
+        yield from _Sorter(run, sheets, draw, ignored).documents()
 
 
 class _Sorter:
-    def __init__(self, run: Run, sheets: list[Sheet], draw: bool) -> None:
-        self._run, self._store, self._draw = run, run.store, draw
+    def __init__(self, run: Run, sheets: list[Sheet], draw: bool, ignored: Ignored) -> None:
+        self._run, self._store, self._draw, self._ignored = run, run.store, draw, ignored
         self._sheets = dict(enumerate(sheets, 1))
         self._reasons: dict[int, str] = {}
         """For the sheets that cannot be read, and those that hold more than was found on them."""
@@ -90,7 +92,10 @@ class _Sorter:
         plans = [self._plan(copy) for copy in pairing.copies]
         left = self._sheets.keys() - {page.stack_page for plan in plans for page, _ in plan}
         tasks = [
-            _Check(page, self._sheets[seen.sheet], seen, self._draw) for plan in plans for page, seen in plan if seen
+            _Check(page, self._sheets[seen.sheet], seen, self._draw, self._ignored)
+            for plan in plans
+            for page, seen in plan
+            if seen
         ]
         self._run.total = self._run.done + len(tasks)
         with closing(self._checked(tasks)) as checked:
@@ -126,7 +131,7 @@ class _Sorter:
         pages = {number: SortedPage(None, number, "extra", reason=self._reasons.get(number)) for number in numbers}
         if self._draw:
             self._run.total += len(pages)
-            tasks = [_Check(page, self._sheets[number], None, True) for number, page in pages.items()]
+            tasks = [_Check(page, self._sheets[number], None, True, self._ignored) for number, page in pages.items()]
             pages = dict(zip(pages, self._checked(tasks), strict=True))
         for unknown, run in groupby(sorted(self._sheets.keys() - blank), numbers.__contains__):
             if unknown:

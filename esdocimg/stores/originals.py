@@ -11,11 +11,12 @@ from pathlib import Path
 
 from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError
-from esdocimg.features.preview import page_picture
+from esdocimg.features.preview import page_picture, preview_structure
 from esdocimg.reading import OpenFiles, OpenPicture, PicturePage, open_picture
 from esdocimg.reading.formats import digest_of, explained, open_file
 from esdocimg.stores import keys
 from esdocimg.stores.protocol import FileRecord, PageRef, Store, StoredPage
+from esdocimg.structure import Structure, Word
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,22 @@ class PreviewPage:
     """A stored page's preview and thumbnail, standing in for its original."""
 
     stored: StoredPage
-    coloured = False
+    coloured = digital = False
 
-    def read(self, pixels: int, empty_fields: bool = True) -> Rgb:
-        return page_picture(self.stored.preview, self.stored.thumbnail)
+    def read(self, pixels: int, printed: bool = False) -> Rgb:
+        return page_picture(self.stored.preview, self.stored.thumbnail, printed=printed)
+
+    @property
+    def structure(self) -> Structure:
+        return preview_structure(self.stored.preview)
+
+    @property
+    def words(self) -> list[Word]:
+        return []
+
+    @property
+    def lossy(self) -> bool:
+        return self.stored.lossy
 
 
 def record_of(store: Store, page: PageRef) -> FileRecord | None:
@@ -54,6 +67,12 @@ class Originals:
                 (original := PicturePage(file, page.page)).read(pixels)
                 return original
         return PreviewPage(page)
+
+    def words(self, page: PageRef) -> list[Word]:
+        """The drawn words of a page's text layer; none if its file cannot be read."""
+        with suppress(UnreadableError):
+            return PicturePage(file, page.page).words if (file := self.file(page)) else []
+        return []
 
     def close(self) -> None:
         self._opened.close()

@@ -146,6 +146,13 @@ class StoredPage(PageRef):
     thumbnail: bytes = b""
     pages: int = 1
     """How many its file has."""
+    format: int = FORMAT_VERSION
+    """The version in which it was described."""
+
+    @property
+    def lossy(self) -> bool:
+        """Whether its preview may have lost faint print, as those of format 1 did."""
+        return self.format == 1
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,7 @@ def _decode(part: Part, content: bytes) -> None:
 
 def stored_page(page_id: str, file: FileRecord, page: int, color: tuple[float, ...], parts: list[bytes]) -> StoredPage:
     spots, preview, thumbnail = parts
-    own = page_id, file.source, file.path, page, file.tags, color, spots, preview, thumbnail, file.pages
+    own = page_id, file.source, file.path, page, file.tags, color, spots, preview, thumbnail, file.pages, file.format
     return StoredPage(*own, document=file.document, fields=file.fields)
 
 

@@ -39,9 +39,15 @@ def test_a_mosaic_has_the_pixels_of_its_cells():
         assert np.array_equal(mosaic.cut(image), np.block([[*row] for row in cells[mosaic.rows, mosaic.columns]]))
 
 
-def test_the_runtime_keeps_no_usage_data(tmp_path):
+def test_the_runtime_keeps_no_usage_data_and_the_package_that_downloads_is_not_imported(tmp_path):
     """With its telemetry on, it writes a device id and a queue of events under the home folder."""
-    code = "import numpy, esdocimg.comparison.detector as d; print(d.scores(numpy.zeros((5, 32, 32), 'u1')).shape)"
+    code = """
+import sys, numpy
+from esdocimg.comparison import detector, recognition
+page = numpy.full((32, 32), 255, "u1")
+print(detector.log_odds(page, page, page // 255, numpy.ones((4, 4), bool)).shape, recognition.read_line(page))
+print("rapidocr" in sys.modules)
+"""
     home = {name: str(tmp_path) for name in ("HOME", "XDG_CACHE_HOME", "TMPDIR")}
     done = subprocess.run([sys.executable, "-c", code], env=os.environ | home, capture_output=True, text=True)
-    assert (done.stdout, list(tmp_path.iterdir())) == ("(1, 4, 4, 4)\n", [])
+    assert (done.stdout, list(tmp_path.iterdir())) == ("(5, 4, 4) []\nFalse\n", [])

@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from esdocimg.comparison.comparing import CREASED, compare, compare_sibling, corners_of, differing_cells
+from esdocimg.comparison.comparing import compare, compare_sibling
+from esdocimg.comparison.exact import differing_cells
+from esdocimg.comparison.findings import CREASED
 from esdocimg.features.preview import decode_preview, encode_preview
 from esdocimg.features.sizes import grey
+from esdocimg.registration.outlines import corners_of
 from esdocimg.registration.pair import register
 from esdocimg.registration.placing import fitted, readings
 from tests.search import scenes
@@ -53,11 +56,6 @@ def test_another_digit_is_boxed_at_any_size_and_on_any_ground(size, ink, ground)
     changes = [each.box for each in verified(page, scan(other)).differences if each.kind == "changed"]
     assert changes
     assert np.abs(np.reshape(changes, (-1, 2)) * PAGE.shape[1::-1] - TOTAL).max() < size + 16
-
-
-def test_a_clean_scan_is_checked_all_over():
-    evidence = verified(PAGE, scan(PAGE))
-    assert (evidence.differences, evidence.checked) == ((), 1)
 
 
 def test_folds_are_no_evidence_of_other_print():

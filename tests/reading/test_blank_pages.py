@@ -81,6 +81,7 @@ def test_dim_faded_and_tight_pictures_of_print_are_not_blank():
     page = drawn(front)
     assert not is_blank(page // 8 + 20)
     assert not is_blank(scanned(page // 7 + 219))
+    assert not is_blank(scanned(page // 14 + 237))
     assert not is_blank(page[150:180, 125:500])
 
 

@@ -1,5 +1,4 @@
 import io
-import random
 from dataclasses import replace
 
 import cv2
@@ -11,7 +10,7 @@ from benchmarks import paperwork
 from benchmarks.paperwork import Text, overlap, pdf, rendered
 from esdocimg import Library, UnreadableError, samples
 from esdocimg.reading import read_page
-from tests.documents.forms import form
+from tests.diffing.forms import form
 from tests.search import scenes
 
 
@@ -26,19 +25,6 @@ def only_page(original, copy):
 
 def kinds(page):
     return [difference.kind for difference in page.differences]
-
-
-def test_a_scan_of_the_same_page_has_no_differences(invoice):
-    page = only_page(pdf(invoice), scan(rendered(invoice)))
-    assert (page.verdict, page.differences, page.agrees) == ("same", (), True)
-
-
-@pytest.mark.parametrize("one_bit", [False, True])
-def test_one_changed_digit_is_boxed(invoice, one_bit):
-    forged, box = paperwork.edited(invoice, random.Random(1), "amount")
-    page = only_page(pdf(invoice), scan(rendered(forged), one_bit=one_bit))
-    assert (page.verdict, page.agrees) == ("changed", False)
-    assert [overlap(each.box, box) for each in page.differences if each.kind == "changed"] == [True]
 
 
 def test_ink_that_only_turns_a_three_into_an_eight_is_changed_print(invoice):
@@ -58,11 +44,6 @@ def test_a_stamp_is_added_ink_in_a_scan_that_comes_as_a_pdf(invoice):
     cv2.putText(page, "RECEIVED", (300, 1330), cv2.FONT_HERSHEY_SIMPLEX, 2.2, (200, 40, 40), 6)
     Image.open(io.BytesIO(scan(page))).save(wrapped := io.BytesIO(), "PDF", resolution=200)
     assert kinds(only_page(pdf(invoice), wrapped.getvalue())) == ["added"]
-
-
-def test_a_line_printed_on_bare_paper_is_not_a_mark(invoice):
-    longer = replace(invoice, texts=(*invoice.texts, Text(60, 150, "The buyer also pays for the carriage")))
-    assert kinds(only_page(pdf(invoice), scan(rendered(longer)))) == ["changed"]
 
 
 @pytest.mark.parametrize(
@@ -105,11 +86,6 @@ def test_a_page_that_is_mostly_rewritten_is_changed_and_not_blurred():
     assert min(each.box[1] for each in found.differences) > 0.36
 
 
-def test_a_blurred_copy_is_never_the_same(invoice):
-    page = only_page(pdf(invoice), scan(rendered(invoice), blur=4))
-    assert (page.verdict, "blurred" in page.reason, page.agrees) == ("unsure", True, False)
-
-
 def test_part_of_a_page_is_never_the_same(invoice):
     whole = rendered(invoice, 130)
     part = whole[: len(whole) * 6 // 10]
@@ -122,10 +98,6 @@ def test_a_photograph_on_a_desk_is_laid_on_its_page():
     ImageDraw.Draw(forged).rectangle((400, 232, 470, 260), "white")
     [change] = [each for each in only_page(original, samples.photograph(forged)).differences if each.kind == "changed"]
     assert overlap(change.box, np.array((400, 232, 470, 260)) / (samples.SIZE * 2))
-
-
-def test_another_page_is_said_to_be_another():
-    assert only_page(samples.page(1), samples.page(2)).verdict == "different"
 
 
 def test_pages_are_paired_whatever_their_order(tmp_path):

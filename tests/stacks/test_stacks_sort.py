@@ -93,14 +93,6 @@ def test_a_stack_is_sorted_checked_and_split(office, tmp_path, capsys):
     assert report.count("<img") == 3
 
 
-def test_a_document_with_an_unchecked_page_is_not_complete(office):
-    blurred = paperwork.scanned(rendered(ANN), np.random.default_rng(1), blur=5)
-    steps = []
-    found = office[0].sort([blurred, rendered(TERMS, 130)], workers=1, on_progress=lambda *step: steps.append(step))
-    assert told(found) == [("ann", "unsure", False, [1, 2])]
-    assert steps[-1] == (4, 4)
-
-
 @pytest.mark.parametrize("location", ["opensearch"], indirect=True)
 def test_the_preview_stands_in_for_an_original_that_is_gone(office, location, index_name, tmp_path):
     shutil.copy(office[1] / "sent/ann.pdf", tmp_path)

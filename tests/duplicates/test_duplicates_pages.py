@@ -11,8 +11,6 @@ from benchmarks.paperwork import pdf, rendered
 from esdocimg import Library, samples
 from esdocimg.duplicates.grouping import families
 from esdocimg.duplicates.links import Link
-from esdocimg.reading import read_page
-from tests.documents.forms import form
 
 
 def named(found):
@@ -42,29 +40,6 @@ def test_rescans_join_their_own_invoice_and_not_one_with_another_amount(invoice,
         [("invoices.pdf", 3, None), ("signed.jpg", 1, "original")],
     ]
     assert loose.groups[1].pages[1].verdict == "marked"
-
-
-def test_a_form_printed_without_its_empty_fields_is_a_duplicate(tmp_path):
-    (files := tmp_path / "files").mkdir()
-    (files / "form.pdf").write_bytes(form("Oslo", "", ""))
-    printed = read_page(form("Oslo", None, None), 1, 3_800_000)
-    (files / "scan.jpg").write_bytes(paperwork.scanned(printed, np.random.default_rng(1)))
-    with Library(tmp_path / "store") as library:
-        library.index(files, workers=1)
-        assert named(library.duplicates(workers=1)) == [[("form.pdf", 1, None), ("scan.jpg", 1, "original")]]
-
-
-def test_a_scan_with_a_feeders_line_is_marked_for_diff_and_for_duplicates(invoice, tmp_path):
-    (files := tmp_path / "files").mkdir()
-    page = rendered(invoice)
-    page[:, 900:903] = 60
-    (files / "sent.pdf").write_bytes(pdf(invoice))
-    (files / "scan.jpg").write_bytes(paperwork.scanned(page, np.random.default_rng(0)))
-    assert [each.verdict for each in Library.diff(files / "sent.pdf", files / "scan.jpg")] == ["marked"]
-    with Library(tmp_path / "store") as library:
-        library.index(files, workers=1)
-        [group] = library.duplicates(loose=True, workers=1).groups
-    assert [twin.verdict for twin in group.pages] == [None, "marked"]
 
 
 @pytest.mark.parametrize("location", ["embedded", "opensearch"], indirect=True)

@@ -1,0 +1,78 @@
+"""The recogniser as a second witness. It knows glyphs, and so sees the same word through a fold or a small slip.
+
+It is not asked what the picture says, but how likely the picture is to say what the page does.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from esdocimg.arrays import Array, Grey
+from esdocimg.comparison import recognition
+from esdocimg.comparison.textlines import cut_out, lines_through
+from esdocimg.structure import Box
+
+PLAIN = 0.8
+"""The probability from which a character is plainly read."""
+SAME_COST, OTHER_COST = 0.3, 8.0
+"""How much less likely the page's words may be than the picture's best reading, as a logarithm, to be the same; and
+from where they are surely not. No changed digit in 360 real photographs cost less than 4."""
+WIDEST = 16
+"""In heights of a line. The words of a wider place are left to the detectors."""
+
+
+class Testimony(NamedTuple):
+    same: bool = False
+    """Every character of the page's words was plainly seen, and no other among them."""
+    differs: float = 0.0
+    """From 0 to 1: how plainly the picture shows as many characters or more, of which some are others."""
+
+
+def testify(page: Grey, picture: Grey, box: Box) -> Testimony:
+    """What the picture shows of the words in a box. It says nothing where the page itself cannot be read."""
+    lines = lines_through(page, box, beyond=0)
+    if len(lines) != 1 or (ours := cut_out(page, lines[0])).shape[1] > WIDEST * len(ours):
+        return Testimony()
+    left, right = np.interp(box[::2], lines[0][::2], (0, 1))
+    words = [each for each in recognition.read_line(ours) if each.word.box[0] < right and each.word.box[2] > left]
+    if not words or min(each.confidence for each in words) < PLAIN:
+        return Testimony()
+    chances, margin = recognition.probabilities_of(cut_out(picture, lines[0])), 0.3 * len(ours) / ours.shape[1]
+    start, end = (
+        round(len(chances) * each) for each in (words[0].word.box[0] + margin, words[-1].word.box[2] - margin)
+    )
+    letters = [recognition.classes()[letter] for each in words for letter in each.word.text]
+    gap, best = chances[:, 0] + chances[:, -1], chances.max(axis=1)
+    cost, weakest = _forced_alignment(np.column_stack([gap, chances[:, letters]]), np.maximum(best, gap), start, end)
+    path = chances.argmax(axis=1)
+    seen = [
+        run for run in np.split(np.arange(len(path)), np.flatnonzero(np.diff(path)) + 1) if gap[run[0]] < best[run[0]]
+    ]
+    seen = [run for run in seen if start - 3 <= run[-1] and run[0] < end + 3]
+    clarity = min(best[run].max() for run in seen) if len(seen) >= len(letters) else 0
+    return Testimony(cost < SAME_COST and weakest > PLAIN, float(min(cost / OTHER_COST, 1) * clarity))
+
+
+def _forced_alignment(chances: Array, best: Array, start: int, end: int) -> tuple[float, float]:
+    """The Viterbi path of a text through CTC's steps, on which anything may stand before `start` and from `end`.
+
+    `chances` has a column for the blank and one for each letter. Gives the logarithm of how much less likely that path
+    is than the `best`, and the highest probability on it of its least likely letter.
+    """
+    columns = np.zeros(2 * chances.shape[1] - 1, int)
+    columns[1::2] = np.arange(1, chances.shape[1])
+    gains = np.log(chances[:, columns] / best[:, None] + 1e-12)
+    gains[:start, 0] = gains[end:, -1] = 0
+    scores, moves = np.full(len(columns) + 2, -np.inf), []
+    scores[2] = 0
+    for gain in gains:
+        ways = np.stack([scores[2:], scores[1:-1], np.where(columns > 0, scores[:-2], -np.inf)])
+        moves.append(ways.argmax(axis=0))
+        scores[2:] = ways.max(axis=0) + gain
+    state, peaks = len(columns) - 1 - int(scores[-2] > scores[-1]), np.zeros(chances.shape[1])
+    for step in reversed(range(len(gains))):
+        peaks[columns[state]] = max(peaks[columns[state]], chances[step, columns[state]])
+        state -= moves[step][state]
+    return -float(scores[-2:].max()), float(peaks[1:].min())
