@@ -15,6 +15,8 @@ from .errors import MissingIndexError as MissingIndexError
 from .errors import StoreError as StoreError
 from .errors import UnreadableError as UnreadableError
 from .errors import UsageError as UsageError
+from .forms.records import Extraction as Extraction
+from .forms.records import FormEntry as FormEntry
 from .ingest import NewDocument as NewDocument
 from .ingest import Outcome as Outcome
 from .ingest import Progress as Progress

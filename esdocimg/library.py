@@ -10,7 +10,19 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from esdocimg import containment, diffing, drawing, duplicates, environment, ingest, reports, search, stacks, stores
+from esdocimg import (
+    containment,
+    diffing,
+    drawing,
+    duplicates,
+    environment,
+    forms,
+    ingest,
+    reports,
+    search,
+    stacks,
+    stores,
+)
 from esdocimg.errors import DamagedError, MissingIndexError, UsageError
 from esdocimg.features.record import PAGE_PIXELS, QUERY_PIXELS
 from esdocimg.filters import Filters, json_query, scope_of
@@ -27,6 +39,7 @@ if TYPE_CHECKING:
     from esdocimg.containment.records import Occurrences
     from esdocimg.diffing.records import PageDiff
     from esdocimg.duplicates.records import Duplicates
+    from esdocimg.forms import Entries, Extraction
     from esdocimg.ingest import NewDocument, Outcome, Progress
     from esdocimg.ingest.adding import Content
     from esdocimg.kibana import Installed
@@ -323,8 +336,6 @@ class Library:
         **filters: Unpack[Filters],
     ) -> Generator[SearchResult, None, None]:
         """Search for every page of every picture or folder, in order, on all cores. A bad one gets an `error`."""
-        if isinstance(pictures, str | bytes | os.PathLike):
-            pictures = [pictures]
         query = search.Query(top, self.scope(filters), by, min_color, password, compare, text)
         return search.search_all(self._run(filters, password, workers), query, ingest.pictures_in(pictures))
 
@@ -420,6 +431,7 @@ class Library:
         self,
         stack: Stack,
         *,
+        entries: Entries = None,
         ignore: str | Iterable[str] = (),
         draw: bool = False,
         password: str | None = None,
@@ -431,9 +443,8 @@ class Library:
 
         `on_progress` gets the steps done and their total so far. What it raises ends the work, as closing does.
         """
-        return stacks.sort(
-            self._run(filters, password, workers, on_progress), stack, draw, diffing.Ignored.parse(ignore)
-        )
+        options = stacks.SortOptions(draw, diffing.Ignored.parse(ignore), forms.NamedEntries.parse(entries))
+        return stacks.sort(self._run(filters, password, workers, on_progress), stack, options)
 
     @staticmethod
     def split(
@@ -455,6 +466,32 @@ class Library:
 
         with open_output(Path(path), HEADER) as file:
             file.write(to_csv(documents))
+
+    def extract(
+        self,
+        pictures: Picture | Iterable[Picture],
+        *,
+        entries: Entries = None,
+        draw: bool = False,
+        password: str | None = None,
+        workers: int | None = None,
+        **filters: Unpack[Filters],
+    ) -> Generator[Extraction, None, None]:
+        """What was written on each page of some returned forms or folders of them, whose blanks are stored.
+
+        `entries` names the boxes in place of the blank's own fields. With `draw`, each record has its `pictures`.
+        """
+        named, given = forms.NamedEntries.parse(entries), ingest.pictures_in(pictures)
+        return forms.extract(self._run(filters, password, workers), given, named, draw)
+
+    @staticmethod
+    def write_entries(pages: Iterable[Extraction], path: AnyPath) -> None:
+        """Write what `extract` gave as CSV, with a row for each form. It replaces only an earlier output."""
+        from esdocimg.outputs import open_output
+        from esdocimg.reports.spreadsheet import FORM_HEADER
+
+        with open_output(Path(path), FORM_HEADER) as file:
+            file.write(reports.forms_to_csv(pages))
 
     def duplicates(
         self,

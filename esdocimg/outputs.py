@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from esdocimg.errors import UsageError
+from esdocimg.text import plain
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -21,6 +23,10 @@ MARK = "Made by esdocimg"
 MARK_BYTES = 1024
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
+NAME_BYTES = 180
+
+
+_RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 
 
 def check_output(path: Path, inputs: Iterable[str | os.PathLike[str]] = (), mark: str = MARK) -> None:
@@ -53,9 +59,7 @@ def open_output(path: Path, mark: str = MARK) -> Iterator[BinaryIO]:
 
 def save_anew(content: bytes, folder: Path, name: str) -> Path:
     """Write a file that only its owner can read. If the name is taken, it gets a number."""
-    stem, suffix = Path(name).stem, Path(name).suffix
-    paths = (folder / (f"{stem} ({number}){suffix}" if number > 1 else name) for number in count(1))
-    path = next(each for each in paths if not os.path.lexists(each))
+    path = _free(folder, Path(name).stem, Path(name).suffix)
     with _writing(path), open(path, "xb", opener=partial(os.open, mode=0o600)) as file:
         try:
             file.write(content)
@@ -64,6 +68,36 @@ def save_anew(content: bytes, folder: Path, name: str) -> Path:
             path.unlink()
             raise
     return path
+
+
+def file_stem(text: str) -> str:
+    """Any text as a file name that every file system takes, and that leads nowhere else."""
+    stem = re.sub(r'[<>:"/\\|?*]', "_", plain(text))
+    stem = stem.encode()[:NAME_BYTES].decode(errors="ignore").strip(". -")
+    return f"_{stem}" if _RESERVED.fullmatch(stem) else stem or "document"
+
+
+def folder_anew(parent: Path, name: str) -> Path:
+    """Make a folder that only its owner can read. If the name is taken, it gets a number."""
+    make_folder(parent)
+    with _writing(path := _free(parent, name)):
+        path.mkdir(0o700)
+    return path
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """A hidden folder whose contents move into this one if all goes well, so that a failure leaves nothing behind."""
+    make_folder(folder)
+    with _writing(folder), tempfile.TemporaryDirectory(prefix=".esdocimg-", dir=folder) as draft:
+        yield Path(draft)
+        for each in sorted(Path(draft).iterdir()):
+            each.rename(_free(folder, each.name))
+
+
+def _free(folder: Path, stem: str, suffix: str = "") -> Path:
+    paths = (folder / (f"{stem} ({number}){suffix}" if number > 1 else stem + suffix) for number in count(1))
+    return next(each for each in paths if not os.path.lexists(each))
 
 
 def make_folder(folder: Path) -> None:

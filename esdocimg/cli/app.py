@@ -26,6 +26,7 @@ COMMANDS = (
     "duplicates",
     "diff",
     "sort",
+    "extract",
     "status",
     "check",
     "remove",

@@ -38,6 +38,9 @@ Ignore = Annotated[
         "--ignore", "Do not compare this box of the original, as in 2:0.1,0.8,0.5,0.9 or all:0,0.95,1,1.", "PAGE:BOX"
     ),
 ]
+EntriesFile = Annotated[
+    Path | None, option("--entries", "A JSON file that names a form's entries, in place of its own fields.", "FILE")
+]
 Json = Annotated[bool, option("--json", "Print JSON lines.")]
 Source = Annotated[
     str | None, option("--source", "The name of this machine in a shared store. [env: ESDOCIMG_SOURCE]", "NAME")

@@ -57,7 +57,7 @@ def search(
     """
     from esdocimg.ingest import pictures_in
 
-    pictures = list(pictures_in(pictures))
+    pictures = list(map(str, pictures_in(pictures)))
     if show:
         _check_show(show, pictures)
     if kibana and not library.on_server:

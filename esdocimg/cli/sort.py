@@ -31,6 +31,7 @@ def sort(
     ] = None,
     csv: Annotated[Path | None, option("--csv", "Write a row for each page, for a spreadsheet.", "FILE")] = None,
     html: Annotated[Path | None, option("--html", "Write a report of what to look at first.", "FILE")] = None,
+    entries: options.EntriesFile = None,
     ignore: options.Ignore = None,
     password_file: options.PasswordFile = None,
     workers: options.Workers = None,
@@ -64,6 +65,7 @@ def sort(
     with Bar("Sorting") as bar:
         found = library.sort(
             files,
+            entries=entries,
             ignore=ignore or (),
             draw=bool(html),
             password=password,

@@ -74,6 +74,6 @@ def _reach(spans: Array, edge: float, height: float, beyond: float) -> float:
     return end
 
 
-def cut_out(image: Grey, box: Box) -> Grey:
-    left, top, right, bottom = np.rint(np.multiply(box, image.shape[::-1] * 2)).astype(int)
+def cut_out(image: Array, box: Box) -> Array:
+    left, top, right, bottom = np.rint(np.multiply(box, image.shape[1::-1] * 2)).astype(int)
     return image[top:bottom, left:right]

@@ -6,18 +6,16 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from esdocimg.errors import UnreadableError, UsageError
 from esdocimg.ingest.walking import walk
 from esdocimg.reading.formats import NotPictureError, explained, format_of, open_file
+from esdocimg.reading.pictures import Picture, several
 
-Given = TypeVar("Given")
 
-
-def pictures_in(given: Iterable[Given]) -> Iterator[Given | str]:
+def pictures_in(given: Picture | Iterable[Picture]) -> Iterator[Picture]:
     """These pictures, with each folder replaced by the pictures below it. Other files there are passed over."""
-    for each in given:
+    for each in several(given):
         folder = os.fsdecode(each) if isinstance(each, str | os.PathLike) else ""
         if not (folder and Path(folder).is_dir()):
             yield each

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -141,3 +141,8 @@ class OpenFiles(Generic[File]):
     def close(self) -> None:
         while self._files:
             self._files.popitem()[1][0].close()
+
+
+def several(pictures: Picture | Iterable[Picture]) -> Iterable[Picture]:
+    """One picture or many, as many."""
+    return [pictures] if isinstance(pictures, str | bytes | os.PathLike | Image.Image | np.ndarray) else pictures

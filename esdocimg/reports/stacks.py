@@ -34,9 +34,8 @@ def remarks(document: SortedDocument) -> str:
         "repeated": [page for page in pages if page.repeated],
     }
     numbers = {kind: list(dict.fromkeys(page.page for page in found if page.page)) for kind, found in kinds.items()}
-    return "; ".join(
-        f"{kind}: page{'s' * (len(found) > 1)} {ranges(found)}" for kind, found in numbers.items() if found
-    )
+    said = [f"{kind}: page{'s' * (len(found) > 1)} {ranges(found)}" for kind, found in numbers.items() if found]
+    return "; ".join(said + {True: ["signed"], False: ["not signed"], None: []}[document.signed])
 
 
 def report(documents: Sequence[SortedDocument]) -> Iterator[str]:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import logging
-import re
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
+from esdocimg.outputs import file_stem
 from esdocimg.reading.pictures import named
 from esdocimg.splitting.plans import plan_parts
 from esdocimg.stacks.records import SortedDocument
@@ -20,8 +20,6 @@ from esdocimg.workers import ordered_map
 logger = logging.getLogger(__name__)
 
 REST = "unsorted"
-NAME_BYTES = 180
-_RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 
 
 class Part(NamedTuple):
@@ -48,14 +46,11 @@ def split(stack: Stack, documents: Sequence[SortedDocument], password: str | Non
                 for loss in sorted(losses - warned):
                     logger.warning("%s", plain(loss))
                 warned |= losses
-                yield Part(_unique(_stem(plan.path) if plan.path else REST, names), plan.stack_pages, content)
-
-
-def _stem(path: str) -> str:
-    """A file name that every file system takes, and that leads nowhere else. A stored path may be any text."""
-    stem = re.sub(r'[<>:"/\\|?*]', "_", plain(PureWindowsPath(path).stem))
-    stem = stem.encode()[:NAME_BYTES].decode(errors="ignore").strip(". -")
-    return f"_{stem}" if _RESERVED.fullmatch(stem) else stem or "document"
+                yield Part(
+                    _unique(file_stem(PureWindowsPath(plan.path).stem) if plan.path else REST, names),
+                    plan.stack_pages,
+                    content,
+                )
 
 
 def _unique(stem: str, names: set[str]) -> str:

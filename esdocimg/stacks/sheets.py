@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 from PIL import Image
 
 from esdocimg.arrays import Rgb
 from esdocimg.comparison.pages import FULL_PIXELS
 from esdocimg.errors import UsageError
 from esdocimg.reading import OpenFiles, OpenPicture, Picture, PicturePage, open_picture
+from esdocimg.reading.pictures import several
 
 Stack = Picture | Iterable[Picture]
 
@@ -34,7 +34,7 @@ class Sheet(NamedTuple):
 @contextmanager
 def sheets_of(stack: Stack, password: str | None) -> Iterator[list[Sheet]]:
     """What is not a file on disk is kept in a private folder meanwhile."""
-    pictures = [stack] if isinstance(stack, str | bytes | os.PathLike | Image.Image | np.ndarray) else list(stack)
+    pictures = list(several(stack))
     if not pictures:
         raise UsageError("The stack has no files.")
     sheets = []

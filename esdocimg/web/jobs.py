@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -22,7 +22,7 @@ from esdocimg.filters import Filters
 from esdocimg.library import Library
 from esdocimg.reading import open_picture
 from esdocimg.reading.formats import LockedError
-from esdocimg.reports.spreadsheet import to_csv
+from esdocimg.reports.spreadsheet import forms_to_csv, to_csv
 from esdocimg.splitting import split
 from esdocimg.stacks.records import SortedPage
 from esdocimg.stacks.sheets import Sheet, SheetReader, sheets_of
@@ -47,6 +47,8 @@ class Wanted:
     password: str | None = field(default=None, repr=False)
     filters: Filters = field(default_factory=lambda: Filters())
     pictures: bool = False
+    entries: bytes | None = None
+    ignored: tuple[str, ...] = ()
 
 
 class Report:
@@ -106,7 +108,15 @@ def sort(
         raise UnreadableError("none of the files can be read")
     with sheets_of(stack, wanted.password) as sheets, closing(SheetReader(wanted.password)) as reader:
         files, documents = list(dict.fromkeys(sheet.path for sheet in sheets)), []
-        for document in library.sort(files, password=wanted.password, on_progress=report.progress, **wanted.filters):
+        found = library.sort(
+            files,
+            entries=wanted.entries,
+            ignore=wanted.ignored,
+            password=wanted.password,
+            on_progress=report.progress,
+            **wanted.filters,
+        )
+        for document in found:
             documents.append(document)
             line = document.to_json()
             for page, told in zip(document.pages, line["pages"], strict=True):
@@ -115,8 +125,28 @@ def sort(
             report.line(line)
         if downloads:
             report.line({"download": "stack.csv", "content": base64.b64encode(to_csv(documents)).decode()})
+            if any(page.entries for each in documents for page in each.pages):
+                table = forms_to_csv(page for each in documents for page in each.extractions())
+                report.line({"download": "entries.csv", "content": base64.b64encode(table).decode()})
             for name, numbers, content in split(files, documents, wanted.password):
                 report.line({"download": name, "stack_pages": numbers, "content": base64.b64encode(content).decode()})
+
+
+def extract(
+    report: Report, library: Library, uploads: list[tuple[str, bytes]], downloads: bool, wanted: Wanted
+) -> None:
+    names, pages, done = [name for name, _ in uploads], [], 0
+    contents = (content for _, content in uploads)
+    for page in library.extract(
+        contents, entries=wanted.entries, draw=wanted.pictures, password=wanted.password, **wanted.filters
+    ):
+        done += (page.query_page or 1) == 1
+        pages.append(replace(page, query=names[done - 1], pictures={}))
+        pictures = {name: base64.b64encode(content).decode() for name, content in page.pictures.items()}
+        report.line(pages[-1].to_json() | ({"pictures": pictures} if wanted.pictures else {}))
+        report.progress(done, len(names))
+    if downloads:
+        report.line({"download": "entries.csv", "content": base64.b64encode(forms_to_csv(pages)).decode()})
 
 
 def _openable(report: Report, uploads: list[tuple[str, bytes]], skip: bool, password: str | None) -> Iterator[bytes]:

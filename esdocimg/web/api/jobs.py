@@ -20,6 +20,12 @@ router = APIRouter(prefix="/api")
 
 Detach = Annotated[bool, Query(description='Answer at once with {"key": …}, and keep the lines for `/api/job`.')]
 Key = Annotated[str, Query(description="What a request with `detach` was answered with.")]
+EntriesFile = Annotated[UploadFile | None, File(description="JSON that names a form's entries, as for `--entries`.")]
+
+
+async def _named(uploads: list[UploadFile], role: str) -> list[tuple[str, bytes]]:
+    names = (each.filename or f"file {at} of {role}" for at, each in enumerate(uploads, 1))
+    return [(name, await asyncio.to_thread(content, each)) for name, each in zip(names, uploads, strict=True)]
 
 
 def _answer(service: Service, lines: Stream, progress: bool, detach: bool) -> Response:
@@ -65,6 +71,8 @@ async def sort(
     service: Served,
     stack: Annotated[list[UploadFile], File(description="Scans or photographs, in order.")],
     filters: FilteredForm,
+    entries: EntriesFile = None,
+    ignore: Annotated[list[str] | None, Query(description="A `PAGE:BOX` not to compare.")] = None,
     downloads: Annotated[bool, Query(description="End on lines with the CSV and the split PDFs, in Base64.")] = False,
     skip: Annotated[
         bool, Query(description="Leave out the files that cannot be opened, with a line for each.")
@@ -75,9 +83,26 @@ async def sort(
     detach: Detach = False,
 ) -> Response:
     """Which stored documents a stack holds: a line for each."""
-    names = (each.filename or f"file {at} of the stack" for at, each in enumerate(stack, 1))
-    files = [(name, await asyncio.to_thread(content, each)) for name, each in zip(names, stack, strict=True)]
-    lines = in_child(service, jobs.sort, files, downloads, skip, jobs.Wanted(password, filters, pictures))
+    wanted = jobs.Wanted(password, filters, pictures, await entries.read() if entries else None, tuple(ignore or ()))
+    lines = in_child(service, jobs.sort, await _named(stack, "the stack"), downloads, skip, wanted)
+    return _answer(service, lines, progress, detach)
+
+
+@router.post("/extract", **gives(MEDIA_TYPE))
+async def extract(
+    service: Served,
+    picture: Annotated[list[UploadFile], File(description="Scans or photographs of returned forms.")],
+    filters: FilteredForm,
+    entries: EntriesFile = None,
+    downloads: Annotated[bool, Query(description="End on a line with the CSV, in Base64.")] = False,
+    password: Password = None,
+    progress: Progress = False,
+    pictures: Pictures = False,
+    detach: Detach = False,
+) -> Response:
+    """What was written on each returned form: a line for each page."""
+    wanted = jobs.Wanted(password, filters, pictures, await entries.read() if entries else None)
+    lines = in_child(service, jobs.extract, await _named(picture, "the forms"), downloads, wanted)
     return _answer(service, lines, progress, detach)
 
 

@@ -30,9 +30,11 @@ def _query(
     top: Annotated[int, Query(ge=1, le=50, description="The most hits to return.")] = 5,
     by: Annotated[Signal | None, Query(description="Find the candidates by one signal alone.")] = None,
     min_color: Annotated[float | None, Query(description="Only pages this close in colour.")] = None,
+    compare: Annotated[bool, Query(description="If false, only find the page, which is quicker.")] = True,
+    text: Annotated[bool, Query(description="Give each hit the words within its corners.")] = False,
     password: Password = None,
 ) -> search.Query:
-    return search.Query(top, service.library.scope(filters), by, min_color, password)
+    return search.Query(top, service.library.scope(filters), by, min_color, password, compare, text)
 
 
 Asked = Annotated[search.Query, Depends(_query)]

@@ -1,0 +1,5 @@
+"""Say what was written in the entries of a returned form."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
