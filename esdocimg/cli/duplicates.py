@@ -20,7 +20,7 @@ def duplicates(
     library: "Library",
     filters: Filters,
     files: Annotated[
-        bool, option("--files", "Group whole files: copies, marked copies, versions and parts of each other.")
+        bool, option("--files", "Group whole files into copies, versions and parts, and say which to keep.")
     ] = False,
     html: Annotated[
         Path | None, option("--html", "Write a report with the files and pages side by side.", "FILE")
@@ -91,4 +91,6 @@ def _say_files(found: "Duplicates") -> None:
         for file in group.files:
             of = f", of {file.of}" if file.of not in (None, group.files[0].path) else ""
             relation = (f"  {file.relation:<9}", "dim") if file.of else (f"{file.relation:<11}", "bold")
-            say(relation, with_id(file.path, file.document), of, f" ({file.remarks})" if file.remarks else "")
+            advice = ("keep   ", "green") if file.keep else ("spare  ", "dim")
+            say(advice, relation, with_id(file.path, file.document), of, f" ({file.remarks})" if file.remarks else "")
+            say(" " * 18, (": ".join(filter(None, (file.particulars, file.reason))), "dim"))

@@ -20,6 +20,8 @@ from esdocimg.structure import Word, union, unspaced
 MODEL = "rapidocr/models/PP-OCRv6_rec_small.onnx"
 HEIGHT, WIDEST = 48, 3200
 """The size in pixels at which the model reads a line."""
+SPACE = 0.1
+"""The probability from which there is a space. The model tends to leave them out."""
 SURE = 0.5
 """The probability that a word's least certain character needs for the word to count as read."""
 
@@ -57,8 +59,10 @@ def read_line(line: Grey) -> list[Reading]:
     """The words in the image of one level line of print, by best-path decoding. It may be light on dark."""
     probabilities = probabilities_of(line)
     best, steps = probabilities.max(axis=1).tolist(), len(probabilities)
+    path = probabilities.argmax(axis=1)
+    path[(path == 0) & (probabilities[:, -1] > SPACE)] = probabilities.shape[1] - 1
     readings, open_ended = list[Reading](), False
-    for index, run in groupby(range(steps), probabilities.argmax(axis=1).__getitem__):
+    for index, run in groupby(range(steps), path.__getitem__):
         own, letter = list(run), _letters().get(index, "")
         box, confidence = ((own[0] - 0.5) / steps, 0, (own[-1] + 1.5) / steps, 1), max(best[at] for at in own)
         if letter.isspace():

@@ -9,11 +9,13 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
-from typing import NamedTuple
 
+from esdocimg.duplicates.holdings import Holdings
+from esdocimg.duplicates.keeping import Advice, HeldFile, PagePrint, advise, differing_pages
 from esdocimg.duplicates.links import Link
-from esdocimg.duplicates.records import FileGroup, RelatedFile, Relation
+from esdocimg.duplicates.records import FileGroup, RelatedFile
 from esdocimg.duplicates.shingles import Shingles
 from esdocimg.duplicates.versions import ShingledPage, versions
 from esdocimg.stores.protocol import StoredPage
@@ -21,19 +23,7 @@ from esdocimg.text import natural
 
 ShinglesOf = Callable[[list[StoredPage]], Iterable[list[Shingles]]]
 """For a page of each of many files, the shingles of all the file's pages."""
-
-
-class _Print(NamedTuple):
-    """What is known of one page that is not blank."""
-
-    page: StoredPage
-    sheet: str
-    """The page at the end of its links, whatever their verdicts."""
-    exact: str
-    """And at the end of those that say `same`."""
-    unsure: bool
-    marked: bool
-    sharpness: float
+HoldingsOf = Callable[[list[StoredPage]], Iterable[Holdings]]
 
 
 @dataclass(eq=False)
@@ -41,67 +31,127 @@ class _Content:
     """The files that are equal byte for byte."""
 
     files: list[StoredPage]
-    """A page of each, the plainest name first."""
-    prints: list[_Print]
+    """A page of each."""
+    prints: list[PagePrint]
 
     @cached_property
     def sheets(self) -> Counter[str]:
         return Counter(each.sheet for each in self.prints)
 
-    def merit(self) -> tuple[object, ...]:
-        """Least for the likeliest original."""
-        marked, unsure = (sum(getattr(each, name) for each in self.prints) for name in ("marked", "unsure"))
-        return marked, unsure, -round(sum(each.sharpness for each in self.prints), 2), _plainness(self.files[0])
-
 
 def file_groups(
-    contents: Sequence[list[list[StoredPage]]], links: dict[str, Link], loose: bool, shingles_of: ShinglesOf
+    contents: Sequence[list[list[StoredPage]]], links: dict[str, Link], shingles_of: ShinglesOf, holdings_of: HoldingsOf
 ) -> tuple[FileGroup, ...]:
     """For each content, `contents` has the pages of each of its files. `links` are of the first file's pages."""
     prints = _prints(links, {page.id: page for files in contents for page in files[0]})
     by_print: dict[object, list[_Content]] = defaultdict(list)
     for files in contents:
-        own = [prints[page.id] for page in files[0] if page.id in prints]
-        content = _Content(sorted((pages[0] for pages in files), key=_plainness), own)
+        content = _Content([pages[0] for pages in files], [prints[page.id] for page in files[0] if page.id in prints])
         by_print[tuple(sorted(content.sheets.elements())) or content].append(content)
-    alike = {same[0]: same for same in (sorted(each, key=_Content.merit) for each in by_print.values())}
+    alike = {
+        max(same, key=lambda each: sum(page.sharpness for page in each.prints)): same for same in by_print.values()
+    }
     heads = sorted((head for head in alike if head.prints), key=lambda head: natural(head.files[0].path))
 
     families = {head: [head] for head in alike}
     for first, second in _versions(heads, prints, links, shingles_of):
         if families[first] is not families[second]:
             families |= dict.fromkeys(joined := families[first] + families[second], joined)
-    parts = defaultdict(list)
     for part, holder in _parts(heads):
         if len(families[part]) == 1:
-            parts[holder].append(part)
-            del families[part]
+            (family := families[holder]).append(part)
+            families[part] = family
+    related = [
+        family
+        for family in {id(family): family for family in families.values()}.values()
+        if sum(len(content.files) for head in family for content in alike[head]) > 1
+    ]
+    pages = [page for family in related for head in family for content in alike[head] for page in content.files]
+    holdings = dict(zip(pages, holdings_of(pages), strict=True))
+    here = {page.source for page, each in holdings.items() if each.real_path}
+    holdings |= {
+        page: Holdings("unseen") for page in pages if page.source not in here
+    }  # They may be another machine's.
 
-    def members(head: _Content, relation: Relation, of: _Content | None) -> Iterator[RelatedFile]:
-        for content in alike[head]:
-            yield _related(content, relation, of) if content is head else _as_copy(content, head, loose)
-            yield from (_file(page, "copy", content.files[0].path) for page in content.files[1:])
-        for part in parts[head]:
-            yield from members(part, "part", head)
+    def held(head: _Content) -> list[HeldFile]:
+        files = (HeldFile(page, content.prints, holdings[page]) for content in alike[head] for page in content.files)
+        return sorted(files, key=HeldFile.merit)
 
-    groups = []
-    for family in {id(family): family for family in families.values()}.values():
-        original, *rest = sorted(family, key=lambda head: natural(head.files[0].path))
-        found = [*members(original, "original", None)]
-        for head in rest:
-            found += members(head, "part" if head.sheets < original.sheets else "version", original)
-        if len(found) > 1:
-            groups.append(FileGroup(tuple(found)))
+    groups = (_group({head: held(head) for head in family}, links) for family in related)
     return tuple(sorted(groups, key=lambda group: natural(group.files[0].path)))
 
 
-def _prints(links: dict[str, Link], pages: dict[str, StoredPage]) -> dict[str, _Print]:
+def _group(family: dict[_Content, list[HeldFile]], links: dict[str, Link]) -> FileGroup:
+    """The original is the oldest version that is still there. A part follows the longest file that holds it."""
+
+    def age(head: _Content) -> tuple[object, ...]:
+        best = family[head][0]
+        dates = [each.holdings.modified for each in family[head] if each.holdings.modified]
+        return best.holdings.state != "intact", min(dates, default=0), natural(best.page.path)
+
+    holders = dict(_parts(list(family)))
+    original, *versions = sorted((head for head in family if head not in holders), key=age)
+    found: list[Advice] = []
+    for head in (original, *versions):
+        best = family[head][0]
+        if head is original:
+            found += advise(family[head], Advice(best, "original", None, True, "it is the original"))
+        else:
+            found += advise(family[head], Advice(best, "version", family[original][0], True, "it has print of its own"))
+        for part in sorted((each for each in holders if holders[each] is head), key=age):
+            found += advise(
+                family[part], Advice(family[part][0], "part", best, True, "it is a selection of pages of its own")
+            )
+    return FileGroup(tuple(_related(each, links) for each in found))
+
+
+def _related(advice: Advice, links: dict[str, Link]) -> RelatedFile:
+    file, other = advice.file, advice.of
+    page, own, (lacked, marked, unsure) = file.page, file.holdings, differing_pages(file, other or file)
+    return RelatedFile(
+        path=page.path,
+        relation=advice.relation,
+        of=other.page.path if other else None,
+        keep=advice.keep,
+        reason=advice.reason,
+        modified=None
+        if own.modified is None
+        else datetime.fromtimestamp(own.modified, UTC).isoformat(timespec="seconds"),
+        bytes=own.size,
+        pages_differing=lacked,
+        pages_marked=marked,
+        pages_unsure=unsure,
+        counterparts=_counterparts(file, other, links) if other else (),
+        pages=page.pages,
+        id=page.id,
+        source=page.source,
+        document=page.document,
+    )
+
+
+def _counterparts(file: HeldFile, other: HeldFile, links: dict[str, Link]) -> tuple[int | None, ...]:
+    """For each page of a file, the other's that it is, or was compared with, or that lies in the same gap."""
+    by_sheet = {each.sheet: each.page.page for each in reversed(other.prints)}
+    by_id = {each.page.id: each.page.page for each in other.prints}
+    reverse = {name: each.page.page for each in other.prints for name in links[each.page.id].unlike}
+    known: dict[int, int | None] = {}
+    for each in file.prints:
+        unlike = (by_id[name] for name in links[each.page.id].unlike if name in by_id)
+        known[each.page.page] = by_sheet.get(each.sheet) or next(unlike, None) or reverse.get(each.page.id)
+    free, before, found = set(range(1, other.page.pages + 1)) - {*known.values()}, 0, []
+    for number in range(1, file.page.pages + 1):
+        found.append(own := known.get(number) or (before + 1 if before + 1 in free else None))
+        before = own or before
+    return tuple(found)
+
+
+def _prints(links: dict[str, Link], pages: dict[str, StoredPage]) -> dict[str, PagePrint]:
     """Links lead to sharper pages, so those are settled first."""
-    found: dict[str, _Print] = {}
+    found: dict[str, PagePrint] = {}
     marked = set()
     for name in sorted(links, key=lambda name: (-links[name].sharpness, name)):
         link = links[name]
-        own = _Print(pages[name], name, name, False, False, link.sharpness)
+        own = PagePrint(pages[name], name, name, False, False, link.sharpness)
         if twin := found.get(link.twin or ""):
             exact = twin.exact if link.verdict == "same" else name
             own = own._replace(sheet=twin.sheet, exact=exact, unsure=twin.unsure or link.verdict == "unsure")
@@ -112,7 +162,7 @@ def _prints(links: dict[str, Link], pages: dict[str, StoredPage]) -> dict[str, _
 
 
 def _versions(
-    heads: list[_Content], prints: dict[str, _Print], links: dict[str, Link], shingles_of: ShinglesOf
+    heads: list[_Content], prints: dict[str, PagePrint], links: dict[str, Link], shingles_of: ShinglesOf
 ) -> Iterator[tuple[_Content, _Content]]:
     if len(heads) < 2:
         return
@@ -143,36 +193,3 @@ def _parts(heads: list[_Content]) -> Iterator[tuple[_Content, _Content]]:
         rarest = min((holders[sheet] for sheet in head.sheets), key=len)
         if holder := next((other for other in rarest if head.sheets < other.sheets), None):
             yield head, holder
-
-
-def _as_copy(content: _Content, of: _Content, loose: bool) -> RelatedFile:
-    """What was not seen to be the same is called a copy only in a loose search."""
-    _, marked, unsure = _compared(content, of)
-    return _related(content, "version" if unsure and not loose else "marked" if marked else "copy", of)
-
-
-def _related(content: _Content, relation: Relation, of: _Content | None) -> RelatedFile:
-    page = content.files[0]
-    return _file(page, relation, of.files[0].path, *_compared(content, of)) if of else _file(page, relation, None)
-
-
-def _compared(content: _Content, of: _Content) -> tuple[tuple[int, ...], ...]:
-    """The numbers of its pages that the other lacks, has with other marks, and may or may not have."""
-    exact, theirs = {each.exact for each in of.prints}, {each.sheet: each for each in of.prints}
-    kinds: tuple[list[int], ...] = [], [], []
-    lacked, marked, unsure = kinds
-    for own in content.prints:
-        if own.exact not in exact:
-            other = theirs.get(own.sheet)
-            (lacked if other is None else unsure if own.unsure or other.unsure else marked).append(own.page.page)
-    return tuple(map(tuple, kinds))
-
-
-def _file(page: StoredPage, relation: Relation, of: str | None, *pages: tuple[int, ...]) -> RelatedFile:
-    lacked, marked, unsure = pages or ((), (), ())
-    return RelatedFile(page.path, relation, of, lacked, marked, unsure, page.pages, page.id, page.source, page.document)
-
-
-def _plainness(page: StoredPage) -> tuple[int, str, str]:
-    """`terms.pdf` comes before `terms (copy).pdf`."""
-    return len(page.path), page.path, page.id

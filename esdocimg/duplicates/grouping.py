@@ -9,6 +9,7 @@ from functools import partial
 from itertools import starmap
 
 from esdocimg.duplicates.files import file_groups
+from esdocimg.duplicates.holdings import Holdings, Inspector
 from esdocimg.duplicates.links import Link, Linker
 from esdocimg.duplicates.records import Duplicates, Group, Twin
 from esdocimg.duplicates.shingles import Shingler, Shingles
@@ -39,6 +40,11 @@ def find_duplicates(run: Run, loose: bool, files: bool) -> Duplicates:
         with closing(run.map(Shingler, Shingler.pages, pages)) as answers:
             yield from starmap(gathered, answers)
 
+    def holdings(pages: list[StoredPage]) -> Iterator[Holdings]:
+        run.total += len(pages)
+        with closing(run.map(Inspector, Inspector.holdings, pages)) as answers:
+            yield from (next(iter(gathered(*answer)), Holdings("unseen")) for answer in answers)
+
     run.total, links = len(copies) + files * len(contents), dict[str, Link]()
     tasks = ([page.id for page in pages] for pages in copies.values())
     with closing(run.map(partial(Linker, loose or files), Linker.link, tasks)) as answers:
@@ -46,7 +52,7 @@ def find_duplicates(run: Run, loose: bool, files: bool) -> Duplicates:
             if (found := gathered(copies[name][0], values)) or copies[name][0] in failures:
                 links[name] = link = found[-1] if found else Link()
                 link.twin, link.unlike = firsts.get(link.twin or ""), [firsts.get(each, each) for each in link.unlike]
-    related = file_groups(contents, links, loose, shingles) if files else None
+    related = file_groups(contents, links, shingles, holdings) if files else None
     if run.progress and run.done < run.total:
         run.progress(run.total, run.total)
     near = sum(len(copies[name]) for name, link in links.items() if link.verdict in ("marked", "unsure"))

@@ -13,7 +13,7 @@ from esdocimg.text import ranges
 if TYPE_CHECKING:
     pass
 
-Relation = Literal["original", "copy", "marked", "version", "part"]
+FileRelation = Literal["original", "copy", "enriched", "unsure", "link", "marked", "version", "part"]
 
 
 _CHECKS = {"content": "identical file", "original": "originals compared", "preview": "preview compared"}
@@ -50,19 +50,34 @@ class RelatedFile:
     """A file in a group, and how it stands to an earlier one in the group."""
 
     path: str
-    relation: Relation
+    relation: FileRelation
     of: str | None
     """The path of that earlier file; None for the original."""
+    keep: bool
+    reason: str
+    """False only if it can be deleted without loss once the files to keep are kept; and why, in words."""
+    modified: str | None
+    bytes: int | None
+    """Its date in ISO 8601, and its size. None if it cannot be looked at."""
     pages_differing: tuple[int, ...]
     """Its pages whose print the other does not have."""
     pages_marked: tuple[int, ...]
     pages_unsure: tuple[int, ...]
     """Those with added ink, and those too blurred to show a changed digit."""
+    counterparts: tuple[int | None, ...]
+    """For each of its pages, the number of the other's that corresponds to it, if one does."""
     pages: int
     id: str
     """That of its first page."""
     source: str
     document: str | None
+
+    @property
+    def particulars(self) -> str:
+        """Its date and size in words."""
+        return (
+            f"{self.modified[:10]}, {-(-self.bytes // 1000):,} KB" if self.modified and self.bytes is not None else ""
+        )
 
     @property
     def remarks(self) -> str:

@@ -73,11 +73,13 @@ def _files(store: Store, group: FileGroup) -> Iterator[str]:
             f"<b>{markup.file_name(file.path)}</b><small>{markup.text(file.path)}</small>",
             file.relation + (f" of {markup.file_name(file.of)}" if file.of else ""),
             f"{file.pages:,}",
+            file.particulars,
             file.remarks,
+            f"<b>{'Keep' if file.keep else 'Spare'}</b><small>{markup.text(file.reason)}</small>",
         )
         for file in group.files
     )
-    yield markup.table(("File", "Relation", "Pages", "Remarks"), rows)
+    yield markup.table(("File", "Relation", "Pages", "Date and size", "Remarks", "Advice"), rows)
     shown = {}
     for file in [file for file in group.files if file.relation != "copy"][:MOST_PICTURES]:
         number = (*file.pages_differing, *file.pages_marked, *file.pages_unsure, 1)[0]

@@ -1,9 +1,12 @@
+import io
 import random
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pikepdf
+import pytest
 from PIL import Image
 
 from benchmarks import paperwork
@@ -72,3 +75,67 @@ def test_shared_pages_and_forms_make_no_versions():
 
 def test_a_short_last_page_of_their_own_does_not_part_two_versions():
     assert list(versions([[page("first", 1, 2, 3, 4), page(f"last {n}", 10 + n)] for n in range(2)])) == [(0, 1)]
+
+
+def enriched(content, attachment=None, signature=None):
+    with pikepdf.open(io.BytesIO(content)) as document:
+        if attachment:
+            document.attachments["invoice.xml"] = attachment
+        if signature:
+            value = {"/Type": pikepdf.Name.Sig, "/ByteRange": [0, 1, 2, 3], "/Contents": pikepdf.String(signature)}
+            document.Root.AcroForm = {"/Fields": [{"/FT": pikepdf.Name.Sig, "/T": "Signer", "/V": value}]}
+        document.save(result := io.BytesIO())
+    return result.getvalue()
+
+
+@pytest.fixture(scope="module")
+def kinds_of_file():
+    """Each with what deleting it could lose."""
+    plain, other = pdf(ANN), pdf(paperwork.edited(ANN, random.Random(1), "digit")[0])
+    files = {"plain": (plain, {"ann"}), "saved again": (enriched(plain), {"ann"}), "revised": (other, {"revised"})}
+    for name in ("a", "b"):
+        files[f"xml {name}"] = enriched(plain, attachment=name.encode()), {"ann", f"xml {name}"}
+        files[f"sealed {name}"] = enriched(plain, signature=name), {"ann", f"seal {name}"}
+    files["both"] = enriched(plain, b"a", "a"), {"ann", "xml a", "seal a"}
+    for seed in (0, 1):
+        page = paperwork.signed(rendered(ANN, 150), np.random.default_rng(seed), place=(0.2 + 0.35 * seed, 0.85))
+        files[f"signed {seed}"] = paperwork.scanned(page, np.random.default_rng(seed)), {"ann", f"ink {seed}"}
+    return files
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_following_all_the_advice_loses_nothing(kinds_of_file, tmp_path, seed):
+    chance, folder, holds = random.Random(seed), tmp_path / "files", {}
+    folder.mkdir()
+    names = ["plain", "signed 0", "signed 1"] * (seed == 0) + chance.choices([*kinds_of_file][:-2], k=10)
+    for number, name in enumerate(names):
+        content, holds[folder / f"{number} {name}"] = kinds_of_file[name]
+        (folder / f"{number} {name}").write_bytes(content)
+    (folder / "a link").symlink_to(chance.choice([*holds]))
+    with Library(tmp_path / "store") as library:
+        library.index([*holds, folder / "a link"], workers=1)
+        gone, rewritten = chance.sample([*holds][3:], 2)
+        gone.unlink()
+        rewritten.write_bytes(pdf(BOB))
+        del holds[gone]
+        holds[rewritten] = {"bob"}
+        [group] = library.duplicates(files=True, workers=1).file_groups
+    advice = {Path(file.path): file for file in group.files}
+    assert advice.keys() >= holds.keys()
+    assert Path(group.files[0].path) in holds.keys() - {rewritten}
+    assert (advice[gone].keep, advice[gone].bytes, advice[rewritten].keep) == (False, None, True)
+    assert all(file.reason and not (file.keep and file.relation == "copy") for file in group.files)
+    assert all(advice[path].bytes == path.stat().st_size and advice[path].modified for path in holds)
+    spare = [path for path in holds if not advice[path].keep]
+    assert spare
+    assert set().union(*(holds[path] for path in holds if path not in spare)) == set().union(*holds.values())
+
+
+def test_the_file_with_an_attachment_is_the_one_to_keep(kinds_of_file, tmp_path):
+    for name in ("plain", "xml a"):
+        (tmp_path / name).write_bytes(kinds_of_file[name][0])
+    with Library(tmp_path / "store") as library:
+        library.index(tmp_path, workers=1)
+        [group] = library.duplicates(files=True, workers=1).file_groups
+    assert [(file.relation, file.keep) for file in group.files] == [("original", False), ("enriched", True)]
+    assert group.files[1].reason == "it has an attachment of its own"

@@ -8,6 +8,8 @@ import pypdfium2
 import pytest
 from playwright.sync_api import expect
 
+from esdocimg import Library
+from tests.forms.samples import blank, returned
 from tests.web.browsing import BOTH, answer_searches, button, choose, drop_folder, hand_over, link, settled
 from tests.web.conftest import altered, jpeg, locked_pdf
 
@@ -162,3 +164,30 @@ def test_a_sort_outlasts_a_reload_a_second_stack_and_a_dozen_searches(page, site
     settled(page)
     expect(stacks).to_have_count(0)
     assert page.questions == []
+
+
+@pytest.mark.parametrize("page", ["phone"], indirect=True)
+def test_a_returned_forms_entries_are_listed_and_a_duplicate_says_which_to_keep(page, start, tmp_path):
+    (tmp_path / "files").mkdir()
+    content = blank()
+    for name in ("blank.pdf", "kept.pdf", "the same.pdf"):
+        (tmp_path / "files" / name).write_bytes(content)
+    with Library(tmp_path / "store") as library:
+        library.index(tmp_path / "files", workers=1)
+        (tmp_path / "files/blank.pdf").unlink()
+        site = start(library)
+        page.goto(f"{site}#/duplicates")
+        button(page, "Find duplicates").click()
+        advice = ["Keep: it is the original", "is the same byte for byte", "Spare: it is no longer there"]
+        expect(page.locator(".keeping")).to_contain_text(advice, timeout=60_000)
+        expect(page.locator(".groups .tile").first).to_contain_text("KB")
+
+        library.remove(tmp_path / "files/blank.pdf")
+        page.goto(f"{site}#/sort")
+        hand_over(page, {"returned.jpg": returned()})
+        expect(page.locator(".document")).to_contain_text("It is signed.", timeout=60_000)
+        page.get_by_text("4 of 6 entries filled").click()
+        expect(page.get_by_role("row").nth(1)).to_have_text("=town1=Bergen 5003")
+        with page.expect_download() as table:
+            link(page, "The forms' entries").click()
+        assert "'=Bergen 5003" in table.value.path().read_text("utf-8-sig")

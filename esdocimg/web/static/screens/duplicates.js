@@ -7,7 +7,7 @@ import { jobFor, keep, kept } from "../jobs.js";
 import { heading, intro } from "../parts/cards.js";
 import { awaited, status } from "../parts/progress.js";
 import { grid, pageTile, paged, portions, tile, tileUrl } from "../parts/tiles.js";
-import { counted, given, nameOf, pageList, splitPath } from "../words.js";
+import { counted, given, nameOf, number, pageList, splitPath } from "../words.js";
 
 const STEP = 20;
 const BASES = { content: "identical file", original: "originals compared", preview: "previews compared" };
@@ -15,6 +15,9 @@ const DOUBTS = { marked: "ink added", unsure: "too blurry to be sure" };
 const RELATIONS = {
   original: ["good", "Original"],
   copy: ["", "Copy"],
+  enriched: ["ink", "Copy with more"],
+  unsure: ["doubt", "Probably a copy"],
+  link: ["doubt", "The same file"],
   marked: ["ink", "Marked copy"],
   version: ["bad", "Version"],
   part: ["doubt", "Part"],
@@ -80,12 +83,15 @@ const fileTiles = (files) =>
     const lists = Object.entries(REMARKS).filter(([name]) => file[name].length);
     const first = lists.length ? file[lists[0][0]][0] : 1;
     const earlier = files.find((each) => each !== file && each.path === file.of);
-    const target = {
-      page: siblingId(file.id, first),
-      beside: earlier && siblingId(earlier.id, Math.min(first, earlier.pages)),
-    };
+    const counterpart = earlier && file.counterparts[first - 1];
+    const target = { page: siblingId(file.id, first), beside: counterpart ? siblingId(earlier.id, counterpart) : null };
     const [kind, relation] = RELATIONS[file.relation];
-    const facts = [counted(file.pages, "page"), ...lists.map(([name, words]) => `${words} ${pageList(file[name])}`)];
+    const facts = [
+      file.modified && new Date(file.modified).toLocaleDateString(undefined, { dateStyle: "medium" }),
+      file.bytes !== null && `${number(Math.ceil(file.bytes / 1000))} KB`,
+      counted(file.pages, "page"),
+      ...lists.map(([name, words]) => `${words} ${pageList(file[name])}`),
+    ].filter(Boolean);
     const remark = [
       html("strong", {}, relation),
       earlier && earlier !== files[0] && [" of ", given(nameOf(earlier.path))],
@@ -96,6 +102,7 @@ const fileTiles = (files) =>
         html("br", {}),
         given(splitPath(file.path).folder ?? ""),
       ),
+      html("span", { class: "keeping" }, html("strong", {}, file.keep ? "Keep" : "Spare"), ": ", given(file.reason)),
     ];
     return tile(target, { src: tileUrl(file.id), name: nameOf(file.path), title: file.path, kind, remark });
   });

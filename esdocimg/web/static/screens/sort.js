@@ -16,6 +16,8 @@ import { counted, given, nameOf, number, pageList, sentence } from "../words.js"
 
 // Browsers drop downloads that follow each other too closely.
 const DOWNLOAD_PAUSE = 250;
+const SIGNED = { true: " It is signed.", false: " It is not signed." };
+const TABLES = { "stack.csv": "CSV", "entries.csv": "The forms' entries" };
 const UNKNOWN = { tone: "doubt", sign: "dash", title: "Not in the library", word: "Unknown" };
 
 const take = (files) => go(here().to("sort", { run: keep({ stack: inOrder(files) }) }));
@@ -100,7 +102,7 @@ function results(job, input, signal) {
         documents.findIndex((each) => each.path && file.stack_pages.every((page) => stackPages(each).includes(page)));
       return cards[own]
         ? cards[own].firstChild.append(downloadLink(job, file, "PDF"))
-        : downloadLink(job, file, file.stack_pages ? "The unsorted pages" : "CSV");
+        : downloadLink(job, file, file.stack_pages ? "The unsorted pages" : TABLES[file.download]);
     });
     const all = button({ class: "button primary", click: () => downloadAll(job, downloads) }, "Download all");
     refill(
@@ -202,10 +204,39 @@ function card(document, item) {
       html(
         "p",
         { class: "small" },
-        `${sentence(`${pageList(stackPages(document))} of the stack`)}${document.marked ? " Ink was added." : ""}`,
+        `${sentence(`${pageList(stackPages(document))} of the stack`)}${document.marked ? " Ink was added." : ""}${SIGNED[document.signed] ?? ""}`,
       ),
     ),
     html("ul", { class: "strip" }, document.pages.map(entry)),
+    entries(document),
+  );
+}
+
+/** What was written on a returned form. Of the empty entries, only a signature's is listed. */
+function entries(document) {
+  const all = document.pages.flatMap((page) => page.entries.map((entry) => ({ ...entry, page: page.page })));
+  const listed = all.filter((entry) => entry.filled !== false || entry.signature);
+  const content = ({ text, filled }) =>
+    text ? given(text) : html("span", { class: "soft" }, { true: "Filled", false: "Empty" }[filled] ?? "Cannot be seen");
+  const row = (cell, ...contents) =>
+    html(
+      "tr",
+      {},
+      contents.map((each) => html(cell, {}, each)),
+    );
+  return (
+    all.length > 0 &&
+    html(
+      "details",
+      { class: "entries" },
+      html("summary", {}, `${number(all.filter((entry) => entry.filled).length)} of ${number(all.length)} entries filled`),
+      html(
+        "table",
+        {},
+        row("th", "Entry", "Page", "Content"),
+        listed.map((entry) => row("td", given(entry.name), String(entry.page), content(entry))),
+      ),
+    )
   );
 }
 
