@@ -109,6 +109,7 @@ def _maxima(levels: list[Array]) -> Array:
         peaks = response >= np.maximum(highest, FAINTEST**2, out=highest)
         peaks[[0, -1]] = peaks[:, [0, -1]] = False
         at = np.flatnonzero(peaks)
+        at = at[response.ravel()[at] > np.maximum(*(responses[level + step].ravel()[at] for step in (-1, 1)))]
         around = at + ring[:, None]
         finer, coarser = (responses[level + step].ravel()[around].max(axis=0) for step in (-1, 1))
         keep = response.ravel()[at] > np.maximum(finer, coarser)

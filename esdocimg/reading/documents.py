@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO, Protocol
 
-from esdocimg.arrays import Rgb
+from esdocimg.arrays import Grey, Rgb
 from esdocimg.errors import UnreadableError
 from esdocimg.reading.formats import OFFICE_KINDS, LockedError, explained, format_of, open_file
 from esdocimg.reading.limits import MAX_NESTING, QUERY_BYTES, check_bytes, check_pages
@@ -69,6 +69,11 @@ class Document:
     def read(self, number: int, pixels: int, printed: bool = False) -> Rgb:
         with explained(self._kind if self.pages == 1 else f"{self._kind} at page {number}"):
             return self._decoder.render(number - 1, pixels, printed)
+
+    def read_grey(self, number: int, pixels: int) -> Grey | None:
+        """A raster's page in grey, which may be quicker than in colour. None for a PDF."""
+        with explained(self._kind):
+            return self._decoder.render_grey(number - 1, pixels) if hasattr(self._decoder, "render_grey") else None
 
     def inspect(self, number: int, question: Callable[[Any], Any]) -> Any:
         """What a function says of a PDF's page, given as PDFium's. None for a raster."""

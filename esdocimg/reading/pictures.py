@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, TypeAlias, TypeVar
 
+import cv2
 import numpy as np
 from PIL import Image
 
-from esdocimg.arrays import Array, Rgb
+from esdocimg.arrays import Array, Grey, Rgb
 from esdocimg.errors import UnreadableError
 from esdocimg.reading.documents import Document
 from esdocimg.reading.formats import explained
@@ -51,6 +52,11 @@ class OpenPicture:
                 return source.read(number, pixels, printed)
             with explained("picture"):
                 return from_array(source, pixels) if isinstance(source, np.ndarray) else from_image(source, pixels)
+
+    def read_grey(self, number: int, pixels: int) -> Grey:
+        with named(self.name):
+            page = self._source.read_grey(number, pixels) if isinstance(self._source, Document) else None
+        return cv2.cvtColor(self.read(number, pixels), cv2.COLOR_RGB2GRAY) if page is None else page
 
     def inspect(self, number: int, question: Callable[[Any], Answer]) -> Answer | None:
         """The answer to one of the `questions` for a PDF's page. None for a raster."""

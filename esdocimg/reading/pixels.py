@@ -27,6 +27,14 @@ UPRIGHT = {2: (False, 1), 3: (False, -1), 4: (False, 0), 5: (True, None), 6: (Tr
 
 def from_image(image: Image.Image, pixels: int, decoded: Array | None = None) -> Rgb:
     """The image's current frame. If its pixels are given as `decoded`, only its metadata is used."""
+    array = upright(image, pixels, decoded)
+    if array.ndim == 2:
+        return cv2.cvtColor(array, cv2.COLOR_GRAY2RGB)
+    return array if array.flags.writeable else array.copy()
+
+
+def upright(image: Image.Image, pixels: int, decoded: Array | None = None) -> Array:
+    """The same as `from_image`, but a grey picture stays grey."""
     check_pixels(*image.size)
     tallness = pixel_tallness(image)
     array = _reduced(image, pixels) if decoded is None else decoded
@@ -42,9 +50,7 @@ def from_image(image: Image.Image, pixels: int, decoded: Array | None = None) ->
         array = cv2.transpose(array)
     if flip is not None:
         array = cv2.flip(array, flip)
-    if array.ndim == 2:
-        return cv2.cvtColor(array, cv2.COLOR_GRAY2RGB)
-    return array if array.flags.writeable else array.copy()
+    return array
 
 
 def from_array(array: Array, pixels: int) -> Rgb:

@@ -10,11 +10,11 @@ from typing import Any, BinaryIO, Literal
 import cv2
 import numpy as np
 
-from esdocimg.arrays import Array, Rgb
+from esdocimg.arrays import Array, Grey, Rgb
 from esdocimg.errors import UnreadableError
 from esdocimg.reading.formats import NotPictureError, open_raster
 from esdocimg.reading.limits import check_pages, check_pixels
-from esdocimg.reading.pixels import from_array, from_image
+from esdocimg.reading.pixels import from_array, from_image, upright
 
 LEAST_DRAFT = 0.55
 """A JPEG is decoded at a half, a quarter or an eighth if that leaves this share of the area asked for."""
@@ -58,6 +58,14 @@ class RasterDecoder:
             self._image.seek(self._frames[index])
         return self._image
 
+    def render_grey(self, index: int, pixels: int) -> Grey:
+        """The same as `render` in grey. Of a JPEG that takes a third of the time."""
+        image = self._image
+        plain = self._kind == "JPEG" and image.mode in ("L", "RGB") and not image.info.get("progressive")
+        if plain and (decoded := self._decode_jpeg(_jpeg_step(image, pixels), color=False)) is not None:
+            return upright(image, pixels, decoded)
+        return cv2.cvtColor(self.render(index, pixels, False), cv2.COLOR_RGB2GRAY)
+
     def render(self, index: int, pixels: int, printed: bool) -> Rgb:
         image, frame = self.header(index), self._frames[index]
         width, height = image.size
@@ -65,7 +73,7 @@ class RasterDecoder:
         if self._kind == "JPEG":
             # A progressive file's coefficients are all held, at whatever size it is decoded.
             self._afford(2 * _jpeg_samples(image) if image.info.get("progressive") else 0)
-            step = next((step for step in JPEG_STEPS if width * height / step**2 >= LEAST_DRAFT * pixels), 1)
+            step = _jpeg_step(image, pixels)
             if image.mode in ("L", "RGB") and (decoded := self._decode_jpeg(step, image.mode == "RGB")) is not None:
                 return from_image(image, pixels, decoded)
             image.draft(None, (max(1, width // step), max(1, height // step)))
@@ -118,6 +126,10 @@ class RasterDecoder:
         content = np.frombuffer(self._file.read(), np.uint8)
         _, (bgr,) = cv2.imdecodemulti(content, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR, range=(frame, frame + 1))
         return cv2.cvtColor(from_array(bgr, pixels), cv2.COLOR_BGR2RGB)
+
+
+def _jpeg_step(image: Any, pixels: int) -> int:
+    return next((step for step in JPEG_STEPS if math.prod(image.size) / step**2 >= LEAST_DRAFT * pixels), 1)
 
 
 def _jpeg_samples(image: Any) -> float:

@@ -15,7 +15,7 @@ class QueryPicture:
     """A picture that may have been decoded small, which is enough for its first keypoints and its colours."""
 
     pixels: Rgb | Grey
-    closer: Callable[[], Rgb] | None = None
+    closer: Callable[[], Grey] | None = None
     """Decodes it at full size, if `pixels` are not."""
 
     @cached_property
@@ -24,4 +24,4 @@ class QueryPicture:
 
     @cached_property
     def full(self) -> Grey:
-        return grey(self.closer()) if self.closer else self.small
+        return self.closer() if self.closer else self.small

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,11 +13,10 @@ from typing import get_args
 import cv2
 import numpy as np
 
-from esdocimg.arrays import Rgb
 from esdocimg.errors import UnreadableError, UsageError
 from esdocimg.features.colors import FEATURE_SETS, color_key
 from esdocimg.features.record import QUERY_PIXELS
-from esdocimg.reading import Picture, open_picture
+from esdocimg.reading import Picture, PicturePage, open_picture
 from esdocimg.search.picture import QueryPicture
 from esdocimg.search.records import ColorHit, Hit, SearchResult, Signal
 from esdocimg.stores.originals import Originals
@@ -28,7 +27,7 @@ from esdocimg.timing import stage
 MAX_TOP = 1000
 FETCH_BATCH = 500
 GLIMPSE_PIXELS = 900_000
-"""A picture is first read at this area if its print need not be compared."""
+"""A picture is first read at this area, which is enough to find its page."""
 
 
 @dataclass(frozen=True)
@@ -57,24 +56,21 @@ class Query:
 
     def answers(
         self, store: Store, picture: Picture, first: int = 1
-    ) -> Generator[tuple[SearchResult, Rgb, int], None, None]:
-        """From page `first` on: each page's result, the page as it was read, and the number of pages."""
+    ) -> Generator[tuple[SearchResult, PicturePage, int], None, None]:
+        """From page `first` on: each page's result, the page itself, and the number of pages."""
         with open_picture(picture, self.password) as opened, closing(Originals(store, self.password)) as originals:
             pages = len(opened.numbers)
             for number in range(first, max(first, pages) + 1):
                 with stage("read"):
-                    read = self._read(partial(opened.read, number))
+                    read = QueryPicture(
+                        opened.read(number, GLIMPSE_PIXELS), partial(opened.read_grey, number, QUERY_PIXELS)
+                    )
                 result = self._answer(store, read, originals)
                 yield (
                     replace(result, query=_name(picture), query_page=number if pages > 1 else None),
-                    read.pixels,
+                    PicturePage(opened, number),
                     pages,
                 )
-
-    def _read(self, read: Callable[[int], Rgb]) -> QueryPicture:
-        if self.compare:
-            return QueryPicture(read(QUERY_PIXELS))
-        return QueryPicture(read(GLIMPSE_PIXELS), partial(read, QUERY_PIXELS))
 
     def _answer(self, store: Store, picture: QueryPicture, originals: Originals) -> SearchResult:
         from esdocimg.search.pipeline import search

@@ -76,8 +76,8 @@ def search_pages(
         last = None
         try:
             with closing(query.answers(service.library.store, given)) as answers:
-                for last, pixels, pages in answers:
-                    shown = {"picture": drawing.inline(pixels)} if pictures else {}
+                for last, page, pages in answers:
+                    shown = {"picture": drawing.inline(page.read(QUERY_PIXELS))} if pictures else {}
                     yield _told(service, last, picture.filename) | shown
                     yield {"progress": {"done": last.query_page or 1, "total": pages}}
         except UnreadableError as error:
