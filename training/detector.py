@@ -11,6 +11,7 @@ import multiprocessing
 import os
 import threading
 import time
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -120,7 +121,8 @@ def importance(labels: torch.Tensor) -> torch.Tensor:
     return torch.where((labels == CHANGED) | (labels == TYPED), weights.clamp(min=1), weights)
 
 
-def train(networks: nn.ModuleDict, buffer: ReplayBuffer, batch: int, rate: float, seconds: float) -> None:
+def train(networks: nn.ModuleDict, buffer: ReplayBuffer, batch: int, rate: float, seconds: float) -> Iterator[None]:
+    """Train for so long, and pause now and then for a checkpoint."""
     optimiser = torch.optim.AdamW(networks.parameters(), rate, weight_decay=0.05, fused=True)
     rng, start, recent, step = np.random.default_rng(1), time.monotonic(), 0, 0
     steps = torch.tensor(STEPS, device=DEVICE)[:, None, None]
@@ -146,6 +148,8 @@ def train(networks: nn.ModuleDict, buffer: ReplayBuffer, batch: int, rate: float
         if step % 500 == 0:
             print(f"{done:.0%}: step {step}, {buffer.count} tiles, losses {(recent / 500).tolist()}", flush=True)
             recent = 0
+            yield
+    yield
 
 
 def main() -> None:
@@ -173,9 +177,10 @@ def main() -> None:
         networks.load_state_dict(torch.load(options.start))
     while buffer.count < FIRST_TILES:
         time.sleep(0.2)
-    train(networks.to(DEVICE, memory_format=torch.channels_last), buffer, batch, options.rate, 60 * options.minutes)
+    networks.to(DEVICE, memory_format=torch.channels_last)
     options.work.mkdir(parents=True, exist_ok=True)
-    torch.save(networks.cpu().state_dict(), options.work / "detectors.pt")
+    for _ in train(networks, buffer, batch, options.rate, 60 * options.minutes):
+        torch.save({name: each.cpu() for name, each in networks.state_dict().items()}, options.work / "detectors.pt")
     print(f"{buffer.count} tiles; {len(processes.active_children())} of {makers} makers ran to the end")
 
 
