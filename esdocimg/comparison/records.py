@@ -17,7 +17,7 @@ SEVERITY: tuple[PrintVerdict, ...] = get_args(PrintVerdict)
 AGREEING: tuple[PrintVerdict, ...] = ("same", "marked")
 """The verdicts which promise that every glyph was seen to be the same."""
 
-DiffVerdict = Literal[PrintVerdict, "missing", "extra"]
+DiffVerdict = Literal[PrintVerdict, "reflowed", "missing", "extra"]
 
 
 Basis = Literal["content", "original", "preview"]
@@ -29,6 +29,7 @@ HEADLINES: dict[DiffVerdict, str] = {
     "changed": "The print differs",
     "unsure": "Cannot tell",
     "different": "Not the same page",
+    "reflowed": "The same words, in other places",
     "missing": "Not in the copy",
     "extra": "Not in the original",
 }
@@ -75,6 +76,9 @@ class Difference:
     was: str | None = None
     now: str | None = None
     """The words there on the original and on the copy: "" where there are none, None where they were not read."""
+    copy_page: int | None = None
+    copy_box: Box | None = None
+    """Where text has moved: its place in the copy, as fractions of that page."""
 
     def wording(self, most: int = 200) -> str:
         """As in `240.73 → 740.73`, with at most so many letters a side; nothing where no words are known."""
