@@ -427,6 +427,11 @@ class Library:
         """
         return diffing.diff(original, copy, password, draw, diffing.Ignored.parse(ignore), allow_extra)
 
+    @staticmethod
+    def write_redline(pages: Iterable[PageDiff], path: AnyPath, names: tuple[str, str] | None = None) -> None:
+        """Write what `diff` gives with `draw=True` as one HTML file, under the `names` of the original and the copy."""
+        reports.write_redline(pages, path, names)
+
     def sort(
         self,
         stack: Stack,

@@ -1,3 +1,4 @@
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain, islice
@@ -16,12 +17,15 @@ from esdocimg.errors import UsageError
 
 def diff(
     original: Annotated[str, argument("A", "The original: a PDF or a picture, or - for standard input.")],
-    copy: Annotated[str, argument("B", "A scan, photograph or other copy of it.")],
+    copy: Annotated[str, argument("B", "A scan, a photograph or a later version of it.")],
     show: Annotated[
         Path | None,
         option(
             "--show", "Draw what differs into this .png or .jpg. Several pages get FILE-1, FILE-2 and so on.", "FILE"
         ),
+    ] = None,
+    html: Annotated[
+        Path | None, option("--html", "Write both files side by side, with the changes to step through.", "FILE")
     ] = None,
     ignore: options.Ignore = None,
     allow_extra: Annotated[
@@ -31,26 +35,28 @@ def diff(
     password_file: options.PasswordFile = None,
     as_json: options.Json = False,
 ) -> None:
-    """Is this copy what we sent? Tell changed print from added ink.
+    """Is this copy what we sent? Name the words that changed, and tell them from added ink.
 
     It needs no store. The exit code is 0 if the print is surely the same, whatever ink was added to it, else 1.
 
     \b
     Example:
       esdocimg diff contract.pdf signed.pdf --show changes.png
+      esdocimg diff terms-2025.pdf terms-2026.pdf --html redline.html
     """
     from esdocimg.library import Library
-    from esdocimg.outputs import check_drawing, save_drawing
+    from esdocimg.outputs import check_drawing, check_output, save_drawing
 
     if original == copy == options.STDIN:
         raise UsageError("Only one of A and B can come from standard input.")
     if show:
         check_drawing(show, (original, copy))
-    pictures = options.given_picture(original), options.given_picture(copy)
-    agreeing = differing = findings = 0
-    password = options.pdf_password(password_file)
-    found = Library.diff(*pictures, ignore=ignore or (), allow_extra=allow_extra, draw=bool(show), password=password)
-    with closing(found) as pages:
+    if html:
+        check_output(html, (original, copy))
+    pictures, password = map(options.given_picture, (original, copy)), options.pdf_password(password_file)
+    counts = Counter[str]()
+
+    def told(pages: Iterator[PageDiff]) -> Iterator[PageDiff]:
         several, ahead = _has_several(pages)
         for page in ahead:
             if as_json:
@@ -62,14 +68,29 @@ def diff(
                 check_drawing(path, (original, copy))
                 save_drawing(page.drawing, path)
                 note(f"Drawn in {path}")
-            agreeing += page.agrees and not (page.blank or page.allowed)
-            differing += not page.agrees
-            findings += len(page.differences)
-    if several and not as_json:
-        say(f"The print is the same on {counted(agreeing, 'page')}", f"; look at {differing:,}." if differing else ".")
-    if findings and not (show or as_json):
-        note("Add --show changes.png to see the places.")
-    if differing:
+            counts["same"] += page.agrees and not (page.blank or page.allowed)
+            counts["reflowed" if page.verdict == "reflowed" else "differing"] += not page.agrees
+            counts["findings"] += len(page.differences)
+            yield page
+        if several and not as_json:
+            say(
+                f"The print is the same on {counted(counts['same'], 'page')}",
+                f"; words have only moved on {counts['reflowed']:,}" * bool(counts["reflowed"]),
+                f"; look at {counts['differing']:,}." if counts["differing"] else ".",
+            )
+
+    draw = bool(show or html)
+    with closing(
+        Library.diff(*pictures, ignore=ignore or (), allow_extra=allow_extra, draw=draw, password=password)
+    ) as pages:
+        if html:
+            Library.write_redline(told(pages), html, (original, copy))
+            note(f"Written to {html}")
+        else:
+            deque(told(pages), maxlen=0)
+    if counts["findings"] and not (draw or as_json):
+        note("Add --html changes.html or --show changes.png to see the places.")
+    if counts["differing"] or counts["reflowed"]:
         raise typer.Exit(UNCONFIRMED)
 
 

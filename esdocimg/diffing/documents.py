@@ -11,7 +11,7 @@ from esdocimg.diffing.ignoring import Ignored
 from esdocimg.diffing.order import out_of_order
 from esdocimg.diffing.pairing import Pairing, Partner, look, pair
 from esdocimg.diffing.records import PageDiff
-from esdocimg.drawing.comparisons import draw_comparison, draw_strangers
+from esdocimg.drawing.comparisons import Pane, panes_of
 from esdocimg.features.blank import is_blank
 from esdocimg.features.keypoints import page_keypoints
 from esdocimg.features.preview import encode_preview
@@ -22,39 +22,55 @@ from esdocimg.stores.keys import page_id
 from esdocimg.stores.memory import in_memory
 from esdocimg.stores.protocol import Scope, StoredPage
 
+NOTHING = Ignored()
+
 
 def diff(
     original: Picture, copy: Picture, password: str | None, draw: bool, ignored: Ignored, allow_extra: bool
 ) -> Generator[PageDiff, None, None]:
     """A record for each page of the original, then one for each page that only the copy has."""
     with open_picture(original, password, "the original") as first, open_picture(copy, password, "the copy") as second:
-        ignored.check(len(first.numbers))
-        stored, blank = _described(first)
-        pairing = _paired(stored, second)
-        partners = _partners(pairing, first.numbers, second.numbers)
-        moved = out_of_order({number: partner.sheet for number, partner in partners.items()}, len(stored))
-        extra = set(second.numbers) - {partner.sheet for partner in partners.values()}
-        for page in stored:
-            number, partner = page.page, partners.get(page.page)
-            if partner is None:
-                yield PageDiff(number, None, "missing", blank=number in blank)
-                continue
-            if number in blank and partner.sheet in pairing.blank:
-                yield PageDiff(number, partner.sheet, "same", blank=True)
-                continue
-            theirs = PicturePage(second, partner.sheet)
-            checked = check(PicturePage(first, number), page.spots, theirs, partner, ignored.on(number))
-            if checked is None:
-                drawing = draw_strangers(first.read(number, PAGE_PIXELS), theirs.read(PAGE_PIXELS)) if draw else None
-                yield PageDiff(number, partner.sheet, "different", drawing=drawing)
-                continue
-            if checked.more:
-                extra.add(partner.sheet)
-            found = checked.comparison
-            told = PageDiff(number, partner.sheet, found.verdict, found.differences, found.reason, number in moved)
-            yield replace(told, drawing=draw_comparison(found), aligned=found.colours) if draw else told
-        for number in sorted(extra):
-            yield PageDiff(None, number, "extra", blank=number in pairing.blank, allowed=allow_extra)
+        yield from diff_files(first, second, draw, ignored, allow_extra)
+
+
+def diff_files(
+    first: OpenPicture, second: OpenPicture, draw: bool = False, ignored: Ignored = NOTHING, allow_extra: bool = False
+) -> Generator[PageDiff, None, None]:
+    """As `diff`, of an original and a copy that are open."""
+    ignored.check(len(first.numbers))
+    stored, blank = _described(first)
+    pairing = _paired(stored, second)
+    partners = _partners(pairing, first.numbers, second.numbers)
+    moved = out_of_order({number: partner.sheet for number, partner in partners.items()}, len(stored))
+    extra = set(second.numbers) - {partner.sheet for partner in partners.values()}
+
+    def shown(told: PageDiff) -> PageDiff:
+        if not draw or told.panes:
+            return told
+        ours = [Pane("original", told.page, first.read(told.page, PAGE_PIXELS))] if told.page else []
+        theirs = [Pane("copy", told.copy_page, second.read(told.copy_page, PAGE_PIXELS))] if told.copy_page else []
+        return replace(told, panes=(*ours, *theirs))
+
+    for page in stored:
+        number, partner = page.page, partners.get(page.page)
+        if partner is None:
+            yield shown(PageDiff(number, None, "missing", blank=number in blank))
+            continue
+        if number in blank and partner.sheet in pairing.blank:
+            yield shown(PageDiff(number, partner.sheet, "same", blank=True))
+            continue
+        theirs = PicturePage(second, partner.sheet)
+        checked = check(PicturePage(first, number), page.spots, theirs, partner, ignored.on(number))
+        if checked is None:
+            yield shown(PageDiff(number, partner.sheet, "different"))
+            continue
+        if checked.more:
+            extra.add(partner.sheet)
+        found = checked.comparison
+        told = PageDiff(number, partner.sheet, found.verdict, found.differences, found.reason, number in moved)
+        yield replace(told, panes=panes_of(found, number, partner.sheet), aligned=found.colours) if draw else told
+    for number in sorted(extra):
+        yield shown(PageDiff(None, number, "extra", blank=number in pairing.blank, allowed=allow_extra))
 
 
 def _described(original: OpenPicture) -> tuple[list[StoredPage], set[int]]:

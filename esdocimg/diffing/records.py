@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from esdocimg.comparison.records import ADVICE, AGREEING, Difference, DiffVerdict
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
     from esdocimg.arrays import Rgb
+    from esdocimg.drawing.comparisons import Pane
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,19 @@ class PageDiff:
     blank: bool = False
     allowed: bool = field(default=False, repr=False)
     """It is an extra page, and those were allowed."""
-    drawing: Image | None = field(default=None, repr=False, compare=False)
+    panes: tuple[Pane, ...] = field(default=(), repr=False, compare=False)
+    """With `draw`: the original's page, and each page of the copy that shows something of it."""
     aligned: tuple[Rgb, Rgb] | None = field(default=None, repr=False, compare=False)
-    """With the drawing: the original and the copy in one frame, if they are the same page."""
+    """With `draw`: the original and the copy in one frame, if they are the same page and its text has not moved."""
+
+    @cached_property
+    def drawing(self) -> Image | None:
+        """With `draw`: the panes side by side, if both files have the page."""
+        from esdocimg.drawing.comparisons import draw_panes
+
+        return (
+            draw_panes(self.panes, self.verdict, self.differences) if len(self.panes) > 1 and not self.blank else None
+        )
 
     @property
     def agrees(self) -> bool:

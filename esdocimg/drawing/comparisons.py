@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -11,6 +13,7 @@ from esdocimg.arrays import Rgb
 from esdocimg.comparison.records import HEADLINES, Difference, DiffVerdict
 from esdocimg.comparison.result import Comparison
 from esdocimg.drawing.results import BACKGROUND, BOX_COLORS, COLORS, INK, draw_box, draw_legend
+from esdocimg.structure import Box
 
 PANEL, MARGIN, HEADER, LABEL = 1000, 28, 84, 44
 CLOSE_UP = 130
@@ -18,29 +21,55 @@ CLOSE_UP = 130
 MOST_CLOSE_UPS = 8
 
 
+class Pane(NamedTuple):
+    """A page of an original or of its copy, as it is shown."""
+
+    role: Literal["original", "copy"]
+    page: int | None
+    image: Rgb
+    boxes: tuple[Box | None, ...] = ()
+    """For each difference, where the image shows it, or None if it lies on another page."""
+
+    @property
+    def label(self) -> str:
+        return self.role.capitalize() + (f", page {self.page}" if self.page else "")
+
+
+def panes_of(found: Comparison, page: int | None = None, copy_page: int | None = None) -> tuple[Pane, Pane]:
+    """The two pages of a comparison, in the original's frame."""
+    ours, theirs = found.colours or (found.pair.page, found.pair.picture)
+    boxes = tuple(each.box for each in found.differences)
+    return Pane("original", page, ours, boxes), Pane("copy", copy_page, theirs, boxes)
+
+
 def draw_comparison(found: Comparison) -> Image.Image:
     """The boxes are numbered in the order of `differences`."""
-    pages, differences = (
-        [Image.fromarray(page) for page in found.colours or (found.pair.page, found.pair.picture)],
-        found.differences,
-    )
-    changes = [(number, each) for number, each in enumerate(differences, 1) if each.kind == "changed"][:MOST_CLOSE_UPS]
+    return draw_panes(panes_of(found), found.verdict, found.differences)
+
+
+def draw_panes(panes: Sequence[Pane], verdict: DiffVerdict, differences: Sequence[Difference]) -> Image.Image:
+    """The panes side by side under a verdict's headline, and below them the first changes, enlarged."""
+    pages = [Image.fromarray(pane.image).convert("RGB") for pane in panes]
     panels = [_panel(page) for page in pages]
-    for panel in panels:
-        for number, difference in enumerate(differences, 1):
-            draw_box(panel, number, difference)
-    sheet = _sheet(panels, found.verdict, LABEL + len(changes) * (CLOSE_UP + MARGIN // 2))
-    top = HEADER + LABEL + panels[0].height + MARGIN
-    draw_legend(sheet, MARGIN, top)
-    for row, (number, difference) in enumerate(changes):
-        for column, page in enumerate(pages):
-            close_up = _close_up(page, number, difference, panels[0].width)
-            sheet.paste(close_up, (MARGIN + column * (close_up.width + MARGIN), top + MARGIN + row * (CLOSE_UP + 14)))
+    changes = [at for at, each in enumerate(differences) if each.kind == "changed"][:MOST_CLOSE_UPS]
+    bottom = HEADER + LABEL + max(panel.height for panel in panels) + MARGIN
+    width = max(sum(panel.width + MARGIN for panel in panels) + MARGIN, PANEL)
+    sheet = Image.new("RGB", (width, bottom + LABEL + len(changes) * (CLOSE_UP + MARGIN // 2)), BACKGROUND)
+    draw, left = ImageDraw.Draw(sheet), MARGIN
+    draw.rectangle((0, 0, width, HEADER), COLORS.get(verdict, BOX_COLORS["changed"]))
+    draw.text((MARGIN, HEADER / 2), HEADLINES[verdict], "white", ImageFont.load_default(32), anchor="lm")
+    draw_legend(sheet, MARGIN, bottom)
+    for pane, page, panel in zip(panes, pages, panels, strict=True):
+        for at, box in enumerate(pane.boxes):
+            if box:
+                draw_box(panel, at + 1, Difference(differences[at].kind, box))
+            if box and at in changes:
+                top = bottom + MARGIN + changes.index(at) * (CLOSE_UP + MARGIN // 2)
+                sheet.paste(_close_up(page, at + 1, box, panel.width), (left, top))
+        draw.text((left, HEADER + LABEL / 2), pane.label, INK, ImageFont.load_default(22), anchor="lm")
+        sheet.paste(panel, (left, HEADER + LABEL))
+        left += panel.width + MARGIN
     return sheet
-
-
-def draw_strangers(original: Rgb, copy: Rgb) -> Image.Image:
-    return _sheet([_panel(Image.fromarray(page)) for page in (original, copy)], "different", 0)
 
 
 def jpeg(picture: Image.Image) -> bytes:
@@ -55,22 +84,8 @@ def _panel(page: Image.Image) -> Image.Image:
     )
 
 
-def _sheet(panels: list[Image.Image], verdict: DiffVerdict, room_below: int) -> Image.Image:
-    width = max(sum(panel.width for panel in panels) + 3 * MARGIN, PANEL)
-    height = HEADER + LABEL + max(panel.height for panel in panels) + MARGIN + room_below
-    sheet = Image.new("RGB", (width, height), BACKGROUND)
-    draw, left = ImageDraw.Draw(sheet), MARGIN
-    draw.rectangle((0, 0, width, HEADER), COLORS.get(verdict, BOX_COLORS["changed"]))
-    draw.text((MARGIN, HEADER / 2), HEADLINES[verdict], "white", ImageFont.load_default(32), anchor="lm")
-    for panel, label in zip(panels, ("Original", "Copy"), strict=True):
-        draw.text((left, HEADER + LABEL / 2), label, INK, ImageFont.load_default(22), anchor="lm")
-        sheet.paste(panel, (left, HEADER + LABEL))
-        left += panel.width + MARGIN
-    return sheet
-
-
-def _close_up(page: Image.Image, number: int, difference: Difference, width: int) -> Image.Image:
-    box = np.array(difference.box).reshape(2, 2) * page.size
+def _close_up(page: Image.Image, number: int, place: Box, width: int) -> Image.Image:
+    box = np.array(place).reshape(2, 2) * page.size
     zoom = min(4 * PANEL / max(page.size), *(0.8 * np.array((width, CLOSE_UP)) / (box[1] - box[0] + 1)))
     extent = np.array((width, CLOSE_UP)) / zoom
     corner = box.mean(axis=0) - extent / 2
