@@ -17,7 +17,7 @@ LAYERS = [
     "comparison stores",
     "environment filters results runs",
     "ingest kibana search",
-    "containment drawing",
+    "containment drawing redline",
     "diffing",
     "duplicates forms",
     "stacks",

@@ -10,7 +10,8 @@ from esdocimg.comparison.extent import AREA, unseen_print
 from esdocimg.comparison.pages import PageSource, compare_pages, comparing_area, in_words
 from esdocimg.comparison.result import Comparison
 from esdocimg.diffing.pairing import Partner
-from esdocimg.features.keypoints import unpack
+from esdocimg.features.keypoints import page_keypoints, unpack
+from esdocimg.features.record import PAGE_PIXELS
 from esdocimg.features.sizes import at_area, grey
 from esdocimg.registration.correspondences import Fit
 from esdocimg.registration.outlines import ALONE, covered, outline_of, picture_share
@@ -27,13 +28,17 @@ class Checked(NamedTuple):
 
 
 def check(
-    original: PageSource, spots: bytes, copy: PageSource, partner: Partner, ignored: Sequence[Box] = ()
+    original: PageSource, spots: bytes | None, copy: PageSource, partner: Partner, ignored: Sequence[Box] = ()
 ) -> Checked | None:
-    """The comparison of a page with the sheet that it was paired with, or None if that shows another page."""
+    """The comparison of a page with the sheet that it was paired with, or None if that shows another page.
+
+    Without `spots`, the page's keypoints are found if they are needed.
+    """
     picture = grey(copy.read(comparing_area(original, copy)))
 
     def place() -> Fit | None:
-        if not (spots and len(keypoints := unpack(spots))):
+        packed = page_keypoints(grey(original.read(PAGE_PIXELS))) if spots is None else spots
+        if not (packed and len(keypoints := unpack(packed))):
             return None
         fit = partner.candidate and rectified_fit(picture, keypoints, partner.candidate.anchors)
         return fit or located(keypoints, picture)

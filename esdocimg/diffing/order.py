@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping
+
+from esdocimg.redline.alignment import longest_rising
 
 
 def out_of_order(sheets: Mapping[int, int], pages: int) -> set[int]:
@@ -12,7 +13,7 @@ def out_of_order(sheets: Mapping[int, int], pages: int) -> set[int]:
     if _is_booklet(sheets, pages):
         return set()
     ranks = {page: rank for rank, page in enumerate(sorted(sheets, key=lambda page: (sheets[page], page)), 1)}
-    in_order = _longest_rising([ranks[page] for page in sorted(sheets)])
+    in_order = longest_rising([ranks[page] for page in sorted(sheets)])
     return {page for page in sheets if ranks[page] not in in_order}
 
 
@@ -21,18 +22,3 @@ def _is_booklet(sheets: Mapping[int, int], pages: int) -> bool:
     padded = pages + -pages % 4
     offsets = {sheet - min(page, padded + 1 - page) for page, sheet in sheets.items()}
     return len(offsets) == 1 and 2 in Counter(sheets.values()).values()
-
-
-def _longest_rising(numbers: list[int]) -> set[int]:
-    """The most numbers that stand in rising order; the others are the ones that moved."""
-    ends: list[int] = []
-    before: dict[int, int] = {}
-    for number in numbers:
-        place = bisect_left(ends, number)
-        before[number] = ends[place - 1] if place else 0
-        ends[place : place + 1] = [number]
-    kept, last = set(), ends[-1] if ends else 0
-    while last:
-        kept.add(last)
-        last = before[last]
-    return kept

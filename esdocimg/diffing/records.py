@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from esdocimg.arrays import Rgb
     from esdocimg.drawing.comparisons import Pane
 
+RESTYLED = "some words are in other type"
+
 
 @dataclass(frozen=True)
 class PageDiff:

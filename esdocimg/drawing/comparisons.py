@@ -35,16 +35,12 @@ class Pane(NamedTuple):
         return self.role.capitalize() + (f", page {self.page}" if self.page else "")
 
 
-def panes_of(found: Comparison, page: int | None = None, copy_page: int | None = None) -> tuple[Pane, Pane]:
-    """The two pages of a comparison, in the original's frame."""
-    ours, theirs = found.colours or (found.pair.page, found.pair.picture)
-    boxes = tuple(each.box for each in found.differences)
-    return Pane("original", page, ours, boxes), Pane("copy", copy_page, theirs, boxes)
-
-
 def draw_comparison(found: Comparison) -> Image.Image:
     """The boxes are numbered in the order of `differences`."""
-    return draw_panes(panes_of(found), found.verdict, found.differences)
+    ours, theirs = found.colours or (found.pair.page, found.pair.picture)
+    boxes = tuple(each.box for each in found.differences)
+    panes = Pane("original", None, ours, boxes), Pane("copy", None, theirs, boxes)
+    return draw_panes(panes, found.verdict, found.differences)
 
 
 def draw_panes(panes: Sequence[Pane], verdict: DiffVerdict, differences: Sequence[Difference]) -> Image.Image:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from esdocimg.arrays import Rgb
 from esdocimg.structure import Structure, Word
 
 
@@ -23,6 +24,17 @@ def digital(page: Any) -> bool:
     from esdocimg.reading.textlayer import is_digital
 
     return is_digital(page)
+
+
+def size(page: Any) -> tuple[float, float]:
+    """Its width and height in millimetres."""
+    return page.get_width() * 25.4 / 72, page.get_height() * 25.4 / 72
+
+
+def artwork(pixels: int, page: Any) -> Rgb | None:
+    from esdocimg.reading.textlayer import without_text
+
+    return without_text(page, pixels)
 
 
 def text(page: Any) -> str:

@@ -11,8 +11,10 @@ import numpy as np
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from esdocimg.arrays import Array
+from esdocimg.arrays import Array, Rgb
+from esdocimg.reading.annotations import add_appearances
 from esdocimg.reading.coordinates import in_fractions
+from esdocimg.reading.limits import MAX_SIDE
 from esdocimg.structure import Word, union, unspaced
 
 PROOF_SCALE, MOST_PROOF_PIXELS = 1.2, 12_000_000
@@ -72,6 +74,16 @@ def _drawn(page: pdfium.PdfPage, boxes: Array) -> Array:
     )
     inked = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left] > 0
     return inked | (inked.any() & ((boxes[:, 2:] - boxes[:, :2]) * size < 1.5).any(axis=1) & np.roll(inked, 1))
+
+
+def without_text(page: pdfium.PdfPage, pixels: int) -> Rgb | None:
+    """The page's pictures, rules and annotations, drawn as the whole page is at this area. None if it has none."""
+    for run in page.get_objects([raw.FPDF_PAGEOBJ_TEXT]):
+        raw.FPDFPageObj_SetIsActive(run, False)
+    add_appearances(page)
+    scale = min(math.sqrt(pixels / math.prod(page.get_size())), MAX_SIDE / max(page.get_size()))
+    drawn: Rgb = page.render(scale=scale, rev_byteorder=True).to_numpy()
+    return drawn if drawn.min() < 255 else None
 
 
 def is_digital(page: pdfium.PdfPage) -> bool:
