@@ -25,7 +25,7 @@ def containing(
     filters: Filters,
     picture: options.OnePicture,
     every_page: Annotated[
-        bool, option("--every-page", "Go on to the last page, however many in a row hold nothing.")
+        bool, option("--every-page", "Also look at all the pages that the index does not propose.")
     ] = False,
     page: options.Page = 1,
     password_file: options.PasswordFile = None,
@@ -40,7 +40,14 @@ def containing(
     Example:
       esdocimg containing paid-stamp.png --under ~/Invoices
     """
-    listed = 0
+    listed, announced = 0, False
+
+    def progress(done: int) -> None:
+        nonlocal announced
+        if found.too_poor and not (every_page or announced):
+            announced = True
+            note(("Going through every page: ", "yellow"), "as it is printed, this has too few features for the index.")
+        bar.update(done, found.total, f"{done:,} of {found.total:,} pages" if found.total else counted(done, "page"))
 
     def counting(found: "Iterator[Occurrence]") -> "Iterator[Occurrence]":
         nonlocal listed
@@ -56,7 +63,7 @@ def containing(
                 page=page,
                 password=options.pdf_password(password_file),
                 workers=workers,
-                on_progress=lambda done: bar.update(done, None, counted(done, "page")),
+                on_progress=progress,
                 **filters,
             )
         with closing(found):
@@ -66,7 +73,9 @@ def containing(
                     say_json(occurrence.to_json())
             elif first := next(occurrences, None):
                 say_table(("Score", "Where", "Page", "File"), map(_row, chain([first], occurrences)), (5, -13, 5))
-    note(f"Found on {listed:,} of {counted(found.examined, 'page')}.")
+    note(f"Found on {listed:,} of {counted(found.examined, 'likely page' if found.total is None else 'page')}.")
+    if found.part:
+        note("The picture has other print around the thing that recurs, and that was left out.")
     if found.stopped_early:
         note(("Stopped early: ", "yellow"), "the less likely pages were not looked at. --every-page goes through them.")
     for failed, cause in found.failures:

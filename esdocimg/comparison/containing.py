@@ -1,48 +1,103 @@
-"""The one-sided comparison: is all of a picture's print on a page, whatever else the page has there?"""
+"""The one-sided comparison: is all of a picture's print on a page, whatever else the page has there?
+
+Inks multiply, so in the logarithm of the brightness a stamp's edges stay as they are across other print. A small
+network reads both images around points on the picture's edges, and gives the chance that the page has the same print
+there. It tells what blur, wear and overprinting do from another letter, and is undecided where the print is hidden.
+"""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from esdocimg.arrays import Array, Grey
-from esdocimg.comparison.cells import CELL
-from esdocimg.comparison.measures import Measures
-from esdocimg.registration.pair import Pair
+from esdocimg.features import network
 
-LEAST_EDGES, LEAST_SHOWN = 200, 0.6
-"""The pixels of edges that the page must show, and their share of all."""
-FAINTEST = 0.2
-"""An edge is there if it has this share of the usual steepness of the picture's edges on that page."""
-DARK = 0.35
-"""A ground with this share of the paper's brightness hides what is stamped on it."""
-LEAST_PRESENT = 0.85
-"""Unrelated print has half of the edges by chance, and a stamp that differs in half its letters up to 0.8."""
-_GROUND = np.ones((21, 21), np.uint8)
-
-
-def presence(pair: Pair) -> float:
-    """The share of the edges of the pair's first image that the second has too. Rules and frames do not count.
-
-    Inks multiply, so in the logarithm of the brightness a stamp's edges stay as they are across other print.
-    """
-    ours, theirs = _gradients(pair.page), _gradients(pair.picture)
-    glyphs = Measures(pair.page).glyphs.repeat(CELL, 0).repeat(CELL, 1)[: len(ours), : ours.shape[1]]
-    steepness = np.abs(ours)
-    edges = glyphs & (steepness > np.percentile(steepness[::2, ::2], 99.5) / 2)
-    shown = edges & (pair.visible > 0) & (_is_dark(pair.page) | ~_is_dark(pair.picture))
-    if shown.sum() < max(LEAST_SHOWN * edges.sum(), LEAST_EDGES):
-        return 0.0
-    gains = (theirs[shown] / ours[shown]).real
-    return float((gains > FAINTEST * max(np.median(gains), 0)).mean())
+STEEP = 0.35
+"""An edge has this share of the steepness of the picture's steepest."""
+STRAIGHT, RULE = 0.8, 0.1
+"""The coherence from which an edge is part of a rule or a frame, and what it then counts for: all frames are alike."""
+PATCH = 11
+POINTS = 600
+ABSENT = 0.1
+OFF_PAGE = 0.7
+"""What print counts for that would lie beyond the page's edge."""
+LEAST_EDGES = 200
+TOLERANCE, MOST_LACKING = 1 / 5000, 0.22
+"""A picture may lack this share for each of its edge pixels, up to the most. The less print it has, the nearer some
+other print among millions comes to it by chance. A stamp that differs in half its letters lacks 30% or more."""
 
 
-def _gradients(image: Grey) -> Array:
-    """As complex numbers."""
-    smooth = cv2.GaussianBlur(np.log(image + np.float32(24)), (0, 0), 1)
-    return cv2.Sobel(smooth, -1, 1, 0) + 1j * cv2.Sobel(smooth, -1, 0, 1)
+class Presence(NamedTuple):
+    share: float
+    """Of the picture's print, how much the page has too."""
+    edges: float
+    """How many pixels of edges that print has."""
+    absent: float = 0
+    """The share that is plainly not there, as against hidden or blurred. It counts against the page half again."""
+
+    @property
+    def whole(self) -> bool:
+        lacking = 1 - self.share + self.absent / 2
+        return self.edges >= LEAST_EDGES and lacking <= min(TOLERANCE * self.edges, MOST_LACKING)
 
 
-def _is_dark(image: Grey) -> Array:
-    ground = cv2.morphologyEx(image, cv2.MORPH_CLOSE, _GROUND)
-    return ground < DARK * np.percentile(ground[::4, ::4], 90)
+class EdgeSample(NamedTuple):
+    """Points spread evenly over a picture's edges."""
+
+    at: tuple[Array, Array]
+    """Their rows and columns."""
+    patches: Array
+    """The network's input for each."""
+    edges: float
+
+
+def presence(picture: Grey, page: Grey, visible: Array | None = None) -> Presence:
+    """Of two registered images of dark ink. `visible` is 0 where the page has ended."""
+    if not (sample := edge_sample(picture, page, POINTS)):
+        return Presence(0, 0)
+    chances = 0.5 + 0.5 * np.tanh(network.run(network.layers("presence"), sample.patches)[:, 0] / 2)
+    if visible is not None:
+        chances[visible[sample.at] == 0] = OFF_PAGE
+    return Presence(float(chances.mean()), sample.edges, float((chances < ABSENT).mean()))
+
+
+def edge_sample(picture: Grey, page: Grey, count: int) -> EdgeSample | None:
+    """None if the picture has no edges."""
+    ours, theirs = _density(picture, 0.7), _density(page, 0.5)
+    (dx, dy), (across, down) = _gradient(ours), _gradient(theirs)
+    power = dx * dx + dy * dy
+    steepest = float(np.percentile(power[::2, ::2], 99.5))
+    edges = np.nonzero(power > STEEP**2 * steepest)
+    if steepest < 0.01:
+        return None
+    window = (int(np.clip(picture.size**0.5 / 6, 9, 21)),) * 2
+    along, aslant, around = (cv2.blur(each, window)[edges] for each in (dx * dx - dy * dy, 2 * dx * dy, power))
+    totals = np.where(np.hypot(along, aslant) > STRAIGHT * around, RULE, 1).cumsum()
+    chosen = np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1])
+    at = edges[0][chosen], edges[1][chosen]
+    gain = max(float(np.median((dx[at] * across[at] + dy[at] * down[at]) / power[at])), 0.02)
+    contrast = steepest**0.5 / 4
+    own, other = _patches(ours, at), _patches(theirs, at)
+    darkness = other.min(axis=1) - np.percentile(theirs[::4, ::4], 10)
+    own, other = (
+        np.tanh((each - each.mean(axis=1, keepdims=True)) / unit)
+        for each, unit in ((own, contrast), (other, contrast * gain))
+    )
+    context = np.column_stack([darkness, np.full(count, np.log(gain * contrast) / 2)])
+    return EdgeSample(at, np.hstack([own, other, 2 * own * other, context], dtype=np.float32), float(totals[-1]))
+
+
+def _density(image: Grey, blur: float) -> Array:
+    return cv2.GaussianBlur(-np.log(image + np.float32(24)), (0, 0), blur)
+
+
+def _gradient(image: Array) -> tuple[Array, Array]:
+    return cv2.Sobel(image, -1, 1, 0), cv2.Sobel(image, -1, 0, 1)
+
+
+def _patches(image: Array, at: tuple[Array, Array]) -> Array:
+    return sliding_window_view(np.pad(image, PATCH // 2, "edge"), (PATCH, PATCH))[at].reshape(-1, PATCH * PATCH)

@@ -1,3 +1,3 @@
+from .finding import containing as containing
 from .records import Occurrence as Occurrence
 from .records import Occurrences as Occurrences
-from .sweep import containing as containing

@@ -1,84 +1,117 @@
 """Find a picture on a page as it is, among or across other print: a stamp, a logo, a figure or a blank form.
 
-Keypoints propose a place, and the shared registration lays the page on the picture. The test is then one-sided: ink
-that the page has besides does not count, but the picture's own edges must be there.
+Keypoints or a matched filter propose a pose, and the page is registered on the picture there. The test is then
+one-sided: ink that the page has besides does not count, but the picture's own edges must be there.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 
-import cv2
 import numpy as np
 
 from esdocimg.arrays import Grey
-from esdocimg.comparison.containing import LEAST_PRESENT, presence
+from esdocimg.comparison.containing import presence
+from esdocimg.containment.correlation import Filters, correlated
+from esdocimg.containment.fitting import Fitter, Overlay, pixel_map
+from esdocimg.containment.renderings import Renderings
+from esdocimg.containment.voting import SOME_SUPPORT, SURE_SUPPORT, Pose, Voter
 from esdocimg.features.keypoints import PAGE_KEYPOINTS, Detection, Keypoints
-from esdocimg.features.multiprobe import likely_words
-from esdocimg.features.pictorial import dark_on_light
 from esdocimg.features.sizes import at_area
-from esdocimg.registration.correspondences import Anchors, Fit, Matcher, to_fractions, transform
-from esdocimg.registration.outlines import SQUARE, Placed
-from esdocimg.registration.pair import QUICK, align
+from esdocimg.registration.correspondences import Matcher, to_fractions, transform
+from esdocimg.registration.outlines import Placed
+from esdocimg.registration.passages import Passage
 from esdocimg.search.cascade import FIRST_AREA
-from esdocimg.stores.protocol import MAX_TERMS, Ask
 
-SKEWS = np.radians([0, 22.5, -22.5, 45])
-"""A page's keypoints are read along its lines, and a stamp may lie at any angle to those."""
-KEYPOINTS = 128
-"""The most prominent ones, which a page is likeliest to have kept. Every page is tried with every reading of them."""
-MARGIN = 0.12
-LEAST_PAIRS, LEAST_WEIGHT = 3, 1.6
-GUESSES = 2
-RICH = 25
-"""From so many pairs on, all the picture's keypoints are matched, and the page may be bent or seen aslant."""
-_GRID = np.stack(np.meshgrid(*[np.linspace(0, 1, 5)] * 2), axis=-1).reshape(-1, 2)
+RICH_SIZE, RICH_INLIERS = 200, 128
+"""From this size on all the picture's keypoints are matched; and with so many inliers it may be seen aslant."""
+ALIKE = 0.3
+"""With less of the picture's print in place, it is not the bends of the paper that hide the rest."""
+
+
+@dataclass
+class Look:
+    """What a page has of a picture."""
+
+    place: Placed | None = None
+    support: float = 0
+    """That of the keypoints."""
+    printing: complex = 0
+    """If it is there as it is: the root of its area in the keypoints' frame, at its angle to the page's lines."""
+    near_misses: list[Overlay] = field(default_factory=list)
+    """Places with some of its print, but not all."""
+    is_alike: bool = False
 
 
 class Motif:
+    """A picture with all that is worked out to find it. A worker is sent only the picture, and works that out once."""
+
     def __init__(self, picture: Grey) -> None:
-        self._picture = dark_on_light(picture)
-        base = at_area(self._picture, FIRST_AREA)
-        rim = np.r_[base[0], base[-1], base[:, 0], base[:, -1]]
-        margin = round(MARGIN * min(base.shape))
-        self._base = np.pad(base, margin, constant_values=np.percentile(rim, 75))
-        self._to_picture = to_fractions(base.shape[::-1]) @ np.array([[1, 0, -margin], [0, 1, -margin], [0, 0, 1]])
-        self._detections = [Detection(self._base, KEYPOINTS, skew) for skew in SKEWS]
-        self._matchers = [
-            Matcher(each.keypoints(turn), self._to_picture) for each in self._detections for turn in range(4)
-        ]
-        self._whole = Detection(self._base, PAGE_KEYPOINTS)
+        self.picture = picture
 
-    def asks(self) -> list[Ask]:
-        """Pages with the highest sum of scores for these are the likeliest."""
-        asks = []
-        for at, detection in enumerate(self._detections):
-            codes = np.vstack([matcher.picture.codes for matcher in self._matchers[4 * at : 4 * at + 4]])
-            if len(codes):
-                asks.append(Ask("words", likely_words(codes, np.tile(detection.repeatability, 4), MAX_TERMS)))
-        return asks
+    def __reduce__(self) -> tuple[type[Motif], tuple[Grey]]:
+        return Motif, (self.picture,)
 
-    def find(self, keypoints: Keypoints, page: Callable[[], Grey | None]) -> Placed | None:
-        """`page` gives the preview, which most pages are never asked for."""
-        groups = sorted(
-            (matcher.group(matcher.pairs(keypoints)) for matcher in self._matchers), key=lambda fit: -fit.weight
+    @cached_property
+    def renderings(self) -> Renderings:
+        return Renderings(self.picture)
+
+    @cached_property
+    def passage(self) -> Passage:
+        return Passage(self.picture)
+
+    @cached_property
+    def _voter(self) -> Voter:
+        return Voter(self.renderings.keypoints)
+
+    @cached_property
+    def _fitter(self) -> Fitter:
+        return Fitter(self.picture)
+
+    def poses(self, spots: Keypoints) -> list[Pose]:
+        """The places that a page's keypoints propose, the best supported first."""
+        return self._voter.poses(spots)
+
+    def look(self, spots: Keypoints, preview: Callable[[], Grey | None], filters: Filters) -> Look:
+        """The preview is asked for only if the keypoints propose a place, or there are filters to try."""
+        poses, look = self.poses(spots), Look()
+        if not (poses or filters) or (page := preview()) is None:
+            return look
+        for pose in self._tries(poses, page, spots, filters):
+            for overlay in self._overlays(pose, page, spots):
+                found = presence(overlay.picture, overlay.page, overlay.visible)
+                if found.whole:
+                    return Look(Placed(overlay.corners, found.share), pose.support, self._printing(overlay, spots))
+                look.is_alike |= pose.support >= SURE_SUPPORT and found.share > ALIKE
+                if pose.support >= SOME_SUPPORT and overlay.is_flat:
+                    look.near_misses.append(overlay)
+                if found.share < ALIKE:
+                    break
+        return look
+
+    def _tries(self, poses: list[Pose], page: Grey, spots: Keypoints, filters: Filters) -> Iterator[Pose]:
+        yield from poses
+        yield from correlated(self.picture, page, spots, filters)
+
+    def _overlays(self, pose: Pose, page: Grey, spots: Keypoints) -> Iterator[Overlay]:
+        if abs(pose.turn) * self.picture.size**0.5 > RICH_SIZE and pose.support >= SURE_SUPPORT:
+            turn = self._detection.turn_towards(np.array(spots.upright - np.angle(pose.turn)))
+            if (fit := Matcher(self._detection.keypoints(turn)).fit(spots)) and len(fit) > RICH_INLIERS:
+                yield from self._fitter.bent(page, fit.smooth_anchors())
+                return
+        from_picture = np.linalg.inv(to_fractions(self.picture.shape[::-1]))
+        yield from self._fitter.overlays(
+            page,
+            to_fractions(spots.frame) @ pixel_map(pose.turn, pose.shift) @ from_picture,
+            rough=pose.support < SURE_SUPPORT,
         )
-        for group in groups[:GUESSES]:
-            if len(group) < LEAST_PAIRS or group.weight < LEAST_WEIGHT or (preview := page()) is None:
-                break
-            anchors = self._anchors(group)
-            pair = anchors and align(self._picture, preview, Anchors(*anchors[::-1]), QUICK)
-            if pair and (score := presence(pair)) >= LEAST_PRESENT:
-                return Placed(transform(SQUARE, np.linalg.inv(pair.to_page)), score)
-        return None
 
-    def _anchors(self, group: Fit) -> Anchors | None:
-        if len(group) >= RICH:
-            matcher = Matcher(self._whole.keypoints(self._whole.turn_towards(group.picture.angle)), self._to_picture)
-            if (fit := matcher.fit(group.page)) and len(fit) > KEYPOINTS:
-                return fit.smooth_anchors()
-        similarity, _ = cv2.estimateAffinePartial2D(group.picture_xy, group.page_xy, ransacReprojThreshold=2)
-        if similarity is None:
-            return None
-        to_page = to_fractions(group.page.frame) @ np.vstack([similarity, (0, 0, 1)]) @ np.linalg.inv(self._to_picture)
-        return Anchors(transform(_GRID, to_page), _GRID)
+    @cached_property
+    def _detection(self) -> Detection:
+        return Detection(at_area(self.picture, FIRST_AREA), PAGE_KEYPOINTS)
+
+    def _printing(self, overlay: Overlay, spots: Keypoints) -> complex:
+        left, right = transform(np.array([(0, 0.5), (1, 0.5)]), overlay.to_page) * spots.frame @ (1, 1j)
+        return complex((right - left) * (len(self.picture) / self.picture.shape[1]) ** 0.5 / np.exp(1j * spots.upright))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Self
 
-from esdocimg.comparison.records import Corners
+from esdocimg.comparison.records import Box, Corners
 from esdocimg.stores.protocol import PageRef
 
 
@@ -27,9 +27,15 @@ class Occurrences:
 
     def __init__(self, start: Callable[[Occurrences], Generator[Occurrence, None, None]]) -> None:
         self.examined = 0
-        """The pages that were looked at so far."""
+        """The pages that were looked at so far. A sweep begins the count anew."""
+        self.total: int | None = None
+        """Once a sweep through all the pages has begun, their number."""
+        self.too_poor = False
+        """Whether that is because the picture, as it is printed, has too few features for the index."""
         self.stopped_early = False
-        """Once it has ended: whether pages were left, because so many in a row had held nothing."""
+        """Once it has ended: whether that sweep left pages, because so many in a row had held nothing."""
+        self.part: Box | None = None
+        """Where in a loose picture the thing lies that recurs, once only that is sought."""
         self.failures: list[tuple[PageRef, str]] = []
         """The pages that could not be looked at, each with the cause."""
         self._found = start(self)

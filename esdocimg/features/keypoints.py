@@ -5,17 +5,19 @@ The first 24 bits of the code are the spot's word, which is searched like a word
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from esdocimg.arrays import Array, Grey
+from esdocimg.arrays import Array, Grey, Rgb
 from esdocimg.features import network, patches
 from esdocimg.features.blank import is_blank
+from esdocimg.features.inks import Overprint, overprints
 from esdocimg.features.record import KEYPOINT_BYTES, WORD_BYTES
 from esdocimg.features.scalespace import Blobs, ScaleSpace
-from esdocimg.features.sizes import at_area
+from esdocimg.features.sizes import at_area, grey
 
 CODE_BITS = 48
 WORD_BITS = 8 * WORD_BYTES
@@ -23,6 +25,8 @@ WORD_BITS = 8 * WORD_BYTES
 PAGE_BASE = 300_000
 """The area at which a page's spots are found. Body text then has a spot for every two or three letters."""
 PAGE_KEYPOINTS = 1200
+OVERPRINT_KEYPOINTS = 80
+"""So many of them at most are read from coloured ink alone, where it lies across other print."""
 LEAST_KEYPOINTS = 6
 FAINT = 0.1
 """Blobs weaker than this share of the picture's strong ones are grain."""
@@ -49,6 +53,20 @@ class Keypoints:
     def __len__(self) -> int:
         return len(self.sigma)
 
+    def __getitem__(self, rows: Array | slice) -> Keypoints:
+        return Keypoints(self.frame, self.xy[rows], self.sigma[rows], self.angle[rows], self.codes[rows])
+
+    @staticmethod
+    def joined(parts: Sequence[Keypoints]) -> Keypoints:
+        """All the keypoints of parts that have one frame."""
+        columns = zip(*((part.xy, part.sigma, part.angle, part.codes) for part in parts), strict=True)
+        return Keypoints(parts[0].frame, *map(np.concatenate, columns))
+
+    @property
+    def upright(self) -> float:
+        """The mean angle at which they were read: on a page, the direction of its lines."""
+        return float(np.arctan2(np.sin(self.angle).sum(), np.cos(self.angle).sum()))
+
 
 def prominent(space: ScaleSpace, count: int) -> Blobs:
     """The largest and strongest blobs, first things first: they are what survives distance and blur."""
@@ -68,14 +86,13 @@ class Detection:
         self.blobs = prominent(space, count)
         self._angles = patches.directions(space, self.blobs.xy) + np.float32(skew)
         self._patches = patches.cut(space, self.blobs, self._angles)
-        self.repeatability = -np.logaddexp(0, -self._read("repeatability", self._patches, 0)[:, 0])
-        """For each spot, the log chance that a page full of print keeps it and would give it nearly the same word."""
+        self.repeatability = repeatability_of(self._patches)
 
     @cached_property
     def uprightness(self) -> Array:
         """For each quarter turn, the mean log chance that it makes a keypoint's print upright."""
         sample = self._patches[np.argsort(-self.repeatability, kind="stable")[:ORIENTATION_KEYPOINTS]]
-        votes = np.hstack([self._read("orientation", sample, quarters) for quarters in range(4)])
+        votes = np.hstack([read_patches("orientation", sample, quarters) for quarters in range(4)])
         shares = np.exp(votes - votes.max(axis=1, keepdims=True))
         shares /= shares.sum(axis=1, keepdims=True)
         return np.log(shares + 0.02).sum(axis=0) / max(len(shares), 1)
@@ -91,23 +108,45 @@ class Detection:
 
     def keypoints(self, quarters: int) -> Keypoints:
         angles = self._angles + np.float32(quarters * np.pi / 2)
-        codes = self._read("descriptor", self._patches, quarters)
+        codes = read_patches("descriptor", self._patches, quarters)
         return Keypoints(self.frame, self.blobs.xy, self.blobs.sigma, angles, codes)
 
-    @staticmethod
-    def _read(name: str, rows: Array, quarters: int) -> Array:
-        (weight, bias), *rest = network.layers(name)
-        if quarters:
-            weight = weight[patches.turn_order(-quarters)]
-        return network.run([(weight, bias), *rest], rows)
+
+def read_patches(name: str, rows: Array, quarters: int = 0) -> Array:
+    """What the network of this name makes of patches that are turned by so many right angles."""
+    (weight, bias), *rest = network.layers(name)
+    if quarters:
+        weight = weight[patches.turn_order(-quarters)]
+    return network.run([(weight, bias), *rest], rows)
 
 
-def page_keypoints(page: Grey, times: float = 1) -> bytes:
+def repeatability_of(rows: Array) -> Array:
+    """For each patch, the log chance that a page full of print keeps it and would give it nearly the same word."""
+    return -np.logaddexp(0, -read_patches("repeatability", rows)[:, 0])
+
+
+def page_keypoints(page: Grey | Rgb, times: float = 1) -> bytes:
     """A page's spots, read upright and packed; nothing for a blank page. A large one has so many `times` more."""
-    if is_blank(page):
+    if is_blank(tones := grey(page)):
         return b""
-    detection = Detection(at_area(page, times * PAGE_BASE), round(times * PAGE_KEYPOINTS))
-    return pack(detection.keypoints(detection.turns()[0]))
+    base, count = at_area(tones, times * PAGE_BASE), round(times * PAGE_KEYPOINTS)
+    detection = Detection(base, count)
+    spots = detection.keypoints(detection.turns()[0])
+    lifted = [_lifted_keypoints(each, spots) for each in overprints(page, base)] if page.ndim == 3 else []
+    extra = Keypoints.joined([spots[:0], *lifted])
+    extra = extra[np.argsort(-extra.sigma, kind="stable")[: round(times * OVERPRINT_KEYPOINTS)]]
+    return pack(Keypoints.joined([spots[: count - len(extra)], extra]))
+
+
+def _lifted_keypoints(patch: Overprint, page: Keypoints) -> Keypoints:
+    """A stamp across text shares next to no words with its clean impression, but its ink alone does."""
+    space = ScaleSpace(patch.ink)
+    blobs = prominent(space, PAGE_KEYPOINTS)
+    x, y = np.rint(blobs.xy).astype(int).T
+    blobs = blobs[patch.crossed[y, x]][:OVERPRINT_KEYPOINTS]
+    angles = np.full(len(blobs), page.upright, np.float32)
+    codes = read_patches("descriptor", patches.cut(space, blobs, angles))
+    return Keypoints(page.frame, blobs.xy + patch.corner, blobs.sigma, angles, codes)
 
 
 def pack(spots: Keypoints) -> bytes:

@@ -30,7 +30,7 @@ def describe(
         rows=strings.rows,
         columns=strings.columns,
         color=color_key(page),
-        spots=page_keypoints(grey, times),
+        spots=page_keypoints(page, times),
         preview=preview,
         thumbnail=encode_thumbnail(page),
     )

@@ -171,8 +171,11 @@ def _shown(page: SortedPage, reader: SheetReader, sheet: Sheet) -> Line:
 
 
 def containing(report: Report, library: Library, picture: bytes | Rgb, every_page: bool, wanted: Wanted) -> None:
+    def progress(done: int) -> None:
+        report.progress(done, found.total)
+
     found = library.containing(
-        picture, every_page=every_page, password=wanted.password, on_progress=report.progress, **wanted.filters
+        picture, every_page=every_page, password=wanted.password, on_progress=progress, **wanted.filters
     )
     for occurrence in found:
         report.line(occurrence.to_json())

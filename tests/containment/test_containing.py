@@ -1,8 +1,5 @@
-import json
 import os
 import random
-from contextlib import closing
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,7 +8,7 @@ from PIL import Image
 
 from esdocimg import Library, UsageError
 from esdocimg.cli import main
-from esdocimg.containment import sweep
+from esdocimg.containment import candidates, looking
 from esdocimg.features.page import describe
 from esdocimg.samples import WORDS
 from esdocimg.stores.protocol import FileRecord, Scope
@@ -87,55 +84,56 @@ def test_a_passage_is_found_in_other_lines_and_search_calls_it_similar(library):
 @pytest.mark.parametrize("location", ["embedded", "opensearch"], indirect=True)
 def test_there_is_no_top(location, index_name, store, monkeypatch):
     """Workers take the later pages, and the ranking ends before the pages do."""
-    monkeypatch.setattr(sweep, "FIRST_BATCHES", 1)
-    monkeypatch.setattr(sweep, "MAX_RANKED", 20)
+    monkeypatch.setattr(looking, "FIRST_BATCHES", 1)
+    for name in ("MAX_RANKED", "FIRST_DEPTH", "FIRST_ROUND"):
+        monkeypatch.setattr(candidates, name, 10)
     page = describe(stamped(np.full((1000, 800, 3), 255, np.uint8), "RECEIVED"))
     with store.writer() as writer:
         writer.put(FileRecord("test", "/many.pdf", "stamp", "digest", 50), [page] * 50)
     with Library(location, index=index_name) as library:
-        with closing(library.containing(stamp("RECEIVED"))) as found:
-            assert (next(found).page, found.examined) == (1, 1)
         found = library.containing(stamp("RECEIVED"), workers=2)
-        assert (sorted(each.page for each in found), found.stopped_early) == (list(range(1, 51)), False)
+        assert sorted(each.page for each in found) == list(range(1, 51))
+        assert (found.total, found.too_poor, found.stopped_early) == (50, False, False)
 
 
-def test_the_command_says_when_it_stopped_early(library, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(sweep, "PATIENCE", 2)
+def test_every_page_is_looked_at_on_request(library, tmp_path, capsys):
     Image.fromarray(stamp("REJECTED")).save(tmp_path / "stamp.png")
     command = ["containing", str(tmp_path / "stamp.png"), "--store", str(library._location), "--index", "esdocimg"]
-    assert main([*command, "--json"]) == 0
-    out, err = capsys.readouterr()
-    assert ([Path(json.loads(line)["path"]).name for line in out.splitlines()], "Stopped early" in err) == (
-        ["rejected"],
-        True,
-    )
     assert main([*command, "--every-page"]) == 0
     out, err = capsys.readouterr()
     assert ("/rejected" in out, err) == (True, "Found on 1 of 8 pages.\n")
     assert main([*command, "--tag", "bare"]) == 1
 
 
-def test_a_blank_picture_is_refused(library):
+@pytest.mark.parametrize("grain", [0, 10])
+def test_a_blank_picture_is_refused(library, grain):
     with pytest.raises(UsageError, match="blank"):
-        library.containing(np.full((200, 200), 255, np.uint8))
+        library.containing(np.random.default_rng(1).normal(200, grain, (200, 200)).astype(np.uint8))
 
 
-def crashing_look(looker, task):
+@pytest.mark.parametrize("shape", [(12, 12), (14, 3000), (900, 13), (300, 300)])
+def test_a_plain_shape_in_a_picture_of_any_proportions_is_on_no_page(library, shape):
+    picture = np.full(shape, 255, np.uint8)
+    picture[shape[0] // 4 : -shape[0] // 4, shape[1] // 4 : -shape[1] // 4] = 0
+    found = library.containing(picture, tags="received")
+    assert (list(found), found.failures) == ([], [])
+
+
+def crashing_work(state, ids):
     """Ends its worker at the first page of the store's order."""
-    first = looker.store.browse(Scope(), None, 1)[0]
-    for name in task[0]:
+    first = state[1].browse(Scope(), None, 1)[0]
+    for name in ids:
         if name == first:
             os._exit(1)
-        yield from REAL_LOOK(looker, ([name], task[1]))
+        yield from REAL_WORK(state, [name])
 
 
-REAL_LOOK = sweep._Looker.look
+REAL_WORK = looking._work
 
 
 def test_a_crashed_worker_costs_one_page(library, monkeypatch):
-    monkeypatch.setattr(sweep, "FIRST_BATCHES", 0)
-    monkeypatch.setattr(sweep._Looker, "look", crashing_look)
-    found = library.containing(scenes.invoice(1, filled=False), workers=2)
-    assert list(found)
+    monkeypatch.setattr(looking, "FIRST_BATCHES", 0)
+    monkeypatch.setattr(looking, "_work", crashing_work)
+    found = library.containing(stamp("REJECTED"), workers=2, every_page=True)
+    assert names(found) == ["rejected"]
     assert [page.id for page, _ in found.failures] == library.store.browse(Scope(), None, 1)
-    assert found.examined == library.status().pages - 1

@@ -113,7 +113,7 @@ def containing(
     picture: Annotated[UploadFile | None, File(description="A stamp, a logo, a figure, a form or a passage.")] = None,
     of: Annotated[str | None, Query(description="In place of a picture, the id of a stored page.")] = None,
     box: Annotated[str | None, Query(description="The part of that page: left,top,right,bottom.")] = None,
-    every_page: Annotated[bool, Query(description="Go on to the last page, however many hold nothing.")] = False,
+    every_page: Annotated[bool, Query(description="Also look at all that the index does not propose.")] = False,
     password: Password = None,
     progress: Progress = False,
 ) -> Response:
