@@ -8,7 +8,7 @@ REAL ?= real
 WORK ?= build/training
 TRAIN := $(BIN)/python -m training
 
-.PHONY: demo test lint docs weights keypoint-weights detector-weights decision-weights
+.PHONY: demo test lint docs weights keypoint-weights presence-weights detector-weights decision-weights
 
 demo: $(VENV)/.product
 	rm -rf build/demo
@@ -28,6 +28,7 @@ docs: $(VENV)/.product
 # In this order, since each is trained on what those before it do.
 weights:
 	$(MAKE) keypoint-weights
+	$(MAKE) presence-weights
 	$(MAKE) detector-weights
 	$(MAKE) decision-weights
 
@@ -36,6 +37,10 @@ keypoint-weights: $(WORK)/corpus
 	$(TRAIN).descriptor $(WORK)/pairs.npy
 	$(TRAIN).repeatability $</pages
 	$(TRAIN).manifest descriptor.npz orientation.npz repeatability.npz
+
+presence-weights: $(WORK)/corpus
+	$(TRAIN).presence $</pages
+	$(TRAIN).manifest presence.npz
 
 detector-weights: $(WORK)/corpus
 	$(TRAIN).detector $< $(WORK)

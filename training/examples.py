@@ -17,10 +17,11 @@ import pypdfium2
 
 from esdocimg.arrays import Array, Grey
 from esdocimg.comparison.detector import ADDED, CHANGED, COVERED, TYPED
-from esdocimg.features.keypoints import page_keypoints, unpack
+from esdocimg.features.keypoints import unpack
 from esdocimg.features.preview import decode_preview, encode_preview
 from esdocimg.features.record import QUERY_PIXELS
 from esdocimg.features.sizes import at_area, resized
+from esdocimg.features.spots import page_keypoints
 from esdocimg.registration.correspondences import Anchors, Fit
 from esdocimg.registration.pair import QUICK, THOROUGH, Pair, align, register
 from esdocimg.search.cascade import first_view

@@ -25,6 +25,7 @@ TARGETS = {
     "descriptor.npz": ("keypoint-weights", PAGES),
     "orientation.npz": ("keypoint-weights", PAGES),
     "repeatability.npz": ("keypoint-weights", PAGES),
+    "presence.npz": ("presence-weights", PAGES),
     "screener.onnx": ("detector-weights", PAGES | PAPER),
     "reviewer.onnx": ("detector-weights", PAGES | PAPER),
     "places.json": ("detector-weights", PAGES | PAPER),

@@ -10,9 +10,10 @@ from esdocimg.comparison.extent import AREA, unseen_print
 from esdocimg.comparison.pages import PageSource, compare_pages, comparing_area, in_words
 from esdocimg.comparison.result import Comparison
 from esdocimg.diffing.pairing import Partner
-from esdocimg.features.keypoints import page_keypoints, unpack
+from esdocimg.features.keypoints import unpack
 from esdocimg.features.record import PAGE_PIXELS
 from esdocimg.features.sizes import at_area, grey
+from esdocimg.features.spots import page_keypoints
 from esdocimg.registration.correspondences import Fit
 from esdocimg.registration.outlines import ALONE, covered, outline_of, picture_share
 from esdocimg.registration.placing import located

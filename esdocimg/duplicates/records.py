@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from esdocimg.comparison.records import Basis, DiffVerdict
 from esdocimg.jsonable import as_json
 from esdocimg.stores.protocol import PageRef
 from esdocimg.text import ranges
-
-if TYPE_CHECKING:
-    pass
 
 FileRelation = Literal["original", "copy", "enriched", "unsure", "link", "marked", "version", "part"]
 

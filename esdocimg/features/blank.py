@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from esdocimg.arrays import Array, Grey
+from esdocimg.features.keypoints import PAGE_BASE, PAGE_KEYPOINTS, Detection
 from esdocimg.features.sizes import at_area
 
 AREA = 1_000_000
@@ -22,6 +23,10 @@ CRISP_INK = 0.085
 """Paler print still counts if it darkens paper so much within three pixels. What shows through is blurred."""
 SHARP = 0.865
 """Print of any tone has 0.9 of its contrast within three pixels, and what shows through at most 0.83."""
+UNMIRRORED = 0.12
+"""How much likelier print is upright than its mirror image, as a logarithm. What shows through is mirrored."""
+LEAST_FADED = 100
+"""The pixels across, below which a picture has no room for a page of print."""
 LEAST_STEP = 12
 """Grey levels. A smaller step is noise, however dark the picture."""
 DUST = 11
@@ -54,11 +59,17 @@ def _is_well_inked(page: Grey) -> bool:
 
 
 def _is_faded(smooth: Grey) -> bool:
-    """Whether a page is full of print that is as pale as show-through, but sharp."""
+    """Whether a page is full of print that is as pale as show-through, but is sharp or reads the right way round."""
     contrast, paper = _gradient(smooth, WINDOW)
     steepest = cv2.dilate(_gradient(smooth, 3)[0], np.ones((WINDOW - 2, WINDOW - 2), np.uint8))
     pale = (contrast > max(2 * np.percentile(contrast[::4, ::4], 20), LEAST_STEP / 2)) & (contrast < _share(paper, INK))
-    return bool(pale.mean() > WELL_INKED and steepest[pale].mean() > SHARP * contrast[pale].mean())
+    if pale.mean() <= WELL_INKED or min(smooth.shape) < LEAST_FADED:
+        return False
+    if steepest[pale].mean() > SHARP * contrast[pale].mean():
+        return True
+    base = cv2.normalize(at_area(smooth, PAGE_BASE), None, 0, 255, cv2.NORM_MINMAX)
+    own, mirrored = (Detection(each, PAGE_KEYPOINTS).uprightness.max() for each in (base, cv2.flip(base, 1)))
+    return bool(own > mirrored + UNMIRRORED)
 
 
 def _ink(smooth: Grey) -> Grey:

@@ -11,13 +11,10 @@ from functools import cached_property
 
 import numpy as np
 
-from esdocimg.arrays import Array, Grey, Rgb
+from esdocimg.arrays import Array, Grey
 from esdocimg.features import network, patches
-from esdocimg.features.blank import is_blank
-from esdocimg.features.inks import Overprint, overprints
 from esdocimg.features.record import KEYPOINT_BYTES, WORD_BYTES
 from esdocimg.features.scalespace import Blobs, ScaleSpace
-from esdocimg.features.sizes import at_area, grey
 
 CODE_BITS = 48
 WORD_BITS = 8 * WORD_BYTES
@@ -25,8 +22,6 @@ WORD_BITS = 8 * WORD_BYTES
 PAGE_BASE = 300_000
 """The area at which a page's spots are found. Body text then has a spot for every two or three letters."""
 PAGE_KEYPOINTS = 1200
-OVERPRINT_KEYPOINTS = 80
-"""So many of them at most are read from coloured ink alone, where it lies across other print."""
 LEAST_KEYPOINTS = 6
 FAINT = 0.1
 """Blobs weaker than this share of the picture's strong ones are grain."""
@@ -123,30 +118,6 @@ def read_patches(name: str, rows: Array, quarters: int = 0) -> Array:
 def repeatability_of(rows: Array) -> Array:
     """For each patch, the log chance that a page full of print keeps it and would give it nearly the same word."""
     return -np.logaddexp(0, -read_patches("repeatability", rows)[:, 0])
-
-
-def page_keypoints(page: Grey | Rgb, times: float = 1) -> bytes:
-    """A page's spots, read upright and packed; nothing for a blank page. A large one has so many `times` more."""
-    if is_blank(tones := grey(page)):
-        return b""
-    base, count = at_area(tones, times * PAGE_BASE), round(times * PAGE_KEYPOINTS)
-    detection = Detection(base, count)
-    spots = detection.keypoints(detection.turns()[0])
-    lifted = [_lifted_keypoints(each, spots) for each in overprints(page, base)] if page.ndim == 3 else []
-    extra = Keypoints.joined([spots[:0], *lifted])
-    extra = extra[np.argsort(-extra.sigma, kind="stable")[: round(times * OVERPRINT_KEYPOINTS)]]
-    return pack(Keypoints.joined([spots[: count - len(extra)], extra]))
-
-
-def _lifted_keypoints(patch: Overprint, page: Keypoints) -> Keypoints:
-    """A stamp across text shares next to no words with its clean impression, but its ink alone does."""
-    space = ScaleSpace(patch.ink)
-    blobs = prominent(space, PAGE_KEYPOINTS)
-    x, y = np.rint(blobs.xy).astype(int).T
-    blobs = blobs[patch.crossed[y, x]][:OVERPRINT_KEYPOINTS]
-    angles = np.full(len(blobs), page.upright, np.float32)
-    codes = read_patches("descriptor", patches.cut(space, blobs, angles))
-    return Keypoints(page.frame, blobs.xy + patch.corner, blobs.sigma, angles, codes)
 
 
 def pack(spots: Keypoints) -> bytes:

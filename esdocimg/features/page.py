@@ -7,9 +7,9 @@ import cv2
 from esdocimg.arrays import Rgb
 from esdocimg.features import sizes
 from esdocimg.features.colors import color_key
-from esdocimg.features.keypoints import page_keypoints
 from esdocimg.features.preview import encode_preview, encode_thumbnail, with_structure
 from esdocimg.features.record import Description
+from esdocimg.features.spots import page_keypoints
 from esdocimg.features.strings import page_strings
 from esdocimg.structure import Structure
 

@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from esdocimg.arrays import Array, Grey, Rgb
-from esdocimg.features.keypoints import page_keypoints
 from esdocimg.features.record import PAGE_PIXELS
 from esdocimg.features.sizes import grey
+from esdocimg.features.spots import page_keypoints
 from esdocimg.reading import OpenPicture, PicturePage, questions
 from esdocimg.redline.tokens import PageText, Token, typeset
 from esdocimg.structure import Box

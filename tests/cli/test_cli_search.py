@@ -10,7 +10,7 @@ from PIL import Image, ImageColor
 
 from esdocimg import Library, StoreError
 from esdocimg.cli.verdicts import place
-from esdocimg.drawing.results import COLORS
+from esdocimg.drawing.results import COLORS, NEUTRAL
 from esdocimg.search import batch
 from esdocimg.stores.embedded import EmbeddedStore
 
@@ -110,11 +110,11 @@ def test_show_outlines_the_picture_and_replaces_only_its_own_drawing(search, fil
     assert search(files / "close-up.jpg", "--show", "out.png").code == 0
     with Image.open("out.png") as drawing:
         page = np.asarray(drawing)[100:, 1000:]
-    rows = np.flatnonzero((page == ImageColor.getrgb(COLORS["match"])).all(axis=2).any(axis=1))
+    rows = np.flatnonzero((page == ImageColor.getrgb(COLORS["same"])).all(axis=2).any(axis=1))
     assert 0.05 < rows[0] / len(page) < rows[-1] / len(page) < 0.45
     assert search(files / "blank.png", "--show", "out.png").code == 1
     with Image.open("out.png") as drawing:
-        assert drawing.getpixel((0, 0)) == ImageColor.getrgb(COLORS["unconfirmed"])
+        assert drawing.getpixel((0, 0)) == ImageColor.getrgb(NEUTRAL)
     assert "is an input" in search("out.png", "--show", "./out.png").err
 
 

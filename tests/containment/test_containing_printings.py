@@ -13,8 +13,9 @@ from esdocimg.cli import main
 from esdocimg.comparison.containing import presence
 from esdocimg.containment import candidates, finding
 from esdocimg.features.blank import is_blank
-from esdocimg.features.keypoints import PAGE_KEYPOINTS, page_keypoints, unpack
+from esdocimg.features.keypoints import PAGE_KEYPOINTS, unpack
 from esdocimg.features.sizes import grey, scaled
+from esdocimg.features.spots import page_keypoints
 from tests.containment.test_containing import INKS, names, stamp
 from tests.search import scenes
 

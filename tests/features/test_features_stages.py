@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 
 from esdocimg.features import patches, strips
-from esdocimg.features.keypoints import PAGE_BASE, Detection, pack, page_keypoints, unpack
+from esdocimg.features.keypoints import PAGE_BASE, Detection, pack, unpack
 from esdocimg.features.multiprobe import likely_words
 from esdocimg.features.preview import decode_preview, encode_preview, encode_thumbnail, page_picture
 from esdocimg.features.record import KEYPOINT_BYTES, Description
 from esdocimg.features.scalespace import ScaleSpace
 from esdocimg.features.sizes import at_area
+from esdocimg.features.spots import page_keypoints
 from tests.search import scenes
 
 PAGE = cv2.cvtColor(scenes.prose(1), cv2.COLOR_RGB2GRAY)

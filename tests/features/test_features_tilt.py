@@ -4,11 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from esdocimg.features.keypoints import page_keypoints
 from esdocimg.features.record import Description
+from esdocimg.features.spots import page_keypoints
 from esdocimg.features.tilt import frontal
 from esdocimg.registration.correspondences import transform
 from esdocimg.search.cascade import first_view, rounds
+from esdocimg.search.picture import QueryPicture
 from tests.search import scenes
 
 PAGES = {"prose": scenes.prose(1), "columns": scenes.columns(1), "negative": 255 - scenes.prose(1)}
@@ -38,7 +39,7 @@ def test_a_square_on_the_page_is_a_square_from_the_front(kind, lean):
 def test_the_next_rounds_ask_for_many_more_of_a_steep_close_ups_words():
     spots = page_keypoints(cv2.cvtColor(PAGES["prose"], cv2.COLOR_RGB2GRAY))
     words, (picture, _) = set(Description((), "", "", (), spots, b"", b"").words), close_up(PAGES["prose"], LEANS[3])
-    asked = rounds(picture, first_view(picture), 10, None)
+    asked = rounds(QueryPicture(picture), first_view(picture), 10, None)
     first, *later = (max(len(words & set(each.asks[0].terms)) for each in next(asked)) for _ in range(3))
     assert max(later) > 3 * max(first, 4)
 

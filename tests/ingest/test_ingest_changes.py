@@ -26,8 +26,8 @@ def test_first_and_second_run(archive):
     }
     assert (archive.outcomes["report.pdf"].pages, archive.outcomes["report.pdf"].blank) == (3, 1)
     assert (reports[-1].files_done, reports[-1].files_total, reports[-1].pages_done) == (3, 3, 4)
-    expected = [describe(page).preview for page in read_pictures(report, PAGE_PIXELS)]
-    assert [page.preview for page in archive.descriptions("report.pdf")] == expected
+    expected = [describe(page).spots for page in read_pictures(report, PAGE_PIXELS)]
+    assert [page.spots for page in archive.descriptions("report.pdf")] == expected
     assert archive.descriptions("sub/twin.png") == archive.descriptions("sub/scan")
     with report.open("rb") as file:
         assert archive.files()["report.pdf"].digest == digest_of(file)

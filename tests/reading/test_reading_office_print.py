@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from esdocimg.errors import UnreadableError
+from esdocimg.reading import questions
 from esdocimg.reading.documents import open_document
 from esdocimg.reading.office import find_converter, rtf
 from esdocimg.reading.office.settling import write_settled
@@ -22,7 +23,7 @@ def printed(folder, name, content):
     (path := folder / name).write_bytes(content)
     with open_document(str(path)) as document:
         assert np.ptp(document.read(1, 500_000), axis=2).max() < 30
-        return [" ".join(document.text(number).split()) for number in range(1, document.pages + 1)]
+        return [" ".join(document.inspect(number, questions.text).split()) for number in range(1, document.pages + 1)]
 
 
 def run(text, tag="t"):

@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 
 import pytest
 
@@ -45,5 +46,5 @@ def test_long_texts_keep_all_but_the_edited_words(period):
         new[(at := chance.randrange(len(new))) : at + 1] = ["x"] * chance.randrange(3)
     pairs = common(old, new)
     assert all(old[i] == new[j] for i, j in pairs)
-    assert all(a < c and b < d for (a, b), (c, d) in zip(pairs, pairs[1:], strict=False))
+    assert all(a < c and b < d for (a, b), (c, d) in pairwise(pairs))
     assert len(pairs) >= len(old) - 20

@@ -4,10 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from esdocimg.features.keypoints import page_keypoints, unpack
+from esdocimg.features.keypoints import unpack
 from esdocimg.features.sheets import find_sheets, rectified
+from esdocimg.features.spots import page_keypoints
 from esdocimg.registration.correspondences import homography, transform
 from esdocimg.search.cascade import first_view, rounds
+from esdocimg.search.picture import QueryPicture
 from tests.search import scenes
 
 PAGE, SIZE = scenes.prose(1, size=17), (1800, 1350)
@@ -40,7 +42,7 @@ def test_a_tilted_sheet_among_clutter_is_seen_from_the_front(lean):
 
 def test_the_second_round_places_such_a_sheet_far_better_than_the_first():
     picture, page = on_desk(corners := far_off((0.9, 0, 0.2))), unpack(page_keypoints(grey(PAGE)))
-    asked = rounds(picture, first_view(picture), 10, None)
+    asked = rounds(QueryPicture(picture), first_view(picture), 10, None)
     first, second = ([question.matcher.fit(page) for question in next(asked)] for _ in range(2))
     best = max(filter(None, second), key=lambda fit: fit.weight)
     assert best.weight > 3 * max([10, *(fit.weight for fit in first if fit)])

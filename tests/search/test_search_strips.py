@@ -10,6 +10,7 @@ from esdocimg.features.strings import page_strings, strip_grams
 from esdocimg.features.symbols import grams
 from esdocimg.registration.sliding import slid_anchors
 from esdocimg.search.cascade import first_view, rounds
+from esdocimg.search.picture import QueryPicture
 from tests.search import scenes
 
 PAGE, OTHER = (np.ascontiguousarray(scenes.prose(seed)[..., 0]) for seed in (1, 2))
@@ -70,4 +71,6 @@ def test_blank_and_noisy_strips_have_no_place(shape, greys):
 
 def test_a_strip_is_slid_before_anything_else_is_asked():
     for picture, slid in ((screenshot(LINE), True), (PAGE, False)):
-        assert {question.slide for question in next(rounds(picture, first_view(picture), 10, None))} == {slid}
+        assert {question.slide for question in next(rounds(QueryPicture(picture), first_view(picture), 10, None))} == {
+            slid
+        }
