@@ -514,9 +514,11 @@ class Library:
         """
         return duplicates.find_duplicates(self._run(filters, password, workers, on_progress), loose, files)
 
-    def write_report(self, found: Duplicates | Sequence[SortedDocument], path: AnyPath) -> None:
+    def write_report(
+        self, found: Duplicates | Sequence[SortedDocument], path: AnyPath, *, password: str | None = None
+    ) -> None:
         """Write what `duplicates` or `sort` gave to an HTML file. It replaces only an earlier output."""
-        reports.write_report(self.store, found, path)
+        reports.write_report(self.store, found, path, password)
 
     def status(self) -> Status:
         return Status(**vars(self.store.totals()), place=self.store.place)

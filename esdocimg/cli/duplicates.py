@@ -45,11 +45,12 @@ def duplicates(
 
     if html:
         check_output(html)
+    password = options.pdf_password(password_file)
     with Bar("Comparing") as bar:
         found = library.duplicates(
             files=files or bool(html),
             loose=loose,
-            password=options.pdf_password(password_file),
+            password=password,
             workers=workers,
             on_progress=lambda done, total: bar.update(done, total, f"{done / total:.0%}"),
             **filters,
@@ -71,7 +72,7 @@ def duplicates(
     if found.near and not files:
         note(f"--loose would also join {counted(found.near, 'page')} with added ink or too much blur to be sure.")
     if html:
-        library.write_report(found, html)
+        library.write_report(found, html, password=password)
         note(f"The report is in {html}")
     if found.failures:
         raise typer.Exit(SOME_FAILED)

@@ -38,7 +38,7 @@ def differing_cells(first: Grey, second: Grey) -> Array | None:
 
 
 def differing_pixels(first: Array, second: Array, dust: float = 0) -> Array:
-    """1 where two images differ beyond anti-aliasing: where no patch around agrees, even if shifted by a pixel.
+    """1 where two images differ beyond anti-aliasing: where no patch around agrees, even if shifted by up to a pixel.
 
     With `dust`, the pixels to a millimetre, lone specks do not count.
     """
@@ -56,9 +56,12 @@ def _beyond_smoothing(first: Array, second: Array) -> Array:
     contrast = _most(cv2.max(*(cv2.morphologyEx(each, cv2.MORPH_GRADIENT, _WINDOW) for each in (ours, theirs))))
     allowed, (height, width) = cv2.convertScaleAbs(contrast, alpha=SMOOTHING, beta=LEAST_STEP), contrast.shape
     around, unequal = cv2.copyMakeBorder(theirs, 1, 1, 1, 1, cv2.BORDER_REPLICATE), np.ones_like(contrast)
-    for y, x in product(range(3), repeat=2):
-        apart = _most(cv2.absdiff(ours, around[y : y + height, x : x + width])) > allowed
+    halfway = cv2.addWeighted(around[:, :-1], 0.5, around[:, 1:], 0.5, 0)  # Glyphs lie at fractions along their line.
+    for y, (image, x) in product((1, 0, 2), ((around, 1), (halfway, 0), (halfway, 1), (around, 0), (around, 2))):
+        apart = _most(cv2.absdiff(ours, image[y : y + height, x : x + width])) > allowed
         unequal &= cv2.morphologyEx(apart.view(np.uint8), cv2.MORPH_CLOSE, _PATCH)
+        if not unequal.any():
+            break
     return unequal & (_most(cv2.absdiff(first, second)) > LEAST_STEP)
 
 

@@ -22,7 +22,7 @@ def lines_through(image: Grey, box: Box, beyond: float = FAR) -> list[Box]:
     Words are taken in for as long as they begin within so many heights of a line `beyond` the box.
     """
     size = np.array(image.shape[::-1])
-    near, far = np.reshape(box, (2, 2)) * size
+    near, far = (np.reshape(box, (2, 2)) * size).clip(0, size - 1)
     start, end = ((each + way * np.array(AROUND)).clip(0, size).astype(int) for each, way in ((near, -1), (far, 1)))
     glyphs = _glyphs(
         image[start[1] : end[1], start[0] : end[0]], *(np.array([near, far]) - start).astype(int)
@@ -49,11 +49,7 @@ def lines_through(image: Grey, box: Box, beyond: float = FAR) -> list[Box]:
 def _glyphs(window: Grey, near: Array, far: Array) -> Array:
     """The boxes of the marks that stand out as much as those between two corners, less rules."""
     contrast = cv2.absdiff(window, cv2.medianBlur(window, 31))
-    strongest = (
-        np.percentile(contrast[near[1] : far[1] + 1, near[0] : far[0] + 1], 97)
-        if (near < window.shape[::-1]).all()
-        else 0
-    )
+    strongest = np.percentile(contrast[near[1] : far[1] + 1, near[0] : far[0] + 1], 97)
     ink = (contrast > max(0.45 * strongest, FAINTEST)).view(np.uint8)
     for rule in (np.ones((1, 61), np.uint8), np.ones((61, 1), np.uint8)):
         ink[cv2.morphologyEx(ink, cv2.MORPH_OPEN, rule) > 0] = 0

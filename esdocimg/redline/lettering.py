@@ -6,18 +6,21 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from esdocimg.comparison import recognition
 from esdocimg.comparison.exact import differing_pixels
 from esdocimg.comparison.witness import PLAIN
 from esdocimg.redline.tokens import Token, box_around
-from esdocimg.redline.versions import SCALE, Version, window_of
+from esdocimg.redline.versions import SCALE, Version, shifted, window_of
 from esdocimg.structure import joined
 
 MOST_READ = 10
 """Of one page's words in other type. Those with digits come first."""
 MOSTLY = 0.5
+SNAP = 2
+"""The pixels by which a word may be drawn off its place, since glyphs are snapped to whole ones."""
 
 
 class Lettering(NamedTuple):
@@ -58,11 +61,12 @@ def _unlike(original: Version, copy: Version, sheet: int, tokens: Sequence[Token
     for run in _runs(copy, tokens):
         partner = copy.partners[run[0]]
         step, window = (partner.middle - run[0].middle) * SCALE, window_of(box_around(run), 1)
-        top, left, (height, width) = window[0].start, window[1].start, theirs[window].shape
-        source = original.layers(partner.page).text
-        y, x = max(top + round(step.imag), 0), max(left + round(step.real), 0)
-        patch = source[y : y + height, x : x + width]
-        ours[top : top + len(patch), left : left + patch.shape[1]] = patch
+        if not (own := theirs[window]).size:
+            continue
+        corner = complex(window[1].start + round(step.real) - SNAP, window[0].start + round(step.imag) - SNAP)
+        around = shifted(original.layers(partner.page).text, corner, tuple(np.add(own.shape, 2 * SNAP).tolist()))
+        x, y = cv2.minMaxLoc(cv2.matchTemplate(around, own, cv2.TM_SQDIFF))[2]
+        ours[window] = around[y : y + len(own), x : x + own.shape[1]]
     differing = differing_pixels(ours, theirs)
     return [each for each in tokens if differing[window_of(each.box)].any()] if differing.any() else []
 

@@ -8,20 +8,24 @@ import os
 import sys
 import tempfile
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from esdocimg.arrays import Rgb
+from esdocimg.diffing.records import PageDiff
+from esdocimg.drawing.comparisons import Pane
 from esdocimg.errors import UnreadableError
 from esdocimg.features.record import PAGE_PIXELS
 from esdocimg.filters import Filters
 from esdocimg.library import Library
 from esdocimg.reading import open_picture
 from esdocimg.reading.formats import LockedError
+from esdocimg.reports import redlines
 from esdocimg.reports.spreadsheet import forms_to_csv, to_csv
 from esdocimg.splitting import split
 from esdocimg.stacks.records import SortedPage
@@ -85,20 +89,49 @@ def perform(job: Job, library: Library, *arguments: Any) -> Iterator[Line]:
             yield line
 
 
-def diff(report: Report, library: Library, original: bytes, copy: bytes, wanted: Wanted) -> None:
-    with ExitStack() as opened:
-        first = opened.enter_context(open_picture(original, wanted.password, "the original"))
-        second, total = opened.enter_context(open_picture(copy, wanted.password, "the copy")), len(first.numbers)
-        pages = library.diff(original, copy, draw=wanted.pictures, password=wanted.password)
-        for page in opened.enter_context(closing(pages)):
-            line = page.to_json()
-            if page.aligned:
-                line["pictures"] = {"original": inline(page.aligned[0]), "copy": inline(page.aligned[1])}
-            elif wanted.pictures:
-                places = {"original": (first, page.page), "copy": (second, page.copy_page)}
-                line["pictures"] = {role: inline(file.read(n, PAGE_PIXELS)) for role, (file, n) in places.items() if n}
-            report.line(line)
+def diff(
+    report: Report,
+    library: Library,
+    uploads: list[tuple[str, bytes]],
+    allow_extra: bool,
+    downloads: bool,
+    wanted: Wanted,
+) -> None:
+    (first, original), (second, copy) = uploads
+    with open_picture(original, wanted.password, "the original") as opened:
+        total = len(opened.numbers)
+
+    def told(pages: Iterator[PageDiff]) -> Iterator[PageDiff]:
+        for page in pages:
+            report.line(page.to_json() | (_panes(page) if wanted.pictures else {}))
             report.progress(page.page or total, total)
+            yield page
+
+    draw, ignore = wanted.pictures or downloads, wanted.ignored
+    with closing(
+        library.diff(original, copy, ignore=ignore, allow_extra=allow_extra, draw=draw, password=wanted.password)
+    ) as pages:
+        if downloads:
+            _download(report, "redline.html", "".join(redlines.report(told(pages), (first, second))).encode())
+        else:
+            deque(told(pages), maxlen=0)
+
+
+def _panes(page: PageDiff) -> Line:
+    """The pictures of a page of a diff, and where each has the differences. Its words may lie on several sheets."""
+    main = sorted(page.panes, key=lambda pane: (pane.role != "original", pane.page != page.copy_page))
+    named: dict[str, Pane] = {}
+    for pane in main:
+        named[f"{pane.role} {pane.page}" if pane.role in named else pane.role] = pane
+    return {
+        "aligned": page.aligned is not None,
+        "pictures": {name: inline(pane.image) for name, pane in named.items()},
+        "panes": {name: {"page": pane.page, "boxes": pane.boxes} for name, pane in named.items()},
+    }
+
+
+def _download(report: Report, name: str, content: bytes, **more: object) -> None:
+    report.line({"download": name, **more, "content": base64.b64encode(content).decode()})
 
 
 def sort(
@@ -124,12 +157,12 @@ def sort(
                     told |= _shown(page, reader, sheets[page.stack_page - 1])
             report.line(line)
         if downloads:
-            report.line({"download": "stack.csv", "content": base64.b64encode(to_csv(documents)).decode()})
+            _download(report, "stack.csv", to_csv(documents))
             if any(page.entries for each in documents for page in each.pages):
                 table = forms_to_csv(page for each in documents for page in each.extractions())
-                report.line({"download": "entries.csv", "content": base64.b64encode(table).decode()})
+                _download(report, "entries.csv", table)
             for name, numbers, content in split(files, documents, wanted.password):
-                report.line({"download": name, "stack_pages": numbers, "content": base64.b64encode(content).decode()})
+                _download(report, name, content, stack_pages=numbers)
 
 
 def extract(
@@ -146,7 +179,7 @@ def extract(
         report.line(pages[-1].to_json() | ({"pictures": pictures} if wanted.pictures else {}))
         report.progress(done, len(names))
     if downloads:
-        report.line({"download": "entries.csv", "content": base64.b64encode(forms_to_csv(pages)).decode()})
+        _download(report, "entries.csv", forms_to_csv(pages))
 
 
 def _openable(report: Report, uploads: list[tuple[str, bytes]], skip: bool, password: str | None) -> Iterator[bytes]:

@@ -39,7 +39,7 @@ def words_in(pdf, number, box):
 
 def test_only_the_edited_words_are_named_with_their_places_on_both_sides():
     old, new = (
-        typeset([*first, *TEXT[1:7], f"{TEXT[7]} The fee is {fee} a month.", *TEXT[8:]])
+        typeset([*first, *TEXT[1:6], f"{TEXT[6][:200]} The fee is {fee} a month.", *TEXT[7:]])
         for first, fee in (([TEXT[0]], "240.73"), ([TEXT[0], clauses(1, 5)[0]], "740.73"))
     )
     pages = redline(old, new)

@@ -38,7 +38,7 @@ def test_the_edits_are_named_and_placed_on_a_sheet_that_lies_sideways():
     assert found[0].copy_page == 1
     shown = page.panes[1]
     assert shown.image.shape[0] > shown.image.shape[1]
-    assert overlap(shown.boxes[page.differences.index(found[0])], (0.1, 0.06, 0.4, 0.17)) > 0.9
+    assert overlap(shown.boxes[page.differences.index(found[0])], (0.1, 0.06, 0.4, 0.2)) > 0.9
 
 
 def test_the_original_may_be_the_scan():

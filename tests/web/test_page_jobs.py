@@ -8,6 +8,7 @@ import pypdfium2
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.revisions import clauses, typeset
 from esdocimg import Library
 from tests.forms.samples import blank, returned
 from tests.web.browsing import BOTH, answer_searches, button, choose, drop_folder, hand_over, link, settled
@@ -39,6 +40,25 @@ def test_files_are_swapped_and_a_changed_word_in_the_copy_is_shown_enlarged(page
     settled(page)
     link(page, "Missing").click()
     expect(page.locator(".verdict")).to_contain_text("Not in the copy")
+
+
+def test_a_redline_is_stepped_through_by_keyboard_and_downloaded(page, site, tmp_path):
+    old = clauses(12)
+    new = [f"Unless waived, {old[0]}", *old[1:9], old[9].replace(" ", " &lt;never&gt; ", 1), *old[10:]]
+    page.goto(f"{site}#/compare")
+    hand_over(page, {"old.pdf": typeset(old), "new.pdf": typeset(new)})
+    button(page, "Compare").click()
+    expect(link(page, "Download the report")).to_be_visible()
+    for key, words in (("n", "Unless waived,"), ("n", "<never>"), ("p", "Unless waived,")):
+        page.keyboard.press(key)
+        expect(page.locator(".close-up .wording ins").first).to_have_text(words)
+        expect(page.locator(".frame.zoomed")).to_have_count(2)
+        expect(page.locator(".plane .box.changed").last).to_be_in_viewport()
+    with page.expect_download() as download:
+        link(page, "Download the report").click()
+    download.value.save_as(tmp_path / "redline.html")
+    page.goto((tmp_path / "redline.html").as_uri())
+    expect(page.locator("li ins")).to_have_text(["Unless waived,", "<never>"])
 
 
 @pytest.mark.parametrize("page", ["phone"], indirect=True)

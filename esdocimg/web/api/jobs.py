@@ -20,6 +20,7 @@ router = APIRouter(prefix="/api")
 
 Detach = Annotated[bool, Query(description='Answer at once with {"key": …}, and keep the lines for `/api/job`.')]
 Key = Annotated[str, Query(description="What a request with `detach` was answered with.")]
+Ignore = Annotated[list[str] | None, Query(description="A `PAGE:BOX` not to compare.")]
 EntriesFile = Annotated[UploadFile | None, File(description="JSON that names a form's entries, as for `--entries`.")]
 
 
@@ -53,17 +54,21 @@ async def end_job(service: Served, key: Key) -> Response:
 
 
 @router.post("/diff", **gives(MEDIA_TYPE))
-def diff(
+async def diff(
     service: Served,
     original: Upload,
-    duplicate: Annotated[UploadFile, File(alias="copy", description="A scan, photograph or other copy of it.")],
+    duplicate: Annotated[UploadFile, File(alias="copy", description="A scan, photograph or later version of it.")],
+    ignore: Ignore = None,
+    allow_extra: Annotated[bool, Query(description="Pages that only the copy has are no finding.")] = False,
+    downloads: Annotated[bool, Query(description="End on a line with the redline as HTML, in Base64.")] = False,
     password: Password = None,
     progress: Progress = False,
     pictures: Pictures = False,
 ) -> Response:
     """What differs between an original and its copy: a line for each page."""
-    wanted = jobs.Wanted(password, pictures=pictures)
-    return LineStream(service, in_child(service, jobs.diff, content(original), content(duplicate), wanted), progress)
+    wanted = jobs.Wanted(password, pictures=pictures, ignored=tuple(ignore or ()))
+    uploads = await _named([original, duplicate], "the two")
+    return LineStream(service, in_child(service, jobs.diff, uploads, allow_extra, downloads, wanted), progress)
 
 
 @router.post("/sort", **gives(MEDIA_TYPE))
@@ -72,7 +77,7 @@ async def sort(
     stack: Annotated[list[UploadFile], File(description="Scans or photographs, in order.")],
     filters: FilteredForm,
     entries: EntriesFile = None,
-    ignore: Annotated[list[str] | None, Query(description="A `PAGE:BOX` not to compare.")] = None,
+    ignore: Ignore = None,
     downloads: Annotated[bool, Query(description="End on lines with the CSV and the split PDFs, in Base64.")] = False,
     skip: Annotated[
         bool, Query(description="Leave out the files that cannot be opened, with a line for each.")

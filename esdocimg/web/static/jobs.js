@@ -81,14 +81,17 @@ class Job extends EventTarget {
     this.#changed();
   }
 
-  /** Add each line of an answer as `prepare` gives it. A `form` is posted. The result is the last line. */
+  /** Add each line of an answer that `prepare` gives back. A `form` is posted. The result is the last line. */
   async follow(url, form, prepare = (line) => line) {
     let line;
     for await (line of lines(url, { form, signal: this.signal })) {
       if (line.progress) {
         this.progress = line.progress;
         this.#changed();
-      } else this.add(prepare(line));
+      } else {
+        const prepared = prepare(line);
+        if (prepared) this.add(prepared);
+      }
     }
     return line;
   }

@@ -117,6 +117,13 @@ const COMPARED = {
     word: "Cannot tell",
     meaning: "Not all of the print could be checked, so a change could have gone unseen.",
   },
+  reflowed: {
+    tone: "doubt",
+    sign: "waves",
+    title: "The same words, in other places",
+    word: "Reflowed",
+    meaning: "No word has gone or come, but the lines break elsewhere.",
+  },
   different: {
     tone: "bad",
     sign: "cross",

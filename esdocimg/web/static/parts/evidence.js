@@ -57,21 +57,18 @@ export function cutOut(image, part, width, height) {
   return canvas;
 }
 
-function crops(pictures, box) {
-  const part = surroundings(box, pictures[0].image);
+/** Where a picture shows the difference of this number, if it does. */
+export const boxOn = (picture, difference, at) => (picture.boxes ? picture.boxes[at] : difference.box);
+
+/** A picture without `boxes` of its own lies in the frame of the first, and may still be loading. */
+function crop({ image, boxes, label, short = label }, box, first) {
+  const part = surroundings(box, boxes ? image : first.image);
   const within = box.map((edge, at) => clamp((edge - part[at % 2]) / part[2 + (at % 2)], 0, 1));
-  return pictures.map(({ image, label, short = label }) =>
-    html(
-      "span",
-      { class: "crop" },
-      short,
-      html(
-        "span",
-        { class: "cut" },
-        cutOut(image, part, WIDTH, HEIGHT),
-        html("span", { class: "box", style: placed(within) }),
-      ),
-    ),
+  return html(
+    "span",
+    { class: "crop" },
+    short,
+    html("span", { class: "cut" }, cutOut(image, part, WIDTH, HEIGHT), html("span", { class: "box", style: placed(within) })),
   );
 }
 
@@ -84,25 +81,32 @@ function wording({ kind, was, now }) {
   );
 }
 
-/** The gravest come first, and the rest on request. Each close-up leads to its place on the stage. */
-export function closeUps(differences, pictures, { element, zoom }) {
+/** The gravest come first, and the rest on request. Each leads to its place on the stage, and so does a `chosen` one. */
+export function closeUps(differences, pictures, { element, zoom }, chosen) {
   if (!differences.length) return null;
   const order = Object.keys(KINDS);
   const ranked = [...differences.entries()].sort(([, a], [, b]) => order.indexOf(a.kind) - order.indexOf(b.kind));
   const card = ([at, difference]) => {
-    const { kind, box } = difference;
+    const { kind } = difference;
+    const boxes = pictures.map((picture) => boxOn(picture, difference, at));
     const click = () => {
-      zoom.onto(box);
+      if (boxes.slice(0, 2).some(Boolean)) zoom.onto(...boxes.slice(0, 2));
       element.scrollIntoView({ block: "nearest" });
     };
+    if (at === chosen) {
+      const shown = new ResizeObserver(() => (shown.disconnect(), click()));
+      shown.observe(element);
+    }
     const title = html("span", { class: "kind" }, html("b", { class: "badge" }, String(at + 1)), KINDS[kind]);
+    const crops = pictures.map((picture, side) => boxes[side] && crop(picture, boxes[side], pictures[0]));
     return html(
       "li",
       { class: `close-up ${kind}` },
-      button({ class: "place", "data-key": `place ${at}`, click }, title, crops(pictures, box)),
+      button({ class: "place", "data-key": `place ${at}`, click }, title, crops),
       wording(difference),
     );
   };
+  if (chosen in differences) ranked.sort(([a], [b]) => (a < chosen) - (b < chosen) || a - b);
   const list = html("ul", {}, ranked.slice(0, AT_FIRST).map(card));
   const others = ranked.length - AT_FIRST;
   const rest = others > 0 && button({ class: "button more" }, `Enlarge ${counted(others, "more place")}`);

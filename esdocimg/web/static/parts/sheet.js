@@ -7,7 +7,10 @@ import { given, number, splitPath, withCommand } from "../words.js";
 import { closeUps } from "./evidence.js";
 import { stage } from "./stage.js";
 
-/** `shown` is as for `stage`. On a phone the stage comes between `about` and `details`. */
+/**
+ * `shown` is as for `stage`, and may have `further` pictures and a `chosen` difference for the close-ups.
+ * On a phone the stage comes between `about` and `details`.
+ */
 export function sheet(shown, about, ...details) {
   const made = stage(shown);
   return html(
@@ -15,7 +18,7 @@ export function sheet(shown, about, ...details) {
     { class: "sheet card" },
     html("div", { class: "about" }, about),
     made.element,
-    closeUps(shown.differences ?? [], [shown.first, shown.second].filter(Boolean), made),
+    closeUps(shown.differences ?? [], [shown.first, shown.second, shown.further].flat().filter(Boolean), made, shown.chosen),
     html("div", { class: "details" }, details),
   );
 }

@@ -4,6 +4,7 @@ import { here, note } from "../address.js";
 import { button, html, icon, svg, whenLoaded } from "../dom.js";
 import { coverage } from "../geometry.js";
 import { KINDS } from "../outcomes.js";
+import { boxOn } from "./evidence.js";
 import { placed, selection } from "./selection.js";
 import { Zoom } from "./zoom.js";
 
@@ -26,14 +27,17 @@ export const outline = (corners) =>
   );
 
 const boxes = (differences) =>
-  differences.map(({ kind, box }) => html("div", { class: `box ${kind}`, style: placed(box), title: KINDS[kind] }));
+  differences.map(
+    ({ kind, box }) => box && html("div", { class: `box ${kind}`, style: placed(box), title: KINDS[kind] }),
+  );
 
 /** Each box's number stands off the page's nearer edge, where it hides no print, and below any that is in its way. */
 function numbers(differences) {
   const marks = differences
-    .map(({ kind, box: [left, top, right, bottom] }, at) => ({
-      kind,
-      label: String(at + 1),
+    .map(({ kind, box }, at) => ({ kind, box, label: String(at + 1) }))
+    .filter(({ box }) => box)
+    .map(({ box: [left, top, right, bottom], ...mark }) => ({
+      ...mark,
       side: left + right < 1 ? "left" : "right",
       level: 50 * (top + bottom),
     }))
@@ -50,15 +54,18 @@ function numbers(differences) {
 
 /**
  * `first` and `second` are each an `image` and its `label`. If they are `aligned`, they share one frame, in which the
- * `differences` lie, and the second may still be loading. `select` gets a box that the user marks on the first.
+ * `differences` lie, and the second may still be loading. If not, each may have its own `boxes` for them.
+ * `select` gets a box that the user marks on the first.
  */
 export function stage({ first, second, aligned, corners, differences = [], select }) {
   const zoom = new Zoom();
   const over = aligned && second && html("img", { class: "over", alt: "", draggable: "false" });
   if (over) whenLoaded(second.image, () => (over.src = second.image.src));
 
-  function pane({ image, label }, ...layers) {
-    const plane = html("div", { class: "plane" }, image, layers, boxes(differences), numbers(differences));
+  function pane(picture, ...layers) {
+    const { image, label } = picture;
+    const own = differences.map((each, at) => ({ ...each, box: boxOn(picture, each, at) }));
+    const plane = html("div", { class: "plane" }, image, layers, boxes(own), numbers(own));
     const frame = html(
       "div",
       { class: "frame", tabindex: 0, role: "img", "aria-label": `${label}. Plus and minus zoom, and the arrows move.` },

@@ -66,7 +66,7 @@ export function strip(job, signal, chosen, describe, tell) {
   const entry = (line, at) => {
     const { tone, word, below, ...rest } = describe(line);
     return tile(
-      { item: at, hit: null },
+      { item: at, hit: null, change: null },
       { ...rest, kind: tone, remark: [word, below], current: line === chosen, replace: true },
     );
   };

@@ -8,7 +8,7 @@ export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1]
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
-/** The zoom is 1 where the whole page fits, and the centre is in fractions of the page. */
+/** The zoom is 1 where the whole page fits. The centre, and each pane's `shift` from it, are in fractions of the page. */
 export class Zoom {
   level = 1;
   #centre = [0.5, 0.5];
@@ -16,7 +16,7 @@ export class Zoom {
 
   /** `plane` is moved within `frame`, and has the shape of `image`. */
   add(frame, plane, image) {
-    const pane = { frame, plane, shape: [image.naturalWidth, image.naturalHeight] };
+    const pane = { frame, plane, shape: [image.naturalWidth, image.naturalHeight], shift: [0, 0] };
     this.#panes.push(pane);
     new ResizeObserver(() => this.#lay()).observe(frame);
     this.#listen(pane);
@@ -26,14 +26,18 @@ export class Zoom {
   out = () => this.#scale(1 / STEP);
   whole = () => this.#scale(0);
 
-  /** Bring a box to the middle, with some of its surroundings. */
-  onto([left, top, right, bottom]) {
+  /** Bring each pane's box to its middle, with some of its surroundings. A pane that has none follows the others. */
+  onto(...boxes) {
+    const [left, top, right, bottom] = boxes.find(Boolean);
     const { room, size } = this.#measure(this.#panes[0]);
-    const levels = [right - left + 0.12, bottom - top + 0.08].map(
-      (extent, axis) => (this.level * room[axis]) / (size[axis] * extent),
-    );
+    const levels = boxes
+      .filter(Boolean)
+      .flatMap((box) => [box[2] - box[0] + 0.12, box[3] - box[1] + 0.08])
+      .map((extent, at) => (this.level * room[at % 2]) / (size[at % 2] * extent));
     this.level = clamp(Math.min(...levels), 1, MOST_ZOOM);
     this.#centre = [(left + right) / 2, (top + bottom) / 2];
+    for (const [at, pane] of this.#panes.entries())
+      pane.shift = this.#centre.map((own, axis) => (boxes[at] ? (boxes[at][axis] + boxes[at][2 + axis]) / 2 - own : 0));
     this.#lay();
   }
 
@@ -48,9 +52,14 @@ export class Zoom {
       const { room, size } = this.#measure(pane);
       const centre = this.#centre.map((at, axis) => {
         const half = Math.min(room[axis] / size[axis] / 2, 0.5);
-        return clamp(at, half, 1 - half);
+        return clamp(at + pane.shift[axis], half, 1 - half);
       });
-      if (pane === this.#panes[0]) this.#centre = centre;
+      if (pane === this.#panes[0]) {
+        const moved = centre.map((at, axis) => at - this.#centre[axis]);
+        for (const other of this.#panes.filter(({ shift }) => shift.some(Boolean)))
+          other.shift = other.shift.map((own, axis) => own - moved[axis]);
+        this.#centre = centre;
+      }
       const [left, top] = centre.map((at, axis) => `${MARGIN + room[axis] / 2 - at * size[axis]}px`);
       Object.assign(pane.plane.style, { left, top, width: `${size[0]}px`, height: `${size[1]}px` });
       pane.frame.classList.toggle("zoomed", this.level > 1);

@@ -2,7 +2,7 @@
 
 import { Address, go, redraw, withQuery } from "../address.js";
 import { loadImage } from "../api.js";
-import { button, html, link } from "../dom.js";
+import { button, html, link, refill } from "../dom.js";
 import { checkSize, jobFor, keep, kept } from "../jobs.js";
 import { compared } from "../outcomes.js";
 import { heading, intro, verdict } from "../parts/cards.js";
@@ -13,7 +13,9 @@ import { strip } from "../parts/tiles.js";
 import { chooser, takeDropped } from "../parts/uploads.js";
 import { counted, given, number } from "../words.js";
 
-const ROLES = { original: "The file that you sent or keep", copy: "The scan or photo that came back" };
+const ROLES = { original: "The file that you sent or keep", copy: "The scan, photo or later version that came back" };
+
+const STEPS = { p: { way: -1, label: "Previous change" }, n: { way: 1, label: "Next change" } };
 
 const draft = {};
 
@@ -47,10 +49,10 @@ export async function compare(address, signal) {
     checkSize(input.original, input.copy);
     const held = (pictures) =>
       Object.fromEntries(Object.entries(pictures).map(([role, jpeg]) => [role, job.file(jpeg, "image/jpeg").url]));
-    await job.follow(withQuery("api/diff", { progress: true, pictures: true }), input, (line) => ({
-      ...line,
-      pictures: held(line.pictures),
-    }));
+    await job.follow(withQuery("api/diff", { progress: true, pictures: true, downloads: true }), input, (line) => {
+      if (!line.download) return { ...line, pictures: held(line.pictures) };
+      job.report = { url: job.file(line.content, "text/html").url, name: line.download };
+    });
   });
   const line = awaited(job, signal, () => itemOf(job, address, (each) => !agrees(each)));
   const item = (each) => ({
@@ -67,6 +69,7 @@ export async function compare(address, signal) {
   const others = html(
     "div",
     { class: "actions" },
+    offers(job, address, line, signal),
     swapButton(() => start({ ...input, ...swapped(input) })),
     link(new Address("compare"), { class: "button" }, "Compare other files"),
   );
@@ -74,17 +77,45 @@ export async function compare(address, signal) {
     heading([given(input.copy.name), html("span", { class: "soft" }, " against "), given(input.original.name)], others),
     status(job, signal, "Comparing", input),
     strip(job, signal, line, item, tell),
-    line && (await pair(line)),
+    line && (await pair(line, address.number("change"))),
   ];
   return { title: "Comparison", content, take };
 }
 
-async function pair(line) {
-  const labels = { original: "Original", copy: "Copy" };
-  const [first, second] = await Promise.all(
-    Object.entries(line.pictures).map(async ([role, url]) => ({ image: await loadImage(url), label: labels[role] })),
+/** Buttons, and the keys N and P, that step through the changes of all pages; and the report, once it is there. */
+function offers(job, address, line, signal) {
+  const step = (way) => {
+    const changes = job.lines.flatMap((each, item) => each.differences.map((_, change) => ({ item, change })));
+    const [item, change] = [job.lines.indexOf(line), address.number("change") ?? -0.5];
+    const beyond = changes.filter((each) => way * (each.item - item || each.change - change) > 0);
+    if (changes.length) go(address.with((beyond.length ? beyond : changes).at(way > 0 ? 0 : -1)), { replace: true });
+  };
+  const key = (event) => {
+    const plain = !(event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input"));
+    if (plain && event.key in STEPS) step(STEPS[event.key].way);
+  };
+  addEventListener("keydown", key, { signal });
+  const element = html("span", { class: "actions" });
+  const stepper = ([key, { way, label }]) =>
+    button({ "data-key": label, "aria-keyshortcuts": key, click: () => step(way) }, `${label} (${key.toUpperCase()})`);
+  job.watch(signal, () =>
+    refill(
+      element,
+      job.lines.some((each) => each.differences.length) && Object.entries(STEPS).map(stepper),
+      job.report && link(job.report.url, { class: "button", download: job.report.name }, "Download the report"),
+    ),
   );
-  const shown = { first, second, aligned: line.verdict !== "different", differences: line.differences };
+  return element;
+}
+
+async function pair(line, chosen) {
+  const picture = async ([name, url]) => {
+    const { page, boxes } = line.panes[name];
+    const label = name === "original" ? "Original" : line.aligned ? "Copy" : `Copy, page ${page}`;
+    return { image: await loadImage(url), label, boxes };
+  };
+  const [first, second, ...further] = await Promise.all(Object.entries(line.pictures).map(picture));
+  const shown = { first, second, further, chosen, aligned: line.aligned, differences: line.differences };
   return sheet(shown, [
     verdict(compared(line), tally(line.differences)),
     html("div", { class: "title" }, html("h2", {}, placeOf(line))),
@@ -117,7 +148,7 @@ function form() {
   return [
     intro(
       "Is this copy what we sent?",
-      "It tells changed print from signatures, stamps and folds, page by page. The library is not used.",
+      "It names the words that changed, and tells them from signatures, stamps and folds. The library is not used.",
     ),
     html("div", { class: "slots" }, Object.entries(ROLES).map(slot)),
     html(

@@ -41,7 +41,7 @@ export async function containing(address, signal) {
   const summary = html("p", { role: "status" });
   job.watch(signal, () => {
     const stopped = job.lines.at(-1)?.stopped_early;
-    const count = job.lines.length - Number(Boolean(stopped));
+    const count = job.lines.filter((line) => line.id).length;
     const rest = stopped && [
       " The less likely pages were left out. ",
       link(address.with({ all: true }), {}, "Look at every page"),
