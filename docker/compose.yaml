@@ -1,4 +1,4 @@
-# Start this with ./up FOLDER, which makes the passwords. See docs/docker.md.
+# Start this with ./up FOLDER, which makes the passwords. See docs/cluster/docker.md.
 name: esdocimg
 
 x-esdocimg: &esdocimg

@@ -1,4 +1,4 @@
-"""Write the commands' help into docs/cli.md. Run it with `make docs`."""
+"""Write the commands' help into docs/using/cli.md. Run it with `make docs`."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import typer
 
 from esdocimg.cli.app import COMMANDS, build
 
-PAGE = Path(__file__).parents[2] / "docs/cli.md"
+PAGE = Path(__file__).parents[2] / "docs/using/cli.md"
 MARKER = "<!-- The rest is generated from the commands' help by `make docs`. -->\n"
 SHARED = "Every command but `demo` and `diff` takes these. `copy` has its two arguments in place of `--store`."
 

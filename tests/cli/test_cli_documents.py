@@ -43,7 +43,7 @@ def test_every_command_refuses_a_field_that_the_index_lacks(run, files):
 
 def test_the_guide_beside_your_own_index(run, files, server, proxy, index_name, monkeypatch):
     """Its commands run as they are printed, but for the folder and the name of the index."""
-    guide = reference.PAGE.with_name("own-index.md").read_text("utf-8")
+    guide = (reference.PAGE.parents[1] / "cluster/own-index.md").read_text("utf-8")
     guide = re.sub(r'(?<=--from-index )docs|(?<=index=")docs', f"{index_name}-docs", guide)
     guide = guide.replace("/mnt/archive", files.as_posix()).replace("photo.jpg", (files / "photo.jpg").as_posix())
     document = json.loads(re.findall("```json\n(.*?)```", guide, re.DOTALL)[0])

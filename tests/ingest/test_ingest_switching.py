@@ -1,4 +1,4 @@
-"""Rebuilding behind an alias as docs/cluster.md describes it, while others write."""
+"""Rebuilding behind an alias as docs/cluster/setup.md describes it, while others write."""
 
 import pytest
 

@@ -65,7 +65,7 @@ def refusal(url: str, status: int, error: Any) -> RefusedError:
     elif status == 401:
         meaning = "did not accept the credentials, or got none. Check the API key, or the user and password"
     elif status == 403:
-        meaning = "denied permission. docs/cluster.md gives the role that esdocimg needs"
+        meaning = "denied permission. docs/cluster/setup.md gives the role that esdocimg needs"
     elif status == 406 or "media_type_header_exception" in kinds:
         meaning = "is not Elasticsearch 8 or 9. For OpenSearch, begin the URL with opensearch+"
     elif status == 413:
