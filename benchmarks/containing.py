@@ -82,7 +82,7 @@ def stamped_scans(real: Path, rng: Rng) -> Iterator[tuple[str, Image.Image]]:
     for number, path in enumerate(islice(cycle(originals), 120)):
         kind = "received" if number % 6 else "rejected"
         blank = alterations.rendered(pdfium.PdfDocument(path)[0], DPI)
-        page = alterations.stamped(blank, alterations.stamp(INKS[kind]), rng)
+        page = alterations.stamped(blank, alterations.stamp(INKS[kind]), 1, rng)
         yield f"{kind}-{number}", captures.scan(lambda _, page=page: page, WHOLE, rng)
 
 

@@ -20,7 +20,7 @@ from benchmarks.peers import ocr
 from benchmarks.scoring import Marks, Outcome
 from benchmarks.shelves import Query, spread
 
-COLUMNS = ("match", "accused", "located", "missed")
+COLUMNS = ("match", "accused", "located", "cleared")
 
 
 def numbers(text: str) -> set[str]:
@@ -69,7 +69,7 @@ def main() -> None:
         outcomes.append(Outcome("esdocimg", name, bent[name].marks | altered[name].marks))
         for title, rule in (("Tesseract, strict", unread), ("Tesseract, lenient", misread)):
             accused, found = rule(true, read), rule(forged, read)
-            marks: Marks = {"match": not accused, "accused": bool(accused), "missed": not found}
+            marks: Marks = {"match": not accused, "accused": bool(accused), "cleared": not accused}
             outcomes.append(Outcome(title, name, marks | {"located": bool(found - true)}))
     print(scoring.sets_table("", scoring.by_set(outcomes), COLUMNS))
 

@@ -1,0 +1,1 @@
+"""The verdicts on real paper, through the command line."""
