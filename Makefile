@@ -45,8 +45,9 @@ presence-weights: $(WORK)/corpus
 detector-weights: $(WORK)/corpus
 	$(TRAIN).detector $< $(WORK)
 	$(TRAIN).quantization $< $(WORK)/detectors.pt
-	$(TRAIN).places $<
-	$(TRAIN).manifest screener.onnx reviewer.onnx places.json
+	rm -rf $(WORK)/places
+	$(TRAIN).places $< $(WORK)/places
+	$(TRAIN).manifest screener.onnx reviewer.onnx places.npz
 
 decision-weights: $(WORK)/corpus
 	rm -rf $(WORK)/searches

@@ -28,7 +28,7 @@ TARGETS = {
     "presence.npz": ("presence-weights", PAGES),
     "screener.onnx": ("detector-weights", PAGES | PAPER),
     "reviewer.onnx": ("detector-weights", PAGES | PAPER),
-    "places.json": ("detector-weights", PAGES | PAPER),
+    "places.npz": ("detector-weights", PAGES | PAPER),
     "decision.json": ("decision-weights", PAGES | PAPER),
 }
 """For each file, the target of the Makefile that makes it, and its data."""

@@ -14,6 +14,8 @@ CELL = 8
 """The side of a cell, in pixels."""
 GLYPH = 4
 """The cells that one changed glyph takes up."""
+RIM = 2
+"""In cells. What differs on bare paper so near the page's edge is the desk, or the sheet's shadow."""
 
 
 def padded(image: Array) -> Array:
@@ -90,3 +92,10 @@ def cells_in(boxes: Iterable[Box], shape: tuple[int, ...]) -> Array:
 def pixels_of(cells: Array, shape: tuple[int, ...]) -> Array:
     """A mask of cells as one of the pixels of an image of this shape."""
     return cells.repeat(CELL, 0).repeat(CELL, 1)[: shape[0], : shape[1]]
+
+
+def inland(shown: Array) -> Array:
+    """The cells that are shown, away from the page's edges."""
+    inner = np.zeros_like(shown)
+    inner[RIM:-RIM, RIM:-RIM] = shown[RIM:-RIM, RIM:-RIM]
+    return inner

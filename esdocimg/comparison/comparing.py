@@ -15,9 +15,10 @@ from esdocimg.comparison.detector import ADDED, CHANGED, COVERED, TYPED, level
 from esdocimg.comparison.exact import differing_pixels, find_exactly
 from esdocimg.comparison.examination import Examination, examine, looked_at
 from esdocimg.comparison.extent import print_beyond, unseen_print
-from esdocimg.comparison.findings import CREASED, SURELY_SAME, SUSPECT, Findings, find
+from esdocimg.comparison.findings import CREASED, SURELY_SAME, Findings, find
 from esdocimg.comparison.legibility import lost_by_old_preview
 from esdocimg.comparison.measures import Measures
+from esdocimg.comparison.places import SUSPECT
 from esdocimg.comparison.records import Difference, Kind
 from esdocimg.comparison.result import CellMaps, Comparison
 from esdocimg.registration.outlines import corners_of
@@ -74,10 +75,7 @@ def compare_sibling(known: Comparison, page: Grey, differing: Array, context: Co
 
 def _concluded(seen: Examination, context: Context, found: Findings | None = None) -> Comparison:
     pair, page, picture, odds, shown, printed = seen.pair, seen.page, seen.picture, seen.odds, seen.shown, seen.printed
-    found, other = (
-        found or _with_tones(find(pair, odds, printed, shown, seen.telling, seen.correlating), seen, context),
-        level(odds, CHANGED, TYPED),
-    )
+    found, other = found or _with_tones(find(seen), seen, context), level(odds, CHANGED, TYPED)
     outdated = (
         (found.changed | found.typed) & lost_by_old_preview(page, picture) if context.lossy else np.zeros_like(shown)
     )

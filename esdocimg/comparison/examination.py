@@ -10,10 +10,9 @@ import cv2
 import numpy as np
 
 from esdocimg.arrays import Array
-from esdocimg.comparison.cells import cell_max, cells_in
+from esdocimg.comparison.cells import cell_max, cells_in, inland
 from esdocimg.comparison.channels import FADED, exposed
 from esdocimg.comparison.detector import CHANGED, COVERED, TYPED, UNSEEN, log_odds
-from esdocimg.comparison.findings import inland
 from esdocimg.comparison.legibility import correlating, telling
 from esdocimg.comparison.measures import LEAST_CONTRAST, Measures
 from esdocimg.registration.pair import Pair

@@ -16,30 +16,59 @@ from esdocimg.structure import Box
 
 PLAIN = 0.8
 """The probability from which a character is plainly read."""
-SAME_COST, OTHER_COST = 0.3, 8.0
-"""How much less likely the page's words may be than the picture's best reading, as a logarithm, to be the same; and
-from where they are surely not. No changed digit in 360 real photographs cost less than 4."""
-WIDEST = 16
-"""In heights of a line. The words of a wider place are left to the detectors."""
+SAME_COST = 0.3
+"""How much less likely the page's words may be than the picture's best reading, as a logarithm, to be the same."""
+WIDEST, MOST_LINES = 20, 3
+"""In heights of a line, and in lines. The words of a larger place are left to the detectors."""
 
 
 class Testimony(NamedTuple):
-    same: bool = False
-    """Every character of the page's words was plainly seen, and no other among them."""
-    differs: float = 0.0
-    """From 0 to 1: how plainly the picture shows as many characters or more, of which some are others."""
+    heard: float = 0
+    """1 if the page has words in the place, and they were sought in the picture."""
+    legible: float = 0
+    """The probability of their least certain character, on the page itself."""
+    cost: float = 0
+    """How much less likely they are than the picture's best reading: the logarithm of 1 more than the log ratio."""
+    weakest: float = 0
+    """The probability in the picture of their least likely character."""
+    clarity: float = 0
+    """That of the least certain character which the picture shows there, or 0 if it shows fewer than the page."""
+    new: float = 0
+    """Where the page has no words, the mean probability of what the picture shows. Type is surer than pen."""
+
+    @property
+    def same(self) -> bool:
+        """Whether every character of the page's words was plainly seen, and no other among them."""
+        return min(self.legible, self.weakest) > PLAIN and self.cost < np.log1p(SAME_COST)
 
 
 def testify(page: Grey, picture: Grey, box: Box) -> Testimony:
-    """What the picture shows of the words in a box. It says nothing where the page itself cannot be read."""
+    """What the picture shows of the words in a box. Of several lines, that which differs most speaks."""
     lines = lines_through(page, box, beyond=0)
-    if len(lines) != 1 or (ours := cut_out(page, lines[0])).shape[1] > WIDEST * len(ours):
+    if not lines:
+        shown = [line for each in lines_through(picture, box, beyond=0)[:1] if _fits(line := cut_out(picture, each))]
+        words = [each.confidence for line in shown for each in recognition.read_line(line)]
+        return Testimony(new=float(np.mean(words or [0.01])))
+    if len(lines) > MOST_LINES or not all(_fits(cut_out(page, line)) for line in lines):
         return Testimony()
-    left, right = np.interp(box[::2], lines[0][::2], (0, 1))
+    heard = [each for line in lines if (each := _of_line(page, picture, box, line)).heard]
+    if not heard:
+        return Testimony()
+    worst = max(heard, key=lambda each: each.cost)
+    return worst._replace(legible=min(each.legible for each in heard), weakest=min(each.weakest for each in heard))
+
+
+def _fits(line: Grey) -> bool:
+    return 0 < line.shape[1] <= WIDEST * len(line)
+
+
+def _of_line(page: Grey, picture: Grey, box: Box, line: Box) -> Testimony:
+    ours = cut_out(page, line)
+    left, right = np.interp(box[::2], line[::2], (0, 1))
     words = [each for each in recognition.read_line(ours) if each.word.box[0] < right and each.word.box[2] > left]
-    if not words or min(each.confidence for each in words) < PLAIN:
+    if not words:
         return Testimony()
-    chances, margin = recognition.probabilities_of(cut_out(picture, lines[0])), 0.3 * len(ours) / ours.shape[1]
+    chances, margin = recognition.probabilities_of(cut_out(picture, line)), 0.3 * len(ours) / ours.shape[1]
     start, end = (
         round(len(chances) * each) for each in (words[0].word.box[0] + margin, words[-1].word.box[2] - margin)
     )
@@ -52,7 +81,7 @@ def testify(page: Grey, picture: Grey, box: Box) -> Testimony:
     ]
     seen = [run for run in seen if start - 3 <= run[-1] and run[0] < end + 3]
     clarity = min(best[run].max() for run in seen) if len(seen) >= len(letters) else 0
-    return Testimony(cost < SAME_COST and weakest > PLAIN, float(min(cost / OTHER_COST, 1) * clarity))
+    return Testimony(1, min(each.confidence for each in words), np.log1p(max(cost, 0)), weakest, float(clarity))
 
 
 def _forced_alignment(chances: Array, best: Array, start: int, end: int) -> tuple[float, float]:
