@@ -15,6 +15,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and give its exit code."""
     for name in BLAS_THREADS:  # The matrices are small, and the cores are better spent on pictures.
         os.environ.setdefault(name, "1")
+    gc.set_threshold(50_000)  # Imports make many objects and no garbage.
     atexit.register(gc.freeze)  # Python's last sweep of every loaded module would add a tenth to a search.
     from esdocimg.cli.app import run
 

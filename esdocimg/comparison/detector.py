@@ -48,8 +48,10 @@ def blocks(planes: Array) -> Array:
 
 def level(odds: Array, *classes: int) -> Array:
     """For each cell, the log odds of these classes together against all the others."""
-    chances, chosen = np.exp(odds), np.isin(range(len(odds)), classes)
-    return np.log(chances[chosen].sum(axis=0) / chances[~chosen].sum(axis=0))
+    chances, sums = np.exp(odds), [0, 0]
+    for kind, chance in enumerate(chances):
+        sums[kind in classes] += chance
+    return np.log(np.divide(sums[1], sums[0]))
 
 
 def log_odds(page: Grey, picture: Grey, visible: Array, wanted: Array) -> Array:

@@ -64,9 +64,9 @@ def _judged(places: list[DoubtfulPlace]) -> list[tuple[DoubtfulPlace, Array]]:
     """Each place with its log odds. The recogniser is asked where it may prove a change, or make the page green."""
     found = sorted(((each, each.odds()) for each in places[:MOST_JUDGED]), key=lambda each: -level(each[1], CHANGED))
     open_ = [at for at, (_, own) in enumerate(found) if not (_is_cleared(own) or _is_changed(own, SWAY))]
-    may_clear = len(open_) <= MOST_TESTIMONIES and len(places) <= MOST_JUDGED
-    may_clear &= not any(_is_changed(own, SWAY) for _, own in found)
-    for at in open_[:MOST_TESTIMONIES]:
+    plain = sum(_is_changed(own, SWAY) for _, own in found)
+    may_clear = len(open_) <= MOST_TESTIMONIES and len(places) <= MOST_JUDGED and not plain
+    for at in open_[: MOST_TESTIMONIES // (1 + plain)]:  # The more has plainly changed, the less another place tells.
         place, own = found[at]
         if may_clear or _is_changed(own, -SWAY):
             found[at] = place, (own := place.odds(place.testimony()))

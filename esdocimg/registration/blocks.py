@@ -21,6 +21,7 @@ POSES = [
     *(_pose(stretch=0.78, shear=shear) for shear in (-0.35, 0.35)),
     _pose(height=0.72),
 ]
+_INVERSES = np.linalg.inv(POSES)
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 2e-3)
 MOST_STRAIN = 0.7
 
@@ -30,8 +31,8 @@ def locate(page: Array, picture: Array, centre: Array, size: tuple[int, int], re
     half = (np.array(size) - 1) / 2
     around = cut(picture, np.column_stack([np.eye(2), centre]), (size[0] + 2 * reach, size[1] + 2 * reach))
     best, found = -1.0, np.column_stack([np.eye(2), centre])
-    for pose in POSES:
-        block = cut(page, np.column_stack([np.linalg.inv(pose), centre]), size)
+    for pose, place in zip(POSES, np.dstack([_INVERSES, np.tile(centre, (len(POSES), 1))]), strict=True):
+        block = cut(page, place, size)
         _, score, _, corner = cv2.minMaxLoc(cv2.matchTemplate(around, block, cv2.TM_CCOEFF_NORMED))
         if score > best:
             best, found = score, np.column_stack([pose, centre + corner - reach])
@@ -55,6 +56,7 @@ def locate(page: Array, picture: Array, centre: Array, size: tuple[int, int], re
 
 def cut(image: Array, place: Array, size: tuple[int, int]) -> Array:
     """A block of this size, whose points, measured from its middle, lie in the image as an affine map says."""
-    from_corner = np.column_stack([place[:, :2], place @ ((1 - size[0]) / 2, (1 - size[1]) / 2, 1)])
+    from_corner = place.astype(float)
+    from_corner[:, 2] = place @ ((1 - size[0]) / 2, (1 - size[1]) / 2, 1)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, from_corner, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
