@@ -128,7 +128,7 @@ class SimulatedExamples:
         changed = np.maximum(edits.change(page, stored, 1), resized(edits.change(paper, shown, unit), *size))
         before = stored, shown
         stored = edits.erased(stored, ours, count // 8 if rng.random() < 0.95 else len(ours) // 3, rng)
-        if rng.random() < 0.45:
+        if rng.random() < 0.45 * self._density**0.5:
             shown = edits.typed(shown, theirs, self._some_lines(rng.integers(1, 7)), rng)
         typed = np.maximum(edits.change(before[0], stored, 1), resized(edits.change(before[1], shown, unit), *size))
         if rng.random() < 0.08:

@@ -48,7 +48,7 @@ def find(seen: Examination) -> Findings:
     for place, own in _judged(sorted(doubtful_places(seen), key=lambda each: -each.features.peak)):
         window, cells = place.window, place.cells
         judged[window] |= cells
-        if _is_changed(own):
+        if _is_changed(own) and place.features.peak > SUSPECT:
             suspect = other[window] > min(SUSPECT, other[window][cells].max() - 1)
             (typed if place.typed else changed)[window] |= cells & suspect
         elif not _is_cleared(own):
