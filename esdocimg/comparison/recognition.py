@@ -20,7 +20,7 @@ from esdocimg.structure import Word, union, unspaced
 MODEL = "rapidocr/models/PP-OCRv6_rec_small.onnx"
 HEIGHT, WIDEST = 48, 3200
 """The size in pixels at which the model reads a line."""
-SPACE = 0.1
+SPACE = 0.03
 """The probability from which there is a space. The model tends to leave them out."""
 SURE = 0.5
 """The probability that a word's least certain character needs for the word to count as read."""

@@ -17,8 +17,8 @@ from esdocimg.comparison.textlines import cut_out, lines_through
 from esdocimg.forms.records import FormEntry
 from esdocimg.structure import Box, FormField, joined
 
-DARKER = 0.76
-"""Ink leaves less than this share of the light that the blank has there."""
+DARKER, FAINT = 0.76, 0.88
+"""Ink leaves less than this share of the light that the blank has there; and a stroke goes on through so much."""
 HALO, WIDEST, GAP = 0.3, 6.0, 0.9
 """In millimetres: how far a scan spreads print; the widest blot; and the gap that print makes in a stroke across it."""
 LEAST_INK, LEAST_SIGNATURE = 0.18, 3.0
@@ -42,12 +42,21 @@ class Dropout:
         return cv2.blur(cv2.morphologyEx(cv2.blur(image, (3, 3)), cv2.MORPH_CLOSE, self._square(WIDEST)), (9, 9))
 
     @cached_property
-    def mask(self) -> Array:
-        """1 on the pixels of new ink."""
+    def _marks(self) -> tuple[Array, Array]:
+        """For each pixel of new ink the number of its mark, and each mark's pixels. Pale parts do not break a mark."""
         pair, odds = self._found.pair, self._found.maps.odds
         page, picture = (cv2.divide(each, self._paper(each), scale=255) for each in (pair.page, pair.picture))
-        darker: Array = picture < DARKER * cv2.erode(page, self._square(2 * HALO)) - 10
-        return pair.visible & darker & pixels_of(grown(level(odds, ADDED, TYPED, CHANGED) > SEEN), page.shape)
+        due = cv2.erode(page, self._square(2 * HALO))
+        dark, faint = (pair.visible & (picture < share * due - 10) for share in (DARKER, FAINT))
+        crossings = cv2.dilate(faint, self._square(2 * GAP)) & (due < 255 * FAINT)
+        count, labels = cv2.connectedComponents(cv2.dilate(faint, self._square(GAP)) | crossings)
+        seen = dark & pixels_of(grown(level(odds, ADDED, TYPED, CHANGED) > SEEN), page.shape)
+        return labels * seen, np.bincount(labels[dark > 0], minlength=count)
+
+    @cached_property
+    def mask(self) -> Array:
+        """1 on the pixels of new ink."""
+        return (self._marks[0] > 0).view(np.uint8)
 
     @cached_property
     def picture(self) -> Rgb:
@@ -59,12 +68,6 @@ class Dropout:
         return np.where(
             (near | self.mask)[..., None], cv2.divide(colours, self._paper(colours), scale=255), np.uint8(255)
         )
-
-    @cached_property
-    def _marks(self) -> tuple[Array, Array]:
-        """For each pixel of ink the number of its mark, and each mark's pixels."""
-        labels = cv2.connectedComponents(cv2.dilate(self.mask, self._square(GAP)))[1] * self.mask
-        return labels, np.bincount(labels[self.mask > 0], minlength=1)
 
     def entries(self, fields: Sequence[FormField]) -> tuple[FormEntry, ...]:
         """What is in each field; or, if there is none, in each place where ink was added."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from queue import SimpleQueue
@@ -48,7 +49,8 @@ def open_guarded(content: str | bytes, password: str | None) -> Iterator[Documen
     try:
         yield RemoteDocument(child, content, password)
     finally:
-        if child.alive and len(_idle) < IDLE_CHILDREN:
+        # As Python ends, no thread is left to read the child's answer.
+        if child.alive and len(_idle) < IDLE_CHILDREN and not sys.is_finalizing():
             child.call(_close)
             _idle.append(child)
         else:
