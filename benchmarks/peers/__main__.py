@@ -11,6 +11,7 @@ import argparse
 import json
 import statistics
 import sys
+from collections import defaultdict
 from pathlib import Path
 from time import perf_counter
 
@@ -23,20 +24,28 @@ from benchmarks.peers.chart import chart
 from benchmarks.scoring import table
 from benchmarks.shelves import TIMED_SETS, Query
 
-NAMES = ("esdocimg", "Tesseract + BM25", "SIFT + RANSAC", "DINOv2-small", "image-match", "pHash")
+NAMES = (
+    "esdocimg",
+    "esdocimg --no-compare",
+    "Tesseract + BM25",
+    "SIFT + RANSAC",
+    "DINOv2-small",
+    "image-match",
+    "pHash",
+)
 
 
 def measure(peer: Peer, asked: dict[str, list[Query]]) -> dict:
     """Search time is the median over TIMED_SETS."""
     peer.search(asked["snippet"][0])
-    recalls, seconds = {}, []
+    recalls, seconds = {}, defaultdict(list)
     for name, queries in asked.items():
         right = 0
         for query in queries:
             start = perf_counter()
             right += peer.search(query) in query.answers
-            if name in TIMED_SETS:
-                seconds.append(perf_counter() - start - peer.overhead(query))
+            if name in (*TIMED_SETS, "real"):
+                seconds[name].append(perf_counter() - start - peer.overhead(query))
         recalls[name] = 100 * right / len(queries)
     return {
         "r_at_1": statistics.mean(recalls.values()),
@@ -44,7 +53,8 @@ def measure(peer: Peer, asked: dict[str, list[Query]]) -> dict:
         "queries": sum(map(len, asked.values())),
         "pages": peer.pages,
         "index_cpu_ms": 1000 * peer.cpu_seconds,
-        "search_ms": 1000 * statistics.median(seconds),
+        "search_ms": 1000 * statistics.median(each for name in TIMED_SETS for each in seconds[name]),
+        **{f"{name}_ms": 1000 * statistics.median(seconds[name]) for name in ("scan", "real")},
         "bytes": peer.bytes,
     }
 
@@ -56,15 +66,20 @@ def report(results: dict[str, dict]) -> str:
         ("r_at_1", "R@1, mean"),
         ("index_cpu_ms", "Indexing, CPU ms a page"),
         ("search_ms", "Search, ms"),
+        ("scan_ms", "Search for a `scan`, ms"),
+        ("real_ms", "Search for a `real` photograph, ms"),
         ("bytes", "Bytes a page"),
         ("pages", "Pages searched"),
         ("queries", "Queries"),
     ):
         rows.append([label, *(f"{result[key]:,.0f}" for result in columns)])
     text = table(["", *results], rows)
-    if set(NAMES[:2]) <= set(results):
-        index, search = (results[NAMES[1]][key] / results[NAMES[0]][key] for key in ("index_cpu_ms", "search_ms"))
-        text += f"\nTesseract takes {index:.1f}× the CPU time to index, and {search:.1f}× the time to search.\n"
+    for name in NAMES[:2]:
+        if name in results and NAMES[2] in results:
+            ratios = (
+                f"{key} {results[NAMES[2]][key] / results[name][key]:.1f}×" for key in results[name] if "_ms" in key
+            )
+            text += f"\nTesseract against {name}: {', '.join(ratios)}\n"
     return text
 
 
@@ -77,7 +92,9 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=50, help="queries a set")
     parser.add_argument("--timed-pages", type=int, default=40, help="pages that time Tesseract and esdocimg")
     parser.add_argument("--pages", type=int, default=1000, help="library size for the others")
-    parser.add_argument("--sets", nargs="+", help="query sets beside scan, photo, patch and snippet (default: all)")
+    parser.add_argument(
+        "--sets", nargs="+", help="query sets beside scan, photo, patch, snippet and real (default: all)"
+    )
     parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
     parser.add_argument("--json", type=Path, help="write the figures here")
     parser.add_argument("--chart", type=Path, help="write an SVG chart here")
@@ -87,12 +104,12 @@ def main() -> None:
 
     folders = (options.yardstick, options.real / "lectures")
     sets = {name: each for folder in folders for name, each in shelves.queries(folder, options.count).items()}
-    asked = {name: sets[name] for name in sets if name in (*TIMED_SETS, "snippet", *(options.sets or sets))}
+    asked = {name: sets[name] for name in sets if name in (*TIMED_SETS, "snippet", "real", *(options.sets or sets))}
     library = [page for folder in folders for page in shelves.pages(folder)]
     timed = shelves.sampled(library, options.timed_pages)
     part = shelves.sampled(library, options.pages, (query for chosen in asked.values() for query in chosen))
     methods = (
-        own.esdocimg(sorted({page.file for page in library}), options.store, timed),
+        *(own.esdocimg(sorted({page.file for page in library}), options.store, timed, each) for each in (True, False)),
         ocr.tesseract(library, timed),
         sift.sift(part),
         pictures.embedding(part),

@@ -22,12 +22,12 @@ REPEATS = 5
 
 
 @contextmanager
-def esdocimg(files: list[Path], store: Path | None, timed: list[Page]) -> Iterator[Peer]:
+def esdocimg(files: list[Path], store: Path | None, timed: list[Page], compare: bool) -> Iterator[Peer]:
     with TemporaryDirectory() as folder, Library(store or Path(folder) / "all") as library:
         library.index(files)
 
         def search(query: Query) -> tuple[str, int] | None:
-            hits = library.search(query.picture).hits
+            hits = library.search(query.picture, compare=compare).hits
             return (Path(hits[0].path).name, hits[0].page) if hits else None
 
         status = library.status()

@@ -52,7 +52,7 @@ class HeldFile:
         """Least for the likeliest original: there, unmarked, digital, sharp, plain, no link, old and plainly named."""
         own, kinds, path = self.holdings, {kind for kind, _ in self.holdings.extras}, self.page.path
         marked, unsure = (sum(getattr(each, name) for each in self.prints) for name in ("marked", "unsure"))
-        form = EDITABLE not in kinds, TEXT_LAYER not in kinds, -round(self.sharpness, 2), len(own.extras)
+        form = EDITABLE not in kinds, TEXT_LAYER not in kinds, -round(self.sharpness, 3), len(own.extras)
         linked = own.real_path is not None and own.real_path != os.path.abspath(path)  # noqa: PTH100
         return (
             own.state != "intact",

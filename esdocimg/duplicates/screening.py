@@ -33,6 +33,7 @@ class Miniature:
     printed: Array
     """For each tile."""
     sharpness: float
+    """How steep the edges of its print are, and how straight. A photocopy's are steep, but ragged."""
 
     @staticmethod
     def of(preview: bytes) -> Miniature:
@@ -44,7 +45,18 @@ class Miniature:
             cv2.norm(cv2.Laplacian(each, cv2.CV_16S), mask=cv2.resize(not_dust, each.shape[::-1], interpolation=0))
             for each in (page, small)
         )
-        return Miniature(small, printed, round(fine / (coarse + 1), 3))
+        return Miniature(small, printed, round(fine / (coarse + 1) * _straightness(page), 4))
+
+
+def _straightness(page: Grey) -> float:
+    """The share of the edges' energy that runs along or across one direction, as stems, bars and rules do."""
+    dx, dy = (cv2.Sobel(page, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
+    xx, yy, xy = (
+        cv2.resize(each, np.maximum(np.array(page.shape[::-1]) // 3, 1).tolist(), interpolation=cv2.INTER_NEAREST)
+        for each in (cv2.blur(a * b, (3, 3)) for a, b in ((dx, dx), (dy, dy), (dx, dy)))
+    )
+    doubled, energy = xx - yy + 2j * xy, xx + yy + 1
+    return float(abs((doubled * doubled / energy).sum()) / energy.sum())
 
 
 def shared(first: Miniature, second: Miniature) -> float:

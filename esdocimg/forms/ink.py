@@ -47,9 +47,9 @@ class Dropout:
         pair, odds = self._found.pair, self._found.maps.odds
         page, picture = (cv2.divide(each, self._paper(each), scale=255) for each in (pair.page, pair.picture))
         due = cv2.erode(page, self._square(2 * HALO))
-        dark, faint = (pair.visible & (picture < share * due - 10) for share in (DARKER, FAINT))
-        crossings = cv2.dilate(faint, self._square(2 * GAP)) & (due < 255 * FAINT)
-        count, labels = cv2.connectedComponents(cv2.dilate(faint, self._square(GAP)) | crossings)
+        dark, faint = (pair.visible * (picture < share * due - 10) for share in (DARKER, FAINT))
+        near, farther = (cv2.dilate(faint, self._square(reach)) for reach in (GAP, 2 * GAP))
+        count, labels = cv2.connectedComponents(np.where(due < 255 * FAINT, farther, near))
         seen = dark & pixels_of(grown(level(odds, ADDED, TYPED, CHANGED) > SEEN), page.shape)
         return labels * seen, np.bincount(labels[dark > 0], minlength=count)
 

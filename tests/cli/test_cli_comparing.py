@@ -45,7 +45,7 @@ def test_duplicates_prints_groups_and_writes_a_report_in_which_names_stay_text(r
     assert all(words in report for words in ("Searched", "Left out", "Failed", "2 related files in 1 group"))
     [line] = run("duplicates", "--files", "--json", "--workers", 1).lines
     assert [(file["relation"], file["pages_differing"]) for file in line["files"]] == [("original", []), ("copy", [])]
-    assert run("duplicates", "--files", "--workers", 1).out.split()[0] == "original"
+    assert run("duplicates", "--files", "--workers", 1).out.split()[:2] == ["keep", "original"]
     [line] = run("duplicates", "--json", "--html", "report.html", "--workers", 1).lines
     assert {(Path(page["path"]).name, page["page"]) for page in line["pages"]} == {("plain.png", 1), (HOSTILE, 1)}
     assert run("duplicates", "--html", "files/plain.png").code == 2

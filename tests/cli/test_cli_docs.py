@@ -1,4 +1,5 @@
 import doctest
+import re
 import shlex
 import shutil
 
@@ -28,6 +29,15 @@ def test_the_python_examples_run(files):
     shutil.copytree(files, ".", dirs_exist_ok=True)
     failed, tried = doctest.testfile(str(reference.PAGE.with_name("python.md")), False, encoding="utf-8")
     assert (failed, tried > 10) == (0, True)
+
+
+def test_every_link_between_the_docs_leads_somewhere():
+    root = reference.PAGE.parents[2]
+    for page in (*root.glob("*.md"), *root.glob("docs/*/*.md")):
+        for target, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]*))?\)", page.read_text("utf-8")):
+            assert (linked := page.parent / (target or page.name)).exists(), (page, target)
+            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8")) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], page
 
 
 def test_every_export_loads():

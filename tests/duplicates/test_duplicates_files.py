@@ -2,6 +2,7 @@ import io
 import random
 import shutil
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,12 @@ from PIL import Image
 
 from benchmarks import paperwork
 from benchmarks.paperwork import pdf, rendered
+from benchmarks.revisions import clauses, typeset
+from benchmarks.yardstick import WHOLE
 from esdocimg import Library
 from esdocimg.duplicates.shingles import Shingles
 from esdocimg.duplicates.versions import FORM, ShingledPage, versions
+from simulation import captures
 
 ANN, BOB, TERMS, DRAFT = (paperwork.contract(random.Random(seed), "Helvetica", 12) for seed in range(4))
 
@@ -139,3 +143,25 @@ def test_the_file_with_an_attachment_is_the_one_to_keep(kinds_of_file, tmp_path)
         [group] = library.duplicates(files=True, workers=1).file_groups
     assert [(file.relation, file.keep) for file in group.files] == [("original", False), ("enriched", True)]
     assert group.files[1].reason == "it has an attachment of its own"
+
+
+def test_photocopies_are_probably_copies_of_the_clean_sheet_and_no_versions(tmp_path):
+    (files := tmp_path / "files").mkdir()
+    Image.fromarray(rendered(ANN, 150)).save(files / "z clean.png")
+    for seed in range(4):
+        captures.binary_scan(partial(rendered, ANN), WHOLE, np.random.default_rng(seed)).save(files / f"{seed}.png")
+    with Library(tmp_path / "store") as library:
+        library.index(files, workers=1)
+        [group] = library.duplicates(files=True, workers=1).file_groups
+    assert (len(group.files), Path(group.files[0].path).name) == (5, "z clean.png")
+    assert {file.relation for file in group.files[1:]} <= {"copy", "unsure"}
+
+
+def test_the_report_shows_the_redline_of_a_version(tmp_path):
+    text = clauses(5)
+    (tmp_path / "a.pdf").write_bytes(typeset(text))
+    (tmp_path / "b.pdf").write_bytes(typeset([f"Unless waived, {text[0]}", *text[1:]]))
+    with Library(tmp_path / "store") as library:
+        library.index([tmp_path / "a.pdf", tmp_path / "b.pdf"], workers=1)
+        library.write_report(library.duplicates(files=True, workers=1), tmp_path / "report.html")
+    assert "<ins><bdi>Unless waived,</bdi></ins>" in (tmp_path / "report.html").read_text("utf-8")
