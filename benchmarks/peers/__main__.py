@@ -92,9 +92,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=50, help="queries a set")
     parser.add_argument("--timed-pages", type=int, default=40, help="pages that time Tesseract and esdocimg")
     parser.add_argument("--pages", type=int, default=1000, help="library size for the others")
-    parser.add_argument(
-        "--sets", nargs="+", help="query sets beside scan, photo, patch, snippet and real (default: all)"
-    )
+    parser.add_argument("--sets", nargs="+", help="query sets beside the timed ones and snippet (default: all)")
     parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
     parser.add_argument("--json", type=Path, help="write the figures here")
     parser.add_argument("--chart", type=Path, help="write an SVG chart here")

@@ -28,8 +28,8 @@ UNSEEN = -14.0
 """The log odds of every class against SAME in a cell where neither image has any detail."""
 SCREENED = -5.0
 """The screener's log odds of anything but the same print, below which a cell needs no review."""
-PLAINLY_CHANGED, PLAINLY_MANY = 4.0, 250
-"""With these log odds of a change in so many cells, about four lines, no review can acquit a page."""
+PLAINLY_CHANGED, PLAINLY_MANY = 4.0, 120
+"""With these log odds of a change in so many cells, about two lines, no review can acquit a page."""
 
 
 @cache

@@ -21,8 +21,9 @@ CLEARED_BELOW, CHANGED_FROM = -3.0, 2.5
 They are of a network that has met far more changes than paper has."""
 SWAY = 4.0
 """The recogniser seldom moves a place's log odds further, so it is not asked where that would not be enough."""
-MOST_TESTIMONIES, MOST_JUDGED = 24, 80
-"""The places of a page that are read, and that the network judges. The detectors' own word stands for the rest."""
+MOST_TESTIMONIES, MOST_JUDGED, ENOUGH = 24, 80, 6
+"""The places of a page that are read, and that the network judges until so many have plainly changed. The detectors'
+own word stands for the rest."""
 ADDED_FROM, CAUTION = 1.5, 10.0
 """The log odds from which ink is added, and their rise for each unit of strain: a dark crease looks like a pen line."""
 CREASED = 0.15
@@ -62,16 +63,21 @@ def find(seen: Examination) -> Findings:
 
 def _judged(places: list[DoubtfulPlace]) -> list[tuple[DoubtfulPlace, Array]]:
     """Each place with its log odds. The recogniser is asked where it may prove a change, or make the page green."""
-    found = sorted(((each, each.odds()) for each in places[:MOST_JUDGED]), key=lambda each: -level(each[1], CHANGED))
+    found, plain = list[tuple[DoubtfulPlace, Array]](), 0
+    for place in places[:MOST_JUDGED]:
+        if plain < ENOUGH:
+            found.append((place, place.odds()))
+            plain += _is_changed(found[-1][1], SWAY)
+    found.sort(key=lambda each: -level(each[1], CHANGED))
     open_ = [at for at, (_, own) in enumerate(found) if not (_is_cleared(own) or _is_changed(own, SWAY))]
-    plain = sum(_is_changed(own, SWAY) for _, own in found)
     may_clear = len(open_) <= MOST_TESTIMONIES and len(places) <= MOST_JUDGED and not plain
-    for at in open_[: MOST_TESTIMONIES // (1 + plain)]:  # The more has plainly changed, the less another place tells.
+    for at in open_[: MOST_TESTIMONIES >> plain]:  # The more has plainly changed, the less another place tells.
         place, own = found[at]
         if may_clear or _is_changed(own, -SWAY):
             found[at] = place, (own := place.odds(place.testimony()))
         may_clear &= _is_cleared(own)
-    return found + [(each, np.array([0, each.features.peak - SWAY, -30, 0])) for each in places[MOST_JUDGED:]]
+    prior = 0 if plain else -SWAY
+    return found + [(each, np.array([0, each.features.peak + prior, -30, 0])) for each in places[len(found) :]]
 
 
 def _is_changed(odds: Array, margin: float = 0) -> bool:

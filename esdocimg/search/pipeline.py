@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from esdocimg.arrays import Rgb
-from esdocimg.comparison.records import ADVICE
+from esdocimg.comparison.records import ADVICE, OTHER_DOCUMENT
 from esdocimg.comparison.wording import worded
 from esdocimg.features.blank import is_blank
 from esdocimg.features.colors import color_key, tanimoto
@@ -99,12 +99,12 @@ def _placed(judged: Judged | None) -> HitFields:
 
 
 def _compared(judged: Judged, first: bool, text_layer: Callable[[], Sequence[Word]]) -> HitFields:
-    """What a hit says of its print. Of several similar pages, only the first has its differences read."""
+    """What a hit says of its print. Of similar pages only the first is read, unless it is another document."""
     found = judged.page.comparison
     seen: HitFields = {"differences": found.differences, "checked": found.checked}
     if judged.verdict == "unconfirmed":
         return seen
-    if judged.verdict == "match" or first:
+    if judged.verdict == "match" or (first and found.reason != OTHER_DOCUMENT):
         seen["differences"] = worded(found, text_layer() if found.shows("changed") else ())
     return seen | {"comparison": found.verdict, "reason": found.reason, "advice": ADVICE.get(found.reason or "")}
 

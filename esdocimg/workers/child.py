@@ -44,8 +44,6 @@ _THREAD_SETTINGS = (
     "VECLIB_MAXIMUM_THREADS",
     "OPENCV_FOR_THREADS_NUM",
 )
-# Keeps glibc from returning each page's arrays to the system, only to fault them in again for the next page.
-_HEAP_SETTINGS = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=_HEAP_SETTINGS | dict(os.environ) | dict.fromkeys(_THREAD_SETTINGS, "1"),
+            env=dict(os.environ) | dict.fromkeys(_THREAD_SETTINGS, "1"),
             # Ctrl-C is the parent's to handle. Windows ignores the first of these, and only it has the second.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),

@@ -35,7 +35,8 @@ def test_every_link_between_the_docs_leads_somewhere():
     root = reference.PAGE.parents[2]
     for page in (*root.glob("*.md"), *root.glob("docs/*/*.md")):
         for target, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]*))?\)", page.read_text("utf-8")):
-            assert (linked := page.parent / (target or page.name)).exists(), (page, target)
+            linked = page.parent / (target or page.name)
+            assert linked.exists(), (page, target)
             headings = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8")) if anchor else [""]
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], page
 
