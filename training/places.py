@@ -20,20 +20,22 @@ from esdocimg.arrays import Array
 from esdocimg.comparison.cells import cell_max, grown
 from esdocimg.comparison.detector import ADDED, CHANGED, COVERED, SAME, TYPED
 from esdocimg.comparison.examination import examine
-from esdocimg.comparison.places import UNHEARD, doubtful_places
+from esdocimg.comparison.places import SUSPECT, UNHEARD, doubtful_places
 from esdocimg.features.sizes import resized
 from training.examples import IGNORED, Example, RealExamples, SimulatedExamples
 from training.fitting import WEIGHTS, dense, export, fit
 
 DENSITY = 0.25
 """So few edits seldom lie beside each other."""
-EXAMPLES = {RealExamples: 20, SimulatedExamples: 200}
+EXAMPLES = {RealExamples: 32, SimulatedExamples: 150}
 """For each seed."""
-MOST_EACH = 30
+MOST_EACH = 40
 """The places of one example."""
-PEAKS, HEARD = (3, 7), (0.6, 0.1)
-"""The share of places that the recogniser is asked about, by their peak. Plain changes need it least."""
-BATCH, STEPS = 512, 2000
+PEAKS, HEARD = (-2, 0, 4, 7), (0.2, 0.7, 0.5, 0.12)
+"""The share of places that the recogniser is asked about, by their peak. Plain cases need it least."""
+BATCH, STEPS = 512, 2500
+NOISE = 0.45
+"""In standard deviations of each feature. It keeps the network from being sure of what it has seldom met."""
 
 
 def labelled(examples: Iterable[Example], rng: np.random.Generator) -> Iterator[Array]:
@@ -43,7 +45,7 @@ def labelled(examples: Iterable[Example], rng: np.random.Generator) -> Iterator[
         truth = {kind: cell_max(resized(each, *size)) for kind, each in strengths.items()}
         truth[CHANGED] = np.maximum(truth[CHANGED], truth.pop(TYPED))
         vague = grown(np.maximum(truth[CHANGED], truth.get(IGNORED, 0)) > 24, 1, 1)
-        places = list(doubtful_places(seen))
+        places = [each for each in doubtful_places(seen) if each.features.peak > SUSPECT or rng.random() < 0.6]
         for place in (places[at] for at in rng.permutation(len(places))[:MOST_EACH]):
             kinds = (each for each in (CHANGED, COVERED, ADDED) if each in truth)
             kind = next((each for each in kinds if truth[each][place.window][place.cells].max() > 64), SAME)
@@ -70,7 +72,7 @@ def trained(rows: Array) -> torch.nn.Sequential:
     def loss() -> torch.Tensor:
         batch = features[chosen := torch.randint(len(rows), (BATCH,))]
         batch[: BATCH // 6, -len(UNHEARD) :] = 0
-        noisy = (batch - mean) / spread + 0.2 * torch.randn_like(batch)
+        noisy = (batch - mean) / spread + NOISE * torch.randn_like(batch)
         return torch.nn.functional.cross_entropy(model(noisy), kinds[chosen])
 
     fit(model, loss, STEPS)
@@ -84,7 +86,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--seeds", type=int, default=24)
+    parser.add_argument("--seeds", type=int, default=16)
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     with ProcessPoolExecutor() as pool:

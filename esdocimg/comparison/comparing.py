@@ -15,8 +15,10 @@ from esdocimg.comparison.detector import ADDED, CHANGED, COVERED, TYPED, level
 from esdocimg.comparison.exact import differing_pixels, find_exactly
 from esdocimg.comparison.examination import Examination, examine, looked_at
 from esdocimg.comparison.extent import print_beyond, unseen_print
-from esdocimg.comparison.findings import CREASED, SURELY_SAME, Findings, find
+from esdocimg.comparison.findings import SURELY_SAME, Findings, find
+from esdocimg.comparison.judgement import CREASED
 from esdocimg.comparison.legibility import lost_by_old_preview
+from esdocimg.comparison.lighting import lit
 from esdocimg.comparison.measures import Measures
 from esdocimg.comparison.places import SUSPECT
 from esdocimg.comparison.records import Difference, Kind
@@ -69,8 +71,9 @@ def compare(pair: Pair, context: Context | None = None) -> Comparison:
 def compare_sibling(known: Comparison, page: Grey, differing: Array, context: Context | None = None) -> Comparison:
     """Compare another page of the same form, with the same registration, looking only where they differ."""
     maps, pair, wanted = known.maps, replace(known.pair, page=page), grown(differing, 1, 2)
-    odds = np.where(wanted, looked_at(pair, wanted, maps.shown), maps.odds)
-    return _concluded(Examination(pair, Measures(page), maps.picture, maps.shown, odds), context or Context())
+    plain = lit(pair, measures := Measures(page))
+    odds = np.where(wanted, looked_at(plain, wanted, maps.shown), maps.odds)
+    return _concluded(Examination(pair, plain, measures, maps.picture, maps.shown, odds), context or Context())
 
 
 def _concluded(seen: Examination, context: Context, found: Findings | None = None) -> Comparison:

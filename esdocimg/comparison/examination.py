@@ -14,6 +14,7 @@ from esdocimg.comparison.cells import cell_max, cells_in, inland
 from esdocimg.comparison.channels import FADED, exposed
 from esdocimg.comparison.detector import CHANGED, COVERED, TYPED, UNSEEN, log_odds
 from esdocimg.comparison.legibility import correlating, telling
+from esdocimg.comparison.lighting import lit
 from esdocimg.comparison.measures import LEAST_CONTRAST, Measures
 from esdocimg.registration.pair import Pair
 from esdocimg.structure import Box
@@ -27,6 +28,8 @@ class Examination:
     """A pair as the detectors saw it."""
 
     pair: Pair
+    lit: Pair
+    """The same with its dark print on dark grounds made plain."""
     page: Measures
     picture: Measures
     shown: Array
@@ -48,7 +51,8 @@ class Examination:
 
     @property
     def telling(self) -> Array:
-        return telling(self.page, self.picture, self.printed & self.correlating, self.light)
+        told = telling(self.page, self.picture, self.printed & self.correlating, self.light)
+        return told if self.lit is self.pair else told | (cell_max(cv2.absdiff(self.lit.page, self.pair.page)) > 0)
 
 
 def examine(pair: Pair, ignored: Sequence[Box] = (), wanted: Array | None = None) -> Examination:
@@ -63,7 +67,8 @@ def examine(pair: Pair, ignored: Sequence[Box] = (), wanted: Array | None = None
         wanted = ((page.contrast > LEAST_CONTRAST / 2) | (picture.contrast > LEAST_CONTRAST)) & (
             inland(shown) | page.glyphs
         )
-    return Examination(pair, page, picture, shown, looked_at(pair, wanted, shown))
+    plain = lit(pair, page)
+    return Examination(pair, plain, page, picture, shown, looked_at(plain, wanted, shown))
 
 
 def looked_at(pair: Pair, wanted: Array, shown: Array) -> Array:

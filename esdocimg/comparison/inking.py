@@ -9,9 +9,12 @@ import numpy as np
 
 from esdocimg.arrays import Array, Grey
 from esdocimg.comparison.cells import CELL, pixels_of
+from esdocimg.comparison.measures import LEAST_CONTRAST
 
 AROUND, SLIP = 3, 3
 """The cells around a place that give the strength of its ink, and the pixels by which it may lie out of place."""
+REACH = 56
+"""The pixels by which a fold may have led the registration astray."""
 NOISE = 0.12
 """The share of the ink's darkness by which two printings differ anyway."""
 _NEIGHBOURS, _STROKES = np.ones((3, 3), np.uint8), np.ones((15, 15), np.uint8)
@@ -42,6 +45,11 @@ class InkFeatures(NamedTuple):
     length: float
     height: float
     """The logarithms of the extent of the largest new mark."""
+    shading: float
+    """How unevenly the picture's paper is lit there, beyond the page's own ground, as along a crease."""
+    moved: float
+    arrived: float
+    """How much better the page's print there fits elsewhere in the picture, and the picture's elsewhere on the page."""
 
 
 def ink_features(page: Grey, picture: Grey, window: tuple[slice, slice], cells: Array) -> InkFeatures:
@@ -55,7 +63,7 @@ def ink_features(page: Grey, picture: Grey, window: tuple[slice, slice], cells: 
     )
     if np.mean(ours) > np.median(ours) + 2:
         ours, theirs = 255 - ours, 255 - theirs
-    ours, theirs = _darkness(ours), _darkness(theirs)
+    (ours, even), (theirs, shaded) = _darkness(ours), _darkness(theirs)
     sharp, soft = (cv2.GaussianBlur(ours, (0, 0), sigma) for sigma in (0.7, 1.5))
     inner, rim = np.s_[2 * CELL : -2 * CELL, 2 * CELL : -2 * CELL], 2 * CELL
     scores = cv2.matchTemplate(theirs[rim:-rim, rim:-rim], sharp[inner], cv2.TM_CCORR)
@@ -89,13 +97,30 @@ def ink_features(page: Grey, picture: Grey, window: tuple[slice, slice], cells: 
         longest_through=np.log1p((new & bodies).any(axis=0).sum()),
         length=np.log1p(extent[0]),
         height=np.log1p(extent[1]),
+        shading=min(max(shaded - even, 0), 1),
+        moved=_elsewhere(page, picture, centre, (width, height)),
+        arrived=_elsewhere(picture, page, centre, (width, height)),
     )
 
 
-def _darkness(image: Grey) -> Array:
-    """The share of the light that strokes take from their ground."""
-    ground = cv2.blur(cv2.morphologyEx(image, cv2.MORPH_CLOSE, _STROKES), (5, 5)).astype(np.float32)
-    return ((ground - image) / (ground + 20)).clip(0)
+def _darkness(image: Grey) -> tuple[Array, float]:
+    """The share of the light that strokes take from their ground; and how far that ground varies in the middle."""
+    ground = cv2.blur(cv2.morphologyEx(image, cv2.MORPH_CLOSE, _STROKES), (5, 5)) + np.float32(20)
+    middle = ground[2 * CELL : -2 * CELL, 2 * CELL : -2 * CELL]
+    return ((ground - 20 - image) / ground).clip(0), float(np.log(middle.max() / middle.min()))
+
+
+def _elsewhere(source: Grey, target: Grey, centre: list[float], size: tuple[int, int]) -> float:
+    """How much better a patch correlates with the target anywhere within reach than in its own place. At half size."""
+    width, height = (min(side - 2 * CELL, 160) for side in size)
+    patch, around = (
+        cv2.pyrDown(cv2.getRectSubPix(image, (width + 2 * rim, height + 2 * rim), centre))
+        for image, rim in ((source, 0), (target, REACH))
+    )
+    if np.ptp(patch) < LEAST_CONTRAST / 2:
+        return 0
+    scores, near = cv2.matchTemplate(around, patch, cv2.TM_CCOEFF_NORMED), slice(REACH // 2 - 2, REACH // 2 + 3)
+    return float(scores.max() - scores[near, near].max())
 
 
 def _bodies(ink: Array) -> Array:

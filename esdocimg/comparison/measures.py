@@ -13,6 +13,7 @@ from esdocimg.features.texture import halve
 
 LEAST_CONTRAST = 22
 """In grey levels. Fainter marks are grain, or print on the back."""
+GROUND_RAISED = 60
 SHRINK = 4
 """Tones are read at this much less than full size, where blur hardly weakens print."""
 _STROKE = np.ones((1, 5), np.uint8)
@@ -41,7 +42,7 @@ class Measures:
     @cached_property
     def ground(self) -> Array:
         """For each cell, the brightness behind the print, raised so that dark grounds compare well."""
-        return cv2.medianBlur(np.ascontiguousarray(self.image[::CELL, ::CELL]), 5) + np.float32(60)
+        return cv2.medianBlur(np.ascontiguousarray(self.image[::CELL, ::CELL]), 5) + np.float32(GROUND_RAISED)
 
     @cached_property
     def strokes(self) -> Array:

@@ -18,6 +18,7 @@ from esdocimg.comparison.cells import box_of, groups, inland, touching
 from esdocimg.comparison.detector import ADDED, CHANGED, COVERED, SAME, TYPED, level
 from esdocimg.comparison.examination import Examination
 from esdocimg.comparison.inking import InkFeatures, ink_features
+from esdocimg.comparison.measures import LEAST_CONTRAST
 from esdocimg.comparison.witness import Testimony, testify
 from esdocimg.features import network
 
@@ -56,6 +57,8 @@ class PlaceFeatures(NamedTuple):
     pen: float
     lettering: float
     """The logarithms of how many cells of handwriting, and of new type, are expected around it."""
+    astray: float
+    """The logarithm of how much print around it the registration has not found."""
 
 
 @dataclass(frozen=True)
@@ -72,10 +75,10 @@ class DoubtfulPlace:
 
     @cached_property
     def ink(self) -> InkFeatures:
-        return ink_features(self.seen.pair.page, self.seen.pair.picture, self.window, self.cells)
+        return ink_features(self.seen.lit.page, self.seen.lit.picture, self.window, self.cells)
 
     def testimony(self) -> Testimony:
-        pair = self.seen.pair
+        pair = self.seen.lit
         return testify(pair.page, pair.picture, box_of(self.window, pair.page.shape))
 
     def row(self, testimony: Testimony = UNHEARD) -> Array:
@@ -92,10 +95,13 @@ def doubtful_places(seen: Examination) -> Iterator[DoubtfulPlace]:
     odds, printed = seen.odds, seen.printed
     other, doubt, covered = level(odds, CHANGED, TYPED), level(odds, CHANGED, TYPED, COVERED), level(odds, COVERED)
     desk = touching(covered > SUSPECT, ~inland(seen.shown))
-    doubtful = np.where(printed, doubt > SAME_BELOW, (doubt > SUSPECT) & ~desk)
+    visible = np.maximum(seen.page.contrast, seen.picture.contrast) > LEAST_CONTRAST
+    doubtful = np.where(printed, doubt > SAME_BELOW, (doubt > SUSPECT) & ~desk & visible)
     if not doubtful.any():
         return
     strain, chances, telling = seen.pair.strains(), np.exp(odds) / np.exp(odds).sum(axis=0), seen.telling
+    lost = np.zeros_like(doubtful)
+    lost[tuple((seen.pair.astray[:, ::-1] * lost.shape).astype(int).clip(0, np.subtract(lost.shape, 1)).T)] = True
     for window, own in groups(doubtful):
         (rows, columns), (across, down) = window, AROUND
         around = np.s_[
@@ -123,5 +129,6 @@ def doubtful_places(seen: Examination) -> Iterator[DoubtfulPlace]:
             usual=(doubt[around][(printed & ~doubtful)[around]].clip(-SURE).sum() - 24) / (others + 4),
             pen=np.log1p(chances[ADDED][around].sum()),
             lettering=np.log1p(chances[TYPED][around].sum()),
+            astray=np.log1p(lost[around].sum()),
         )
         yield DoubtfulPlace(seen, window, own, features, shares[TYPED].sum() > shares[CHANGED].sum())

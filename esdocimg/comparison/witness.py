@@ -41,6 +41,11 @@ class Testimony(NamedTuple):
         """Whether every character of the page's words was plainly seen, and no other among them."""
         return min(self.legible, self.weakest) > PLAIN and self.cost < np.log1p(SAME_COST)
 
+    @property
+    def objects(self) -> bool:
+        """Whether the page's words are plain, and the picture is likelier to show others."""
+        return self.legible > PLAIN and self.cost >= np.log1p(SAME_COST)
+
 
 def testify(page: Grey, picture: Grey, box: Box) -> Testimony:
     """What the picture shows of the words in a box. Of several lines, that which differs most speaks."""

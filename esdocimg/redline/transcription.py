@@ -14,7 +14,7 @@ import numpy as np
 from esdocimg.arrays import Array, Grey
 from esdocimg.comparison.cells import CELL, cell_max, groups, grown
 from esdocimg.comparison.comparing import compare
-from esdocimg.comparison.findings import MOST_TESTIMONIES
+from esdocimg.comparison.judgement import MOST_TESTIMONIES
 from esdocimg.comparison.result import Comparison
 from esdocimg.comparison.witness import testify
 from esdocimg.features.sizes import grey

@@ -9,7 +9,7 @@ from PIL import Image
 
 from esdocimg.comparison.comparing import compare, compare_sibling
 from esdocimg.comparison.exact import differing_cells
-from esdocimg.comparison.findings import CREASED
+from esdocimg.comparison.judgement import CREASED
 from esdocimg.features.preview import decode_preview, encode_preview
 from esdocimg.features.sizes import grey
 from esdocimg.registration.outlines import corners_of

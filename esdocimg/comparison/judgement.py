@@ -1,0 +1,86 @@
+"""Say of each doubtful place whether it has changed, was seen to be the same, or is unclear.
+
+The log odds here are those of a network that has met far more changes than paper has, and slighter ones.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from esdocimg.arrays import Array
+from esdocimg.comparison.detector import CHANGED, COVERED, level
+from esdocimg.comparison.inking import NOISE
+from esdocimg.comparison.places import SUSPECT, DoubtfulPlace
+from esdocimg.comparison.witness import Testimony
+
+CLEARED_BELOW, INKED_BELOW, READ_BELOW = -3.0, -1.0, 0.5
+"""The log odds of a change below which a place is the same: if its print is in place; if that has only gained a pen's
+ink; and if the recogniser has read the page's words there, or there are none and it lies amid handwriting."""
+IN_PLACE, ALIKE = 0.83, 0.6
+"""The correlation of the least like glyph from which print is in place; and from which it is if it cannot be read."""
+CHANGED_FROM = 2.7
+"""The log odds from which a place has changed, if nothing else on the page is in doubt."""
+CREASED = 0.15
+"""The strain of a creased sheet."""
+SWAY = 4.0
+"""The recogniser seldom moves a place's log odds further, so it is not asked where that would not be enough."""
+MOST_TESTIMONIES, MOST_JUDGED, ENOUGH = 24, 80, 6
+"""The places of a page that are read, and that the network judges until so many have plainly changed. The detectors'
+own word stands for the rest."""
+
+
+class Judgement(NamedTuple):
+    """What is held of a place. One that is neither changed nor cleared is unclear."""
+
+    place: DoubtfulPlace
+    odds: Array
+    others: int = 0
+    """How many places of the page are unclear. The more there are, the likelier it is that one only looks changed."""
+    testimony: Testimony | None = None
+
+    @property
+    def writing(self) -> float:
+        """For new ink on bare paper, the logarithm of how much handwriting lies around it. Neat words look typed."""
+        return 0 if self.place.features.printed else self.place.features.pen
+
+    def is_changed(self, margin: float = 0) -> bool:
+        least = CHANGED_FROM + np.log1p(self.others) + self.writing / 2 + margin
+        return self.place.features.peak > SUSPECT and bool(level(self.odds, CHANGED) > least)
+
+    def is_cleared(self) -> bool:
+        """A change is unlikely under any fold or blur too, so the print must also have been seen."""
+        doubt, place = float(level(self.odds, CHANGED, COVERED)), self.place
+        if (self.testimony and self.testimony.same) or self.writing > 1:
+            return doubt < READ_BELOW
+        if place.features.added > SUSPECT and place.ink.most_lost < NOISE:
+            return doubt < INKED_BELOW
+        least = ALIKE if self.testimony and not self.testimony.objects else IN_PLACE
+        return doubt < CLEARED_BELOW and (not place.features.printed or place.ink.least_likeness > least)
+
+    def is_settled(self) -> bool:
+        """On a flat sheet a change needs no witness, who would also read through a stroke of the pen."""
+        return self.is_cleared() or self.is_changed(SWAY * min(self.place.features.sheet_strain / CREASED, 1) ** 2)
+
+
+def judgements(places: Iterable[DoubtfulPlace]) -> list[Judgement]:
+    """The recogniser is asked where it may prove a change, or make the page green."""
+    ranked = sorted(places, key=lambda each: -each.features.peak)
+    found, plain = list[Judgement](), 0
+    for place in ranked[:MOST_JUDGED]:
+        if plain < ENOUGH:
+            found.append(Judgement(place, place.odds()))
+            plain += found[-1].is_changed(SWAY)
+    others = sum(not (each.is_cleared() or each.is_changed()) for each in found)
+    found = sorted((each._replace(others=others) for each in found), key=lambda each: -level(each.odds, CHANGED))
+    unsettled = [at for at, each in enumerate(found) if not each.is_settled()]
+    may_clear = len(unsettled) <= MOST_TESTIMONIES and len(ranked) <= MOST_JUDGED and not plain
+    for at in unsettled[: MOST_TESTIMONIES >> plain]:  # The more has plainly changed, the less another place tells.
+        if may_clear or found[at].is_changed(-SWAY):
+            testimony = (place := found[at].place).testimony()
+            found[at] = Judgement(place, place.odds(testimony), others, testimony)
+        may_clear &= found[at].is_cleared()
+    prior, rest = 0 if plain else -SWAY, ranked[len(found) :]
+    return found + [Judgement(each, np.array([0, each.features.peak + prior, -30, 0])) for each in rest]
