@@ -82,7 +82,8 @@ def _concluded(seen: Examination, context: Context, found: Findings | None = Non
     outdated = (
         (found.changed | found.typed) & lost_by_old_preview(page, picture) if context.lossy else np.zeros_like(shown)
     )
-    allowed = allowed_type(found.typed & ~outdated, page.glyphs, context.structure, pair.page.shape)
+    new_type = found.typed | (found.unclear & ~page.glyphs & (level(odds, TYPED) > SUSPECT))
+    allowed = allowed_type(new_type & ~outdated, page.glyphs, context.structure, pair.page.shape)
     changed, unclear = (found.changed | found.typed) & ~allowed & ~outdated, found.unclear & ~grown(allowed) | outdated
     agreeing = (seen.correlating | (other < SURELY_SAME)) & ~grown(changed | (other > SUSPECT) & ~allowed)
 

@@ -23,6 +23,11 @@ IN_PLACE, ALIKE = 0.83, 0.6
 """The correlation of the least like glyph from which print is in place; and from which it is if it cannot be read."""
 CHANGED_FROM = 2.7
 """The log odds from which a place has changed, if nothing else on the page is in doubt."""
+VANISHED, STRUCK = 2.0, 3.0
+"""What print counts for that has left bare paper, and new ink that runs through words. The network expects a fold to
+hide print and a crease to cross it, but a flat sheet has neither."""
+LEAST_STRIKE = np.log1p(8)
+"""The pixels that a stroke runs through the gaps of a word."""
 CREASED = 0.15
 """The strain of a creased sheet."""
 SWAY = 4.0
@@ -46,15 +51,25 @@ class Judgement(NamedTuple):
         """For new ink on bare paper, the logarithm of how much handwriting lies around it. Neat words look typed."""
         return 0 if self.place.features.printed else self.place.features.pen
 
+    @property
+    def bent(self) -> float:
+        return min(self.place.features.sheet_strain / CREASED, 1)
+
     def is_changed(self, margin: float = 0) -> bool:
-        least = CHANGED_FROM + np.log1p(self.others) + self.writing / 2 + margin
-        return self.place.features.peak > SUSPECT and bool(level(self.odds, CHANGED) > least)
+        place, least = self.place, CHANGED_FROM + np.log1p(self.others) + self.writing / 2 + margin
+        if place.features.peak <= SUSPECT or (place.typed and place.pasted):
+            return False
+        if level(self.odds, CHANGED) > least:
+            return True
+        struck = place.ink.through if place.ink.longest_through > LEAST_STRIKE else 0
+        on_flat_paper = (VANISHED * np.log1p(place.vanished) + STRUCK * struck) * (1 - self.bent) ** 2
+        return bool(level(self.odds, CHANGED) + on_flat_paper > least)
 
     def is_cleared(self) -> bool:
         """A change is unlikely under any fold or blur too, so the print must also have been seen."""
         doubt, place = float(level(self.odds, CHANGED, COVERED)), self.place
         if (self.testimony and self.testimony.same) or self.writing > 1:
-            return doubt < READ_BELOW
+            return doubt < max(READ_BELOW, self.writing / 2)
         if place.features.added > SUSPECT and place.ink.most_lost < NOISE:
             return doubt < INKED_BELOW
         least = ALIKE if self.testimony and not self.testimony.objects else IN_PLACE
@@ -62,7 +77,7 @@ class Judgement(NamedTuple):
 
     def is_settled(self) -> bool:
         """On a flat sheet a change needs no witness, who would also read through a stroke of the pen."""
-        return self.is_cleared() or self.is_changed(SWAY * min(self.place.features.sheet_strain / CREASED, 1) ** 2)
+        return self.is_cleared() or self.is_changed(SWAY * self.bent**2)
 
 
 def judgements(places: Iterable[DoubtfulPlace]) -> list[Judgement]:
@@ -72,7 +87,7 @@ def judgements(places: Iterable[DoubtfulPlace]) -> list[Judgement]:
     for place in ranked[:MOST_JUDGED]:
         if plain < ENOUGH:
             found.append(Judgement(place, place.odds()))
-            plain += found[-1].is_changed(SWAY)
+            plain += found[-1].is_changed(SWAY) and not place.typed  # New type may yet be allowed where it stands.
     others = sum(not (each.is_cleared() or each.is_changed()) for each in found)
     found = sorted((each._replace(others=others) for each in found), key=lambda each: -level(each.odds, CHANGED))
     unsettled = [at for at, each in enumerate(found) if not each.is_settled()]
@@ -81,6 +96,6 @@ def judgements(places: Iterable[DoubtfulPlace]) -> list[Judgement]:
         if may_clear or found[at].is_changed(-SWAY):
             testimony = (place := found[at].place).testimony()
             found[at] = Judgement(place, place.odds(testimony), others, testimony)
-        may_clear &= found[at].is_cleared()
+        may_clear &= found[at].is_cleared() or found[at].place.typed
     prior, rest = 0 if plain else -SWAY, ranked[len(found) :]
     return found + [Judgement(each, np.array([0, each.features.peak + prior, -30, 0])) for each in rest]

@@ -14,10 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from esdocimg.arrays import Array
-from esdocimg.comparison.cells import box_of, groups, inland, touching
+from esdocimg.comparison.cells import box_of, groups, inland, near_mean, touching
 from esdocimg.comparison.detector import ADDED, CHANGED, COVERED, SAME, TYPED, level
 from esdocimg.comparison.examination import Examination
 from esdocimg.comparison.inking import InkFeatures, ink_features
+from esdocimg.comparison.legibility import NEAR
 from esdocimg.comparison.measures import LEAST_CONTRAST
 from esdocimg.comparison.witness import Testimony, testify
 from esdocimg.features import network
@@ -26,6 +27,8 @@ SAME_BELOW, SUSPECT = -2.0, 0.0
 """The detectors' log odds below which print was seen to be the same, and from which a cell is part of a difference."""
 AROUND = 12, 6
 """The cells across and down within which print lies on one facet of the paper, and new ink is from one hand."""
+OTHER_GROUND = 0.3
+"""The logarithm of how much lighter or darker a ground is that no shadow explains."""
 SURE = 10
 """Log odds count up to so much."""
 UNHEARD = Testimony()
@@ -72,6 +75,10 @@ class DoubtfulPlace:
     features: PlaceFeatures
     typed: bool
     """Whether it would be new type, and not print that was replaced."""
+    vanished: int
+    """Its cells of print where the picture plainly shows bare paper."""
+    pasted: bool
+    """Whether the picture has another ground there than under the page's print, as a subtitle has."""
 
     @cached_property
     def ink(self) -> InkFeatures:
@@ -100,7 +107,8 @@ def doubtful_places(seen: Examination) -> Iterator[DoubtfulPlace]:
     if not doubtful.any():
         return
     strain, chances, telling = seen.pair.strains(), np.exp(odds) / np.exp(odds).sum(axis=0), seen.telling
-    lost = np.zeros_like(doubtful)
+    bare, lost = printed & telling & (seen.picture.contrast < LEAST_CONTRAST / 2), np.zeros_like(doubtful)
+    light = seen.light - near_mean(seen.light, printed, NEAR)
     lost[tuple((seen.pair.astray[:, ::-1] * lost.shape).astype(int).clip(0, np.subtract(lost.shape, 1)).T)] = True
     for window, own in groups(doubtful):
         (rows, columns), (across, down) = window, AROUND
@@ -131,4 +139,5 @@ def doubtful_places(seen: Examination) -> Iterator[DoubtfulPlace]:
             lettering=np.log1p(chances[TYPED][around].sum()),
             astray=np.log1p(lost[around].sum()),
         )
-        yield DoubtfulPlace(seen, window, own, features, shares[TYPED].sum() > shares[CHANGED].sum())
+        typed, pasted = shares[TYPED].sum() > shares[CHANGED].sum(), abs(np.median(light[window][own])) > OTHER_GROUND
+        yield DoubtfulPlace(seen, window, own, features, typed, int(bare[window][own].sum()), bool(pasted))

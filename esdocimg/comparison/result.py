@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -109,8 +110,9 @@ class Comparison:
     def reason(self) -> str | None:
         """Why the verdict is `unsure`; or, if it is `changed`, that it seems another document altogether."""
         if self.verdict == "changed":
-            places = sum(each.kind == "changed" for each in self.differences)
-            return OTHER_DOCUMENT if places >= MANY_PLACES and self.changed > MUCH_CHANGED * self.printed else None
+            kinds = Counter(each.kind for each in self.differences)
+            many = kinds["changed"] + min(kinds["unclear"], 2 * kinds["changed"]) >= MANY_PLACES
+            return OTHER_DOCUMENT if many and self.changed > MUCH_CHANGED * self.printed else None
         return self.doubt if self.verdict == "unsure" else None
 
     def shows(self, kind: Kind) -> bool:

@@ -16,14 +16,14 @@ from esdocimg.features.sizes import at_area
 AREA = 1_000_000
 """Pixels, which is four to the millimetre on A4. The lengths in pixels below are at this size."""
 PREFILTER_AREA, WELL_INKED = 300_000, 0.01
-WINDOW = 7
+LEAST_SIDE, WINDOW = 20, 7
 INK = 0.16
 """Print that shows through from the other side darkens paper by less than this share."""
 CRISP_INK = 0.085
 """Paler print still counts if it darkens paper so much within three pixels. What shows through is blurred."""
 SHARP = 0.865
 """Print of any tone has 0.9 of its contrast within three pixels, and what shows through at most 0.83."""
-UNMIRRORED = 0.12
+UNMIRRORED = 0.05
 """How much likelier print is upright than its mirror image, as a logarithm. What shows through is mirrored."""
 LEAST_FADED = 100
 """The pixels across, below which a picture has no room for a page of print."""
@@ -42,7 +42,7 @@ MOST_SKEW, MOST_KURTOSIS, MOST_LEAN = 0.2, 3.6, 0.15
 
 def is_blank(grey: Grey) -> bool:
     """Whether it shows only paper, with any noise, dust, show-through, scanner edges and punched holes."""
-    if min(grey.shape) < WINDOW:
+    if min(grey.shape) < LEAST_SIDE:
         return True
     small = at_area(grey, PREFILTER_AREA, most=1)
     if (noise := _is_noise(small)) or _is_well_inked(small):
@@ -67,8 +67,9 @@ def _is_faded(smooth: Grey) -> bool:
         return False
     if steepest[pale].mean() > SHARP * contrast[pale].mean():
         return True
-    base = cv2.normalize(at_area(smooth, PAGE_BASE), None, 0, 255, cv2.NORM_MINMAX)
-    own, mirrored = (Detection(each, PAGE_KEYPOINTS).uprightness.max() for each in (base, cv2.flip(base, 1)))
+    base = at_area(smooth, PAGE_BASE)
+    views = (Detection(each, PAGE_KEYPOINTS) for each in (base, cv2.flip(base, 1)))
+    own, mirrored = (view.uprightness_of(PAGE_KEYPOINTS).max() for view in views)
     return bool(own > mirrored + UNMIRRORED)
 
 

@@ -18,6 +18,8 @@ from esdocimg.redline.versions import SCALE, Version, Window, shifted, window_of
 
 DARK, FAINT = 40, 0.3
 """Artwork that is so many grey levels dark is there if the scan has this share of that."""
+SOLID = 0.5
+"""Artwork that fills this share of its box is a picture, which moves as one piece."""
 LEAST_WORDS = 8
 """A page of which a sheet has fewer words may have none: those are common ones."""
 
@@ -69,16 +71,24 @@ def _set_artwork(
             missing[window] &= ~shown
             unplaced[window] &= ~shown
 
+    def seek(wanted: Array, solid: bool) -> None:
+        """Place each group of tiles as one piece, wherever the scan has it."""
+        for window, own in list(groups(grown(wanted), 0)):
+            pixels = in_pixels(wanted, window)[0]
+            if max(own.shape) <= 5 or (solid and (image[pixels] < 250).mean() < SOLID):
+                continue
+            if (step := sought(image[pixels], _corner(pixels), scan)) is not None:
+                chosen = np.zeros_like(tiles)
+                chosen[window] = own & tiles[window]
+                place(chosen, step)
+                tiles[window] &= ~(own & solid)
+
+    seek(tiles, solid=True)
     for move, places in moves(text, partners, tiles):
         chosen = np.zeros_like(tiles)
         chosen[tuple(places.T)] = True
         place(chosen, move.step)
-    for window, own in list(groups(grown(missing), 0)):
-        pixels = in_pixels(missing, window)[0]
-        if max(own.shape) > 5 and (step := sought(image[pixels], _corner(pixels), scan)) is not None:
-            chosen = np.zeros_like(tiles)
-            chosen[window] = own & tiles[window]
-            place(chosen, step)
+    seek(missing, solid=False)
 
 
 def _darkness(image: Grey) -> Grey:

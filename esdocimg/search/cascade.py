@@ -14,6 +14,7 @@ from itertools import islice
 import numpy as np
 
 from esdocimg.arrays import Array, Grey
+from esdocimg.features.blank import LEAST_SIDE
 from esdocimg.features.keypoints import LEAST_KEYPOINTS, Detection
 from esdocimg.features.multiprobe import exactness, likely_words
 from esdocimg.features.sheets import Quadrilateral, find_sheets, rectified
@@ -26,7 +27,6 @@ from esdocimg.search.records import Signal
 from esdocimg.search.retrieval import asks_for
 from esdocimg.stores.protocol import MAX_TERMS, Ask
 
-LEAST_SIDE = 20
 FIRST_AREA, FIRST_KEYPOINTS, FIRST_WORDS = 360_000, 1200, 700
 """Enough for a page that fills most of the picture, and for anything closer."""
 MORE_WORDS = 2000

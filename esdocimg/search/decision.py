@@ -28,8 +28,8 @@ THRESHOLD = 0.6
 """The probability from which a page is a match."""
 SHARED_BY = 5
 """What more different pages than this share is a letterhead or a form, and the picture may well be of yet another."""
-LOGO = 8 * LINE
-"""The amount of print that a large logo has."""
+LOGO = 100 * 8 * LINE
+"""The inliers' weight times the amount of print, of a large logo."""
 OUTWEIGHED = 20
 """A page is ruled out if another has so many times its odds."""
 
@@ -125,7 +125,7 @@ def _features(page: Verified, verified: Sequence[Verified], view: View) -> Featu
         more_added=np.log1p((found.added - min(other.added for other in beside)) / LINE),
         worse=min(np.log((found.residual + 0.01) / (min(other.residual for other in beside) + 0.01)), 1),
         enclosed=beyond - min([beyond, *around]),
-        slight=beyond * seamless(view, to_page) / (1 + (found.agreeing / LOGO) ** 2),
+        slight=beyond * seamless(view, to_page) / (1 + (page.placement.weight * found.agreeing / LOGO) ** 2),
     )
 
 

@@ -11,10 +11,10 @@ import numpy as np
 from esdocimg.arrays import Rgb
 from esdocimg.comparison.records import ADVICE, OTHER_DOCUMENT
 from esdocimg.comparison.wording import worded
-from esdocimg.features.blank import is_blank
+from esdocimg.features.blank import LEAST_SIDE, is_blank
 from esdocimg.features.colors import color_key, tanimoto
 from esdocimg.registration.outlines import corners_of
-from esdocimg.search.cascade import LEAST_SIDE, TURNING_ROUNDS, View, first_view, rounds
+from esdocimg.search.cascade import TURNING_ROUNDS, View, first_view, rounds
 from esdocimg.search.decision import Decision, Judged, decide
 from esdocimg.search.picture import QueryPicture
 from esdocimg.search.records import Hit, SearchResult, Signal

@@ -13,6 +13,8 @@ ACROSS = 0.04
 """How far to either side of the page's edge the brightness is read, as a share of the page."""
 STEP = 0.1
 """A larger step in the logarithm of the brightness is an edge."""
+PAPER = 0.7
+"""What lies around a darker page is paper if it has this share of the picture's brightest grey."""
 
 
 def print_beyond(view: View, *to_pages: Array) -> float:
@@ -24,7 +26,7 @@ def print_beyond(view: View, *to_pages: Array) -> float:
 
 
 def seamless(view: View, to_page: Array) -> float:
-    """The share of the page's outline within the picture across which the paper simply goes on."""
+    """The share of the page's outline within the picture across which the paper goes on, or begins."""
     along = np.linspace(0.1, 0.9, 12)
     ground = cv2.medianBlur(cv2.pyrDown(view.base), 5)
     to_picture = np.linalg.inv(to_page @ to_fractions(ground.shape[::-1]))
@@ -34,4 +36,5 @@ def seamless(view: View, to_page: Array) -> float:
         points = transform(np.vstack([*sides, *(side[:, ::-1] for side in sides)]), to_picture)
         tones.append(cv2.remap(ground + np.float32(8), points[None], None, cv2.INTER_NEAREST, borderValue=np.nan)[0])
     steps = np.abs(np.log(tones[0] / tones[1]))
-    return float((steps < STEP).sum() / max(np.isfinite(steps).sum(), 1))
+    paper = (tones[1] > tones[0]) & (tones[1] > PAPER * np.percentile(ground, 90))
+    return float(((steps < STEP) | paper).sum() / max(np.isfinite(steps).sum(), 1))

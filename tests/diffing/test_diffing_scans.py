@@ -41,7 +41,11 @@ def test_signatures_in_blue_and_black_are_added_ink_also_across_print(invoice):
 
 def test_a_stamp_is_added_ink_in_a_scan_that_comes_as_a_pdf(invoice):
     page = rendered(invoice)
-    cv2.putText(page, "RECEIVED", (300, 1330), cv2.FONT_HERSHEY_SIMPLEX, 2.2, (200, 40, 40), 6)
+    ink = cv2.putText(
+        np.zeros(page.shape[:2], np.uint8), "RECEIVED", (300, 1400), cv2.FONT_HERSHEY_SIMPLEX, 2.2, 255, 6
+    )
+    ink = cv2.rectangle(ink, (280, 1320), (670, 1430), 255, 5)
+    page[cv2.warpAffine(ink, cv2.getRotationMatrix2D((475, 1375), 6, 1), ink.shape[::-1]) > 127] = 200, 40, 40
     Image.open(io.BytesIO(scan(page))).save(wrapped := io.BytesIO(), "PDF", resolution=200)
     assert kinds(only_page(pdf(invoice), wrapped.getvalue())) == ["added"]
 

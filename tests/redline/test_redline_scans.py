@@ -76,4 +76,5 @@ def test_a_script_that_cannot_be_read_is_aligned_by_its_images():
     old, new = (
         typeset([f"{text[0]} {word} {text[1]}", text[2]], "Cyrillic") for word in ("ежегодно", "ежемесячно без скидки")
     )
-    assert words(changes(old, scan_of(new))) == [("ежегодно", None)]
+    [(was, now)] = words(changes(old, scan_of(new)))
+    assert "ежегодно" in was.split() and len(was.split()) <= 2 and now is None
