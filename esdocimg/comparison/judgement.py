@@ -61,7 +61,7 @@ class Judgement(NamedTuple):
             return False
         if level(self.odds, CHANGED) > least:
             return True
-        struck = place.ink.through if place.ink.longest_through > LEAST_STRIKE else 0
+        struck = min(2 * place.ink.through, 1) if place.ink.longest_through > LEAST_STRIKE else 0
         on_flat_paper = (VANISHED * np.log1p(place.vanished) + STRUCK * struck) * (1 - self.bent) ** 2
         return bool(level(self.odds, CHANGED) + on_flat_paper > least)
 

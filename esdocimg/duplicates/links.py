@@ -25,6 +25,8 @@ from esdocimg.stores.protocol import StoredPage
 MOST_COMPARED = 5
 MOST_OF_A_RUN = 3
 MINIATURES = RUN + 20
+JOINING: tuple[DiffVerdict, ...] = SEVERITY[: SEVERITY.index("changed")]
+"""The verdicts that link two pages. A milder one replaces an earlier link."""
 
 
 @dataclass
@@ -71,7 +73,7 @@ class Linker:
                 return
             tried.append(other_id)
             verdict, checked, swapped = self._compare(page.id, other_id)
-            if verdict == "same" or (verdict in ("marked", "unsure") and not link.twin):
+            if verdict in JOINING[: JOINING.index(link.verdict) if link.verdict else None]:
                 link.twin, link.verdict, link.checked, link.swapped = other_id, verdict, checked, swapped
             elif verdict == "changed":
                 link.unlike.append(other_id)

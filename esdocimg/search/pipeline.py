@@ -27,7 +27,7 @@ from esdocimg.stores.protocol import PageRef, Scope, Store
 from esdocimg.structure import Word
 from esdocimg.timing import stage
 
-SURE = 0.9
+SURE = 0.85
 """With this probability, no further round is asked."""
 WELL_READ = 0.7
 """With this share of a similar page checked, the picture was read well, and only the turning rounds are finished."""

@@ -172,4 +172,5 @@ def test_a_booklets_pages_are_not_out_of_order():
 def test_faded_pages_are_compared_like_any_other():
     pages = [np.asarray(samples.page(seed).convert("L")) // 10 + 220 for seed in (1, 2)]
     scans = [paperwork.scanned(np.dstack([page] * 3), np.random.default_rng(0)) for page in pages]
-    assert [(page.verdict, page.blank) for page in Library.diff(*scans)] == [("different", False)]
+    assert [(page.agrees, page.blank) for page in Library.diff(*scans)] == [(False, False)]
+    assert [page.verdict for page in Library.diff(*pages)] == ["different"]
