@@ -10,7 +10,7 @@ import numpy as np
 from esdocimg.arrays import Array, Grey, Rgb
 from esdocimg.comparison import records, tones
 from esdocimg.comparison.allowances import allowed_type
-from esdocimg.comparison.cells import boxes, cell_max, grown, pixels_of
+from esdocimg.comparison.cells import boxes, cell_max, grown, inland, pixels_of
 from esdocimg.comparison.detector import ADDED, CHANGED, COVERED, TYPED, level
 from esdocimg.comparison.exact import differing_pixels, find_exactly
 from esdocimg.comparison.examination import Examination, examine, looked_at
@@ -124,7 +124,7 @@ def _with_tones(found: Findings, seen: Examination, context: Context) -> Finding
     if seen.pair.strain >= CREASED:  # Toner is glossy, and pales on whichever facet of a crumpled sheet faces the lamp.
         return found
     page, picture = map(Measures, context.colours) if context.colours else (seen.page, seen.picture)
-    same = seen.printed & ~grown(np.any(found, axis=0) | ~seen.shown, 3, 3)
+    same = seen.printed & ~grown(np.any(found, axis=0) | ~inland(seen.shown), 3, 3)
     return found._replace(changed=found.changed | tones.recoloured(page, picture, same, seen.light))
 
 

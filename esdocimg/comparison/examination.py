@@ -52,7 +52,11 @@ class Examination:
     @property
     def telling(self) -> Array:
         told = telling(self.page, self.picture, self.printed & self.correlating, self.light)
-        return told if self.lit is self.pair else told | (cell_max(cv2.absdiff(self.lit.page, self.pair.page)) > 0)
+        if self.lit is self.pair:
+            return told
+        return told | (cell_max(cv2.absdiff(self.lit.page, self.pair.page)) > 0) & (
+            self.picture.contrast > LEAST_CONTRAST / 2
+        )
 
 
 def examine(pair: Pair, ignored: Sequence[Box] = (), wanted: Array | None = None) -> Examination:

@@ -14,6 +14,8 @@ from esdocimg.structure import Box
 
 REGISTERED = 0.6
 """The share of agreeing print from which a picture lies on a page. Another page on the same form often has less."""
+CURLED = 0.1
+"""How much less will do on a strongly bent sheet, part of which the registration cannot follow."""
 RELATED = 0.2
 """The share of agreeing print below which a page is another one, and not this one changed."""
 MOST_RESIDUAL, MOST_SUSPECTED = 0.3, 0.5
@@ -94,7 +96,7 @@ class Comparison:
     @property
     def registered(self) -> bool:
         """Whether most of the page's print is where the picture has it."""
-        return self.agreement > REGISTERED
+        return self.agreement > REGISTERED - min(self.pair.strain / 2, CURLED)
 
     @property
     def consistent(self) -> bool:

@@ -111,7 +111,7 @@ def _compared(judged: Judged, first: bool, text_layer: Callable[[], Sequence[Wor
 
 def _is_enough(best: Judged, rounds_asked: int) -> bool:
     found = best.page.comparison
-    well_read = best.verdict == "match" or (found.near_duplicate and found.checked > WELL_READ)
+    well_read = best.verdict == "match" or (found.registered and found.near_duplicate and found.checked > WELL_READ)
     return best.score > SURE or (well_read and rounds_asked >= TURNING_ROUNDS)
 
 
