@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from esdocimg.arrays import Array
-from esdocimg.comparison.cells import grown, near_mean, seeded
+from esdocimg.comparison.cells import CELL, cell_max, groups, grown, near_mean, seeded
 from esdocimg.comparison.detector import ADDED, CHANGED, COVERED, SAME, TYPED, level
 from esdocimg.comparison.examination import Examination
 from esdocimg.comparison.judgement import judgements
@@ -19,6 +20,8 @@ ILLEGIBLE = -3.5
 """The mean log odds of a word or two from which they were not checked, though no cell stands out."""
 ADDED_FROM, CAUTION = 1.5, 10.0
 """The log odds from which ink is added, and their rise for each unit of strain: a dark crease looks like a pen line."""
+ON_RULE = 0.95
+"""New ink with this share of its cells along a rule is that rule, which another program has drawn heavier."""
 
 
 class Findings(NamedTuple):
@@ -47,9 +50,26 @@ def find(seen: Examination) -> Findings:
             unclear[window] |= cells
         elif each.odds[ADDED] > each.odds[SAME]:
             added[window] |= cells
+    for window, own in groups(added):
+        if _ruled(seen, window)[own].mean() > ON_RULE:
+            added[window] &= ~own
     rest = printed & ~grown(changed | typed | added | judged)
     illegible = _illegible(level(odds, CHANGED, TYPED, COVERED), rest, seen.correlating)
     return Findings(changed, typed, added, unclear | illegible)
+
+
+def _ruled(seen: Examination, window: tuple[slice, slice]) -> Array:
+    """The cells of a window on or beside a rule of the page, however pale."""
+    rows, columns = (slice(max(each.start - 1, 0), each.stop + 1) for each in window)
+    page = seen.pair.page[rows.start * CELL : rows.stop * CELL, columns.start * CELL : columns.stop * CELL]
+    long, across = np.ones((1, 6 * CELL), np.uint8), np.ones((CELL + 1, 1), np.uint8)
+    darker = (
+        cv2.morphologyEx(cv2.morphologyEx(page, cv2.MORPH_BLACKHAT, thin), cv2.MORPH_OPEN, run, borderValue=0)
+        for thin, run in ((across, long), (across.T, long.T))
+    )
+    ruled = np.zeros_like(seen.shown)
+    ruled[rows, columns] = grown(cell_max(cv2.max(*darker)) > 2)
+    return ruled[window]
 
 
 def _illegible(doubt: Array, printed: Array, correlating: Array) -> Array:

@@ -32,9 +32,9 @@ CREASED = 0.15
 """The strain of a creased sheet."""
 SWAY = 4.0
 """The recogniser seldom moves a place's log odds further, so it is not asked where that would not be enough."""
-MOST_TESTIMONIES, MOST_JUDGED, ENOUGH = 24, 80, 6
-"""The places of a page that are read, and that the network judges until so many have plainly changed. The detectors'
-own word stands for the rest."""
+MOST_TESTIMONIES, MOST_JUDGED, ENOUGH = 24, 150, 6
+"""The places of a page that are read to prove a change, and that the network judges until so many have plainly changed.
+The detectors' own word stands for the rest."""
 
 
 class Judgement(NamedTuple):
@@ -42,8 +42,8 @@ class Judgement(NamedTuple):
 
     place: DoubtfulPlace
     odds: Array
-    others: int = 0
-    """How many places of the page are unclear. The more there are, the likelier it is that one only looks changed."""
+    others: float = 0
+    """The page's places in doubt for each that looks changed. The more, the likelier that one does so by chance."""
     testimony: Testimony | None = None
 
     @property
@@ -88,12 +88,13 @@ def judgements(places: Iterable[DoubtfulPlace]) -> list[Judgement]:
         if plain < ENOUGH:
             found.append(Judgement(place, place.odds()))
             plain += found[-1].is_changed(SWAY) and not place.typed  # New type may yet be allowed where it stands.
-    others = sum(not (each.is_cleared() or each.is_changed()) for each in found)
+    alarming = sum(float(level(each.odds, CHANGED)) > CHANGED_FROM + 1 for each in found)
+    others = sum(not (each.is_cleared() or each.is_changed()) for each in found) / max(alarming, 1)
     found = sorted((each._replace(others=others) for each in found), key=lambda each: -level(each.odds, CHANGED))
     unsettled = [at for at, each in enumerate(found) if not each.is_settled()]
-    may_clear = len(unsettled) <= MOST_TESTIMONIES and len(ranked) <= MOST_JUDGED and not plain
-    for at in unsettled[: MOST_TESTIMONIES >> plain]:  # The more has plainly changed, the less another place tells.
-        if may_clear or found[at].is_changed(-SWAY):
+    may_clear = len(ranked) <= MOST_JUDGED and not plain
+    for asked, at in enumerate(unsettled):  # The more has plainly changed, the less another place tells.
+        if may_clear or (asked < MOST_TESTIMONIES >> plain and found[at].is_changed(-SWAY)):
             testimony = (place := found[at].place).testimony()
             found[at] = Judgement(place, place.odds(testimony), others, testimony)
         may_clear &= found[at].is_cleared() or found[at].place.typed

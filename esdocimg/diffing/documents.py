@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Generator, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from esdocimg.comparison.allowances import without_margin
 from esdocimg.comparison.pages import comparing_area
+from esdocimg.comparison.result import LINE
 from esdocimg.diffing.checking import check
 from esdocimg.diffing.ignoring import Ignored
 from esdocimg.diffing.order import out_of_order
@@ -28,6 +31,16 @@ from esdocimg.stores.protocol import Scope, StoredPage
 from esdocimg.structure import Box
 
 NOTHING = Ignored()
+KEPT_DRAWN = 8
+"""The comparisons that are kept with their pictures. Others are made again."""
+
+
+class _Compared(NamedTuple):
+    told: PageDiff
+    more: bool
+    """Whether the sheet holds more than was found on it."""
+    in_place: bool
+    """Whether less than a line has changed, so that no words have moved."""
 
 
 def diff(
@@ -44,9 +57,25 @@ def diff_files(
     """As `diff`, of an original and a copy that are open."""
     ignored.check(len(first.numbers))
     original, copy = Version(first), Version(second)
-    marked = redline(original, copy, ignored.on)
-    scanned = any(each.scanned for each in (*original.texts.values(), *copy.texts.values()))
-    known = {page: Partner(sheet) for page, sheet in marked.still.items() if marked.pages or not scanned}
+    scanned = any(len(each.digital) < len(each.picture.numbers) for each in (original, copy))
+
+    @lru_cache(KEPT_DRAWN if draw else None)
+    def alone(number: int, sheet: int) -> _Compared:
+        pages = PicturePage(first, number), PicturePage(second, sheet)
+        return _compared(*pages, original.spots(number), Partner(sheet), ignored.on(number), draw)
+
+    def unmoved(number: int, sheet: int) -> bool:
+        if alone(number, sheet).in_place:
+            settled.add((number, sheet))
+        return (number, sheet) in settled
+
+    settled: set[tuple[int, int]] = set()
+    marked = redline(original, copy, ignored.on, unmoved)
+    known = {
+        page: Partner(sheet)
+        for page, sheet in marked.still.items()
+        if marked.pages or not scanned or (page, sheet) in settled
+    }
     partners, blank_pages, blank_sheets = _partners(original, second, marked, known)
     sheets = {number: page.sheets[0] for number, page in marked.pages.items() if page.sheets}
     sheets |= {number: partner.sheet for number, partner in partners.items()}
@@ -61,9 +90,12 @@ def diff_files(
         elif number in blank_pages and partner.sheet in blank_sheets:
             told = PageDiff(number, partner.sheet, "same", blank=True)
         else:
-            spots = None if number in known and not scanned else original.spots(number)
-            pages = PicturePage(first, number), PicturePage(second, partner.sheet)
-            told, more = _compared(*pages, spots, partner, ignored.on(number), draw)
+            if (number, partner.sheet) in settled:
+                told, more, _ = alone(number, partner.sheet)
+            else:
+                spots = None if number in known and not scanned else original.spots(number)
+                pages = PicturePage(first, number), PicturePage(second, partner.sheet)
+                told, more, _ = _compared(*pages, spots, partner, ignored.on(number), draw)
             told = replace(told, moved=number in moved and told.verdict != "different")
             extra |= {partner.sheet} if more else set()
         related = marked.pages[number].sheets if number in marked.pages else []
@@ -89,16 +121,17 @@ def _redlined(number: int, page: RedlinedPage) -> PageDiff:
 
 def _compared(
     ours: PicturePage, theirs: PicturePage, spots: bytes | None, partner: Partner, ignored: Sequence[Box], draw: bool
-) -> tuple[PageDiff, bool]:
-    """A page against its sheet, by their pixels; and whether the sheet holds more than was found on it."""
+) -> _Compared:
+    """A page against its sheet, by their pixels."""
     told, area = PageDiff(ours.number, theirs.number, "same"), comparing_area(ours, theirs)
     if spots is None and np.array_equal(image := ours.read(area), theirs.read(area)):
-        return replace(told, aligned=(image, image) if draw else None), False
+        return _Compared(replace(told, aligned=(image, image) if draw else None), False, True)
     if (checked := check(ours, spots, theirs, partner, ignored)) is None:
-        return replace(told, verdict="different"), False
+        return _Compared(replace(told, verdict="different"), False, False)
     found = checked.comparison
     told = replace(told, verdict=found.verdict, differences=found.differences, reason=found.reason)
-    return replace(told, aligned=found.colours if draw else None), checked.more
+    in_place = found.registered and not checked.more and not (found.shows("changed") and found.changed > LINE)
+    return _Compared(replace(told, aligned=found.colours if draw else None), checked.more, in_place)
 
 
 def _partners(

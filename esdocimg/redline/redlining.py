@@ -49,14 +49,21 @@ class Redline:
     """Those of them that are wholly new, with their words."""
 
 
-def redline(original: Version, copy: Version, ignoring: Ignoring) -> Redline:
-    """A page that it says nothing of shares no passage with the other file, or lies beside others on one sheet."""
+def redline(original: Version, copy: Version, ignoring: Ignoring, unmoved: Callable[[int, int], bool]) -> Redline:
+    """A page that it says nothing of shares no passage with the other file, or lies beside others on one sheet.
+
+    `unmoved` says by their pixels whether a page and a sheet, of which one is a scan, have their print in one place.
+    """
     transcribers = Transcriber(original, copy), Transcriber(copy, original)
-    for transcriber in transcribers:
-        transcriber.follow()
+    still = {page: sheet for sheet, page in transcribers[0].follow(lambda sheet, page: unmoved(page, sheet)).items()}
+    still |= transcribers[1].follow(unmoved)
     ours, theirs = flows(original.texts, copy.texts)
-    heeded = {page: _heeded(original, tokens, ignoring(page)) for page, tokens in ours.body.items()}
-    moved = movement(heeded, theirs.body, original.texts, copy.texts)
+    heeded = {
+        page: _heeded(original, tokens, ignoring(page)) for page, tokens in ours.body.items() if page not in still
+    }
+    taken = set(still.values())
+    moved = movement(heeded, {n: own for n, own in theirs.body.items() if n not in taken}, original.texts, copy.texts)
+    moved.still |= still
     if not moved.pages:
         return Redline(moved.still)
     before, after = transcribers[0].complete(moved.pages), transcribers[1].complete(moved.sheets)

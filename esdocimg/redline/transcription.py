@@ -56,17 +56,25 @@ class Transcriber:
         self._followed: dict[int, tuple[list[Token], list[Found]]] = {}
         self._strokes: Callable[[int], Array] = lru_cache(KEPT_PAGES)(lambda n: strokes_of(known.layers(n).text))
 
-    def follow(self) -> None:
-        """Give each scan the known words that are on it. That is quick, and tells whether any have moved."""
+    def follow(self, unmoved: Callable[[int, int], bool]) -> dict[int, int]:
+        """Give each scan the known words that are on it. That is quick, and tells whether any have moved.
+
+        A scan that shows a known page `unmoved` needs no words. Returns the scan of each such page.
+        """
+        still: dict[int, int] = {}
         sheets = [each for each in self._version.picture.numbers if each not in self._version.digital]
         if not (sheets and self._known.digital):
-            return
+            return still
         leveller, due = Leveller(self._known), 1
         for sheet in sheets:
             scan = self._scan(sheet)
             if (levelling := leveller.find(scan, due)) is None:
                 continue
             page, frame = levelling
+            if unmoved(page, sheet):
+                still.setdefault(page, sheet)
+                due = page + 1
+                continue
             near = sorted(self._known.digital & {page - 1, page, page + 1})
             words = [token for number in near for token in self._known.texts[number].tokens]
             image, visible = levelled(scan, frame)
@@ -77,6 +85,7 @@ class Transcriber:
             frame.lines = _lines(follower, sure, [])
             self._version.texts[sheet], due = frame, page + 1
         self._version.texts = dict(sorted(self._version.texts.items()))
+        return still
 
     def complete(self, sheets: Collection[int]) -> Transcript:
         """On these sheets, check the words that were found and read the others."""
