@@ -16,9 +16,9 @@ from esdocimg.comparison.inking import NOISE
 from esdocimg.comparison.places import SUSPECT, DoubtfulPlace
 from esdocimg.comparison.witness import Testimony
 
-CLEARED_BELOW, INKED_BELOW, READ_BELOW = -3.0, -1.0, 0.5
+CLEARED_BELOW, INKED_BELOW, WRITTEN_BELOW, READ_BELOW = -3.0, -1.0, 0.5, 2.2
 """The log odds of a change below which a place is the same: if its print is in place; if that has only gained a pen's
-ink; and if the recogniser has read the page's words there, or there are none and it lies amid handwriting."""
+ink; if it is bare paper amid handwriting, or was read through a stroke; and if the page's words were read there."""
 IN_PLACE, ALIKE = 0.83, 0.6
 """The correlation of the least like glyph from which print is in place; and from which it is if it cannot be read."""
 CHANGED_FROM = 2.7
@@ -68,8 +68,10 @@ class Judgement(NamedTuple):
     def is_cleared(self) -> bool:
         """A change is unlikely under any fold or blur too, so the print must also have been seen."""
         doubt, place = float(level(self.odds, CHANGED, COVERED)), self.place
-        if (self.testimony and self.testimony.same) or self.writing > 1:
-            return doubt < max(READ_BELOW, self.writing / 2)
+        if self.testimony and self.testimony.same:
+            return doubt < (WRITTEN_BELOW if place.ink.longest_through > LEAST_STRIKE else READ_BELOW)
+        if self.writing > 1:
+            return doubt < max(WRITTEN_BELOW, self.writing / 2)
         if place.features.added > SUSPECT and place.ink.most_lost < NOISE:
             return doubt < INKED_BELOW
         least = ALIKE if self.testimony and not self.testimony.objects else IN_PLACE
