@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from esdocimg.arrays import Array
+from esdocimg.comparison.cells import GLYPH
 from esdocimg.comparison.detector import CHANGED, COVERED, level
 from esdocimg.comparison.inking import NOISE
 from esdocimg.comparison.places import SUSPECT, DoubtfulPlace
@@ -26,8 +27,10 @@ CHANGED_FROM = 2.7
 VANISHED, STRUCK = 2.0, 3.0
 """What print counts for that has left bare paper, and new ink that runs through words. The network expects a fold to
 hide print and a crease to cross it, but a flat sheet has neither."""
-LEAST_STRIKE = np.log1p(8)
-"""The pixels that a stroke runs through the gaps of a word."""
+LEAST_STRIKE, SIGNATURE = np.log1p(8), np.log1p(30)
+"""The pixels that a strike runs through the gaps of a word; and the cells of pen from which it is a flourish."""
+TALLEST_STRIKE = 10
+"""In cells. What is taller may be a finger."""
 CREASED = 0.15
 """The strain of a creased sheet."""
 SWAY = 4.0
@@ -61,7 +64,8 @@ class Judgement(NamedTuple):
             return False
         if level(self.odds, CHANGED) > least:
             return True
-        struck = min(2 * place.ink.through, 1) if place.ink.longest_through > LEAST_STRIKE else 0
+        alone = place.features.pen < SIGNATURE and len(place.cells) <= TALLEST_STRIKE
+        struck = min(2 * place.ink.through, 1) if alone and place.ink.longest_through > LEAST_STRIKE else 0
         on_flat_paper = (VANISHED * np.log1p(place.vanished) + STRUCK * struck) * (1 - self.bent) ** 2
         return bool(level(self.odds, CHANGED) + on_flat_paper > least)
 
@@ -69,7 +73,8 @@ class Judgement(NamedTuple):
         """A change is unlikely under any fold or blur too, so the print must also have been seen."""
         doubt, place = float(level(self.odds, CHANGED, COVERED)), self.place
         if self.testimony and self.testimony.same:
-            return doubt < (WRITTEN_BELOW if place.ink.longest_through > LEAST_STRIKE else READ_BELOW)
+            may_be_struck = place.ink.longest_through > LEAST_STRIKE or place.cells.shape[1] > GLYPH
+            return doubt < (WRITTEN_BELOW if may_be_struck else READ_BELOW)
         if self.writing > 1:
             return doubt < max(WRITTEN_BELOW, self.writing / 2)
         if place.features.added > SUSPECT and place.ink.most_lost < NOISE:

@@ -51,7 +51,9 @@ def _shows_nothing(picture: Grey) -> bool:
     smooth = cv2.medianBlur(picture, 3)
     paper, ink = (int(tone) for tone in np.percentile(smooth, (95, 5)))
     is_bold = paper - ink > BOLD
-    return is_blank(np.pad(picture, min(picture.shape) // 4, constant_values=paper) if is_bold else picture)
+    return is_blank(
+        np.pad(picture, max(min(picture.shape) // 4, LEAST_SIDE), constant_values=paper) if is_bold else picture
+    )
 
 
 class _Finder:

@@ -35,7 +35,7 @@ MARGIN = 3
 HANDFUL, MOST_STUDIES = 16, 3
 
 
-class Part(NamedTuple):
+class RecurringPart(NamedTuple):
     box: Box
     picture: Grey
     """The thing alone."""
@@ -49,20 +49,20 @@ class Recurrence:
     def __init__(self) -> None:
         self._near_misses: list[Overlay] = []
         self._studies = 0
-        self._part: Part | None = None
+        self._part: RecurringPart | None = None
 
-    def add(self, near_misses: Sequence[Overlay]) -> Part | None:
+    def add(self, near_misses: Sequence[Overlay]) -> RecurringPart | None:
         self._near_misses += near_misses
         return self.conclude() if len(self._near_misses) >= HANDFUL else None
 
-    def conclude(self) -> Part | None:
+    def conclude(self) -> RecurringPart | None:
         if self._near_misses and not self._part and self._studies < MOST_STUDIES:
             self._part, self._studies = _recurring(self._near_misses), self._studies + 1
         self._near_misses = []
         return self._part
 
 
-def _recurring(near_misses: Sequence[Overlay]) -> Part | None:
+def _recurring(near_misses: Sequence[Overlay]) -> RecurringPart | None:
     """The thing in the middle of the picture that these pages have, if the rest is print around it."""
     picture = sorted((each.picture for each in near_misses), key=np.size)[len(near_misses) // 2]
     pages = [_on_white(resized(each.page, *picture.shape[::-1])) for each in near_misses]
@@ -82,7 +82,7 @@ def _impressions(pages: list[Grey]) -> Iterator[Grey]:
         yield cv2.max(cv2.min(a, b), cv2.min(cv2.max(a, b), c))
 
 
-def _shared(picture: Grey, page: Grey) -> Part | None:
+def _shared(picture: Grey, page: Grey) -> RecurringPart | None:
     ours, theirs = _ink(picture), _ink(page)
     near = cv2.dilate(ours, np.ones((3, 3), np.uint8))
     count, labels, stats, _ = cv2.connectedComponentsWithStats(theirs)
@@ -110,7 +110,7 @@ def _shared(picture: Grey, page: Grey) -> Part | None:
     if not found.whole:
         return None
     thing = cv2.max(page, cv2.erode(picture, np.ones((3, 3), np.uint8)))[window]
-    return Part(tuple((np.r_[low, high] / np.tile(size, 2)).round(4).tolist()), thing, found.share)
+    return RecurringPart(tuple((np.r_[low, high] / np.tile(size, 2)).round(4).tolist()), thing, found.share)
 
 
 def _on_white(image: Grey) -> Grey:

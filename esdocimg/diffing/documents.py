@@ -71,11 +71,7 @@ def diff_files(
 
     settled: set[tuple[int, int]] = set()
     marked = redline(original, copy, ignored.on, unmoved)
-    known = {
-        page: Partner(sheet)
-        for page, sheet in marked.still.items()
-        if marked.pages or not scanned or (page, sheet) in settled
-    }
+    known = {page: Partner(sheet) for page, sheet in marked.still.items() if marked.pages or not scanned}
     partners, blank_pages, blank_sheets = _partners(original, second, marked, known)
     sheets = {number: page.sheets[0] for number, page in marked.pages.items() if page.sheets}
     sheets |= {number: partner.sheet for number, partner in partners.items()}

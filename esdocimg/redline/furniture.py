@@ -15,7 +15,7 @@ EDGE = 0.16
 _NUMBER = re.compile(r"\d{1,9}")
 
 
-class Flow(NamedTuple):
+class TextFlow(NamedTuple):
     """A document's words."""
 
     body: dict[int, list[Token]]
@@ -23,7 +23,7 @@ class Flow(NamedTuple):
     """By page. The key of a word that counts pages has `#` for the number."""
 
 
-def flows(*documents: Mapping[int, PageText]) -> list[Flow]:
+def flows(*documents: Mapping[int, PageText]) -> list[TextFlow]:
     """A line is furniture in all the documents if it recurs on nearby pages of one."""
     edges = [{number: list(_at_edges(page)) for number, page in pages.items()} for pages in documents]
     known: dict[str, set[int]] = {}
@@ -40,7 +40,7 @@ def flows(*documents: Mapping[int, PageText]) -> list[Flow]:
             number: [token for line in page.lines if line not in furniture[number] for token in line]
             for number, page in pages.items()
         }
-        found.append(Flow(body, furniture))
+        found.append(TextFlow(body, furniture))
     return found
 
 

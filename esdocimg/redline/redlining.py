@@ -15,7 +15,7 @@ from esdocimg.redline.alignment import Match, align
 from esdocimg.redline.anchoring import opposite
 from esdocimg.redline.artwork import Artwork, lost_artwork, new_artwork
 from esdocimg.redline.edits import Edit, Spot, edits_of
-from esdocimg.redline.furniture import Flow, flows
+from esdocimg.redline.furniture import TextFlow, flows
 from esdocimg.redline.lettering import lettering
 from esdocimg.redline.movement import movement
 from esdocimg.redline.tokens import Line, Token, box_around, text_of
@@ -89,7 +89,7 @@ def redline(original: Version, copy: Version, ignoring: Ignoring, unmoved: Calla
     return found
 
 
-def _words(flow: Flow, numbers: Iterable[int]) -> list[Token]:
+def _words(flow: TextFlow, numbers: Iterable[int]) -> list[Token]:
     return [token for number in sorted(numbers) for token in flow.body[number]]
 
 
@@ -106,7 +106,7 @@ def _within(box: Box, ignored: Sequence[Box]) -> bool:
     return any(left <= x <= right and top <= y <= bottom for left, top, right, bottom in ignored)
 
 
-def _stamps(copy: Version, sheet: int, theirs: Flow, ours: Flow) -> list[Line]:
+def _stamps(copy: Version, sheet: int, theirs: TextFlow, ours: TextFlow) -> list[Line]:
     """Take out of a sheet's words the new lines that are added ink: a watermark, or one line along its edge."""
     page = copy.texts[sheet]
 
@@ -134,7 +134,7 @@ def _related(matches: Iterable[Match]) -> Counter[tuple[int, int]]:
     return Counter((each.ours[0].page, each.theirs[0].page) for each in matches if each.kept)
 
 
-def _furniture(ours: Flow, theirs: Flow, related: Counter[tuple[int, int]]) -> Iterator[list[Match]]:
+def _furniture(ours: TextFlow, theirs: TextFlow, related: Counter[tuple[int, int]]) -> Iterator[list[Match]]:
     """The headers and footers of each page against those of its sheets, and of each sheet that is left.
 
     A line that a nearby page of the other version has is no change: it may name a chapter, or skip the first page.
@@ -168,8 +168,8 @@ def _seen(
     found: Redline,
     original: Version,
     copy: Version,
-    ours: Flow,
-    theirs: Flow,
+    ours: TextFlow,
+    theirs: TextFlow,
     matches: Sequence[Match],
     doubts: dict[Token, str | None],
 ) -> Iterator[Edit]:

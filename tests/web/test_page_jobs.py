@@ -42,7 +42,7 @@ def test_files_are_swapped_and_a_changed_word_in_the_copy_is_shown_enlarged(page
     expect(page.locator(".verdict")).to_contain_text("Not in the copy")
 
 
-def test_a_redline_is_stepped_through_by_keyboard_and_downloaded(page, site, tmp_path):
+def test_a_redline_is_stepped_through_by_keyboard_and_downloaded(page, site):
     old = clauses(12)
     new = [f"Unless waived, {old[0]}", *old[1:9], old[9].replace(" ", " &lt;never&gt; ", 1), *old[10:]]
     page.goto(f"{site}#/compare")
@@ -56,9 +56,9 @@ def test_a_redline_is_stepped_through_by_keyboard_and_downloaded(page, site, tmp
         expect(page.locator(".plane .box.changed").last).to_be_in_viewport()
     with page.expect_download() as download:
         link(page, "Download the report").click()
-    download.value.save_as(tmp_path / "redline.html")
-    page.goto((tmp_path / "redline.html").as_uri())
-    expect(page.locator("li ins")).to_have_text(["Unless waived,", "<never>"])
+    report = page.context.new_page()
+    report.set_content(download.value.path().read_text("utf-8"))
+    expect(report.locator("li ins")).to_have_text(["Unless waived,", "<never>"])
 
 
 @pytest.mark.parametrize("page", ["phone"], indirect=True)
@@ -122,7 +122,7 @@ def test_duplicates_are_reviewed_side_by_side(page, library, plant, start):
     link(page, "Find duplicates here").click()
     page.get_by_label("Whole files" if library.on_server else "Single pages").check()
     button(page, "Find duplicates").press("Enter")
-    remarks = ["Original", "Copy"] if library.on_server else ["sharpest", "identical file"]
+    remarks = ["Original", "Probably a copy"] if library.on_server else ["sharpest", "identical file"]
     expect(page.locator(".groups .remark")).to_contain_text(remarks)
     settled(page)
     page.locator(".groups .tile").last.click()

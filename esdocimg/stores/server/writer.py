@@ -58,7 +58,7 @@ class Change:
 
 
 @dataclass
-class Version:
+class StoredVersion:
     """The pages that a server has of one version of a file, each with its revision."""
 
     name: str
@@ -169,18 +169,18 @@ class ServerWriter:
                 time.sleep(random.uniform(0, turn * (time.monotonic() - begun)))
         raise StoreError(f"Other runs keep rewriting {next(iter(changes.values())).file.path!r}. Run this again.")
 
-    def _look(self, files: list[str]) -> dict[str, list[Version]]:
-        held: dict[str, dict[str, Version]] = defaultdict(dict)
+    def _look(self, files: list[str]) -> dict[str, list[StoredVersion]]:
+        held: dict[str, dict[str, StoredVersion]] = defaultdict(dict)
         body: Json = {"docvalue_fields": ["file", "version", "revision", "record"], "seq_no_primary_term": True}
         for hit in scan_hits(self._client, self._index.name, {"terms": {"file": files}}, {"id": "asc"}, **body):
             values = {name: value for name, (value,) in hit["fields"].items()}
             versions, name = held[values["file"]], values["version"]
             if name not in versions:
-                versions[name] = Version(name, documents.record(values["record"]))
+                versions[name] = StoredVersion(name, documents.record(values["record"]))
             versions[name].pages[Seen(hit["sort"][0], hit["_seq_no"], hit["_primary_term"])] = values.get("revision", 0)
         return {file: list(held[file].values()) for file in files}
 
-    def _advance(self, change: Change, versions: list[Version]) -> bool:
+    def _advance(self, change: Change, versions: list[StoredVersion]) -> bool:
         """Queue what the file needs now, and say whether it must be looked at again."""
         pages = {page.id: page for version in versions for page in version.pages}
         if change.pages is None:
@@ -227,7 +227,7 @@ class ServerWriter:
         self._spool.close()
 
 
-def _wanted(change: Change, versions: list[Version], ids: Set[str], created: int) -> FileRecord | None:
+def _wanted(change: Change, versions: list[StoredVersion], ids: Set[str], created: int) -> FileRecord | None:
     """The record that a change leads to, or None if it is to be given up.
 
     `ids` are those of the file's pages on the server, and `created` is how many of them the change itself has made.
