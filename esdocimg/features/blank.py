@@ -6,11 +6,12 @@ there. A scanner's own traces are then set aside by their shape and place, and a
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
 from esdocimg.arrays import Array, Grey
-from esdocimg.features.keypoints import PAGE_BASE, PAGE_KEYPOINTS, Detection
 from esdocimg.features.sizes import at_area
 
 AREA = 1_000_000
@@ -21,10 +22,9 @@ INK = 0.16
 """Print that shows through from the other side darkens paper by less than this share."""
 CRISP_INK = 0.085
 """Paler print still counts if it darkens paper so much within three pixels. What shows through is blurred."""
-SHARP = 0.865
-"""Print of any tone has 0.9 of its contrast within three pixels, and what shows through at most 0.83."""
-UNMIRRORED = 0.05
-"""How much likelier print is upright than its mirror image, as a logarithm. What shows through is mirrored."""
+SIGMAS, SHARP = (0.7, 1.2, 2.0), 0.88
+"""The blurs that part fine detail from coarse, and the ratio of their powers from which pale print is on this side of
+the sheet. Scanned print has 1 to 1.7, and what shows through 0.4 to 0.75."""
 LEAST_FADED = 100
 """The pixels across, below which a picture has no room for a page of print."""
 LEAST_STEP = 12
@@ -47,8 +47,8 @@ def is_blank(grey: Grey) -> bool:
     small = at_area(grey, PREFILTER_AREA, most=1)
     if (noise := _is_noise(small)) or _is_well_inked(small):
         return noise
-    smooth = cv2.GaussianBlur(at_area(grey, AREA, most=1), (3, 3), 0.6)
-    return not (_has_marks(_ink(smooth)) or _is_faded(smooth))
+    smooth = cv2.GaussianBlur(page := at_area(grey, AREA, most=1), (3, 3), 0.6)
+    return not (_has_marks(_ink(smooth)) or _is_faded(page, smooth))
 
 
 def _is_well_inked(page: Grey) -> bool:
@@ -58,19 +58,16 @@ def _is_well_inked(page: Grey) -> bool:
     return int(np.count_nonzero(contrast >= _share(paper, 2 * INK))) > WELL_INKED * contrast.size
 
 
-def _is_faded(smooth: Grey) -> bool:
-    """Whether a page is full of print that is as pale as show-through, but is sharp or reads the right way round."""
+def _is_faded(page: Grey, smooth: Grey) -> bool:
+    """Whether a page is full of print that is as pale as show-through, but sharp. The noise's power is taken off."""
     contrast, paper = _gradient(smooth, WINDOW)
-    steepest = cv2.dilate(_gradient(smooth, 3)[0], np.ones((WINDOW - 2, WINDOW - 2), np.uint8))
     pale = (contrast > max(2 * np.percentile(contrast[::4, ::4], 20), LEAST_STEP / 2)) & (contrast < _share(paper, INK))
     if pale.mean() <= WELL_INKED or min(smooth.shape) < LEAST_FADED:
         return False
-    if steepest[pale].mean() > SHARP * contrast[pale].mean():
-        return True
-    base = at_area(smooth, PAGE_BASE)
-    views = (Detection(each, PAGE_KEYPOINTS) for each in (base, cv2.flip(base, 1)))
-    own, mirrored = (view.uprightness_of(PAGE_KEYPOINTS).max() for view in views)
-    return bool(own > mirrored + UNMIRRORED)
+    blurred = (cv2.GaussianBlur(page.astype(np.float32), (0, 0), sigma) for sigma in SIGMAS)
+    powers = ((sharper - softer) ** 2 for sharper, softer in pairwise(blurred))
+    fine, coarse = (each[pale].mean() - np.percentile(cv2.blur(each, (15, 15))[::8, ::8], 15) for each in powers)
+    return bool(fine > SHARP * coarse)
 
 
 def _ink(smooth: Grey) -> Grey:

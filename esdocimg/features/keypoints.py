@@ -86,11 +86,7 @@ class Detection:
     @cached_property
     def uprightness(self) -> Array:
         """For each quarter turn, the mean log chance that it makes a keypoint's print upright."""
-        return self.uprightness_of(ORIENTATION_KEYPOINTS)
-
-    def uprightness_of(self, count: int) -> Array:
-        """By the vote of so many keypoints."""
-        sample = self._patches[np.argsort(-self.repeatability, kind="stable")[:count]]
+        sample = self._patches[np.argsort(-self.repeatability, kind="stable")[:ORIENTATION_KEYPOINTS]]
         votes = np.hstack([read_patches("orientation", sample, quarters) for quarters in range(4)])
         shares = np.exp(votes - votes.max(axis=1, keepdims=True))
         shares /= shares.sum(axis=1, keepdims=True)

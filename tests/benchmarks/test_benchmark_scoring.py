@@ -2,8 +2,9 @@
 
 import json
 
-from benchmarks import moved, scoring, trials, yardstick
+from benchmarks import moved, scoring, yardstick
 from benchmarks.scoring import Outcome
+from benchmarks.trials.__main__ import summary
 
 RIGHT = [["a.pdf", 2]]
 
@@ -36,7 +37,7 @@ def test_the_yardstick_marks_a_snippet_in_the_wrong_place_and_one_not_asked(tmp_
 
 def test_a_trial_is_also_summed_up_for_the_documents_held_back():
     outcomes = [Outcome("bent", "", {"match": tuned}, tuned=tuned) for tuned in (True, False)]
-    assert [line.split()[-1] for line in trials.summary("bent", outcomes)] == ["50", "100", "0"]
+    assert [line.split()[-1] for line in summary("bent", outcomes)] == ["50", "100", "0"]
 
 
 def test_only_the_queries_that_moved_are_listed(tmp_path):
