@@ -71,7 +71,7 @@ def trained(rows: Array) -> torch.nn.Sequential:
 
     def loss() -> torch.Tensor:
         batch = features[chosen := torch.randint(len(rows), (BATCH,))]
-        batch[: BATCH // 6, -len(UNHEARD) :] = 0
+        batch[: BATCH // 6, -len(UNHEARD.features) :] = 0
         noisy = (batch - mean) / spread + NOISE * torch.randn_like(batch)
         return torch.nn.functional.cross_entropy(model(noisy), kinds[chosen])
 

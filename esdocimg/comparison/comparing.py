@@ -115,6 +115,7 @@ def _concluded(seen: Examination, context: Context, found: Findings | None = Non
         residual=tones.residual(page, picture, pair.visible),
         corners=corners_of(pair.to_page),
         pair=pair,
+        lit=seen.lit,
         maps=CellMaps(picture, odds, page.glyphs, shown, changed, unclear),
     )
 

@@ -44,7 +44,7 @@ def find(seen: Examination) -> Findings:
         window, cells = each.place.window, each.place.cells
         judged[window] |= cells
         if each.is_changed():
-            suspect = other[window] > min(SUSPECT, other[window][cells].max() - 1)
+            suspect = each.substituted | (other[window] > min(SUSPECT, other[window][cells].max() - 1))
             (typed if each.place.typed else changed)[window] |= cells & suspect
         elif not each.is_cleared():
             unclear[window] |= cells

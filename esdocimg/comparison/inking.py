@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from esdocimg.arrays import Array, Grey
-from esdocimg.comparison.cells import CELL, pixels_of
+from esdocimg.comparison.cells import CELL, grown, pixels_of
 from esdocimg.comparison.measures import LEAST_CONTRAST
 
 AROUND, SLIP = 3, 3
@@ -17,6 +17,8 @@ REACH = 56
 """The pixels by which a fold may have led the registration astray."""
 NOISE = 0.12
 """The share of the ink's darkness by which two printings differ anyway."""
+RULE = 4
+"""The cells that a straight line is longer than any stroke of a glyph."""
 _NEIGHBOURS, _STROKES = np.ones((3, 3), np.uint8), np.ones((15, 15), np.uint8)
 
 
@@ -101,6 +103,19 @@ def ink_features(page: Grey, picture: Grey, window: tuple[slice, slice], cells: 
         moved=_elsewhere(page, picture, centre, (width, height)),
         arrived=_elsewhere(picture, page, centre, (width, height)),
     )
+
+
+def has_strokes(page: Grey, window: tuple[slice, slice], cells: Array) -> bool:
+    """Whether the given cells of a window hold any thin mark, dark or light, that is not part of a rule."""
+    size = [CELL * (side + 2 * RULE) for side in cells.shape[::-1]]
+    around = cv2.getRectSubPix(page, size, [CELL * (each.start + each.stop) / 2 - 0.5 for each in window[::-1]])
+    own, along = pixels_of(grown(np.pad(cells, RULE)), around.shape), np.ones((1, RULE * CELL + 1), np.uint8)
+    for image in (around, 255 - around):
+        ruled = cv2.min(*(cv2.morphologyEx(image, cv2.MORPH_CLOSE, each) for each in (along, along.T)))
+        ground = cv2.min(cv2.morphologyEx(image, cv2.MORPH_CLOSE, _STROKES), cv2.erode(ruled, _NEIGHBOURS))
+        if (cv2.subtract(ground, image)[own] > LEAST_CONTRAST).any():
+            return True
+    return False
 
 
 def _darkness(image: Grey) -> tuple[Array, float]:

@@ -19,7 +19,8 @@ from esdocimg.comparison.witness import Testimony
 
 CLEARED_BELOW, INKED_BELOW, WRITTEN_BELOW, READ_BELOW = -3.0, -1.0, 0.5, 2.2
 """The log odds of a change below which a place is the same: if its print is in place; if that has only gained a pen's
-ink; if it is bare paper amid handwriting, or was read through a stroke; and if the page's words were read there."""
+ink, or has no glyph; if it is bare paper amid handwriting, or was read through a stroke; and if the page's words
+were read there."""
 IN_PLACE, ALIKE = 0.83, 0.6
 """The correlation of the least like glyph from which print is in place; and from which it is if it cannot be read."""
 CHANGED_FROM = 2.7
@@ -33,11 +34,16 @@ TALLEST_STRIKE = 10
 """In cells. What is taller may be a finger."""
 CREASED = 0.15
 """The strain of a creased sheet."""
+SUBSTITUTED, STRAYED = 7.0, 0.05
+"""The recogniser's log likelihood ratio from which a digit is another; unless the page's number fits so much better
+elsewhere, as it does when the registration has slipped to the next row of a table."""
 SWAY = 4.0
 """The recogniser seldom moves a place's log odds further, so it is not asked where that would not be enough."""
 MOST_TESTIMONIES, MOST_JUDGED, ENOUGH = 24, 150, 6
 """The places of a page that are read to prove a change, and that the network judges until so many have plainly changed.
 The detectors' own word stands for the rest."""
+LIKELIEST = 4
+"""So many places are read for a substitution, however little the network suspects them."""
 
 
 class Judgement(NamedTuple):
@@ -58,8 +64,14 @@ class Judgement(NamedTuple):
     def bent(self) -> float:
         return min(self.place.features.sheet_strain / CREASED, 1)
 
+    @property
+    def substituted(self) -> bool:
+        return bool(self.testimony and self.testimony.substitution > SUBSTITUTED and self.place.ink.moved < STRAYED)
+
     def is_changed(self, margin: float = 0) -> bool:
         place, least = self.place, CHANGED_FROM + np.log1p(self.others) + self.writing / 2 + margin
+        if self.substituted:
+            return True
         if place.features.peak <= SUSPECT or (place.typed and place.pasted):
             return False
         if level(self.odds, CHANGED) > least:
@@ -80,7 +92,9 @@ class Judgement(NamedTuple):
         if place.features.added > SUSPECT and place.ink.most_lost < NOISE:
             return doubt < INKED_BELOW
         least = ALIKE if self.testimony and not self.testimony.objects else IN_PLACE
-        return doubt < CLEARED_BELOW and (not place.features.printed or place.ink.least_likeness > least)
+        if doubt < CLEARED_BELOW and (not place.features.printed or place.ink.least_likeness > least):
+            return True
+        return doubt < INKED_BELOW and place.features.peak <= SUSPECT and not place.lettered
 
     def is_settled(self) -> bool:
         """On a flat sheet a change needs no witness, who would also read through a stroke of the pen."""
@@ -101,7 +115,8 @@ def judgements(places: Iterable[DoubtfulPlace]) -> list[Judgement]:
     unsettled = [at for at, each in enumerate(found) if not each.is_settled()]
     may_clear = len(ranked) <= MOST_JUDGED and not plain
     for asked, at in enumerate(unsettled):  # The more has plainly changed, the less another place tells.
-        if may_clear or (asked < MOST_TESTIMONIES >> plain and found[at].is_changed(-SWAY)):
+        may_prove = asked < LIKELIEST >> plain or (asked < MOST_TESTIMONIES >> plain and found[at].is_changed(-SWAY))
+        if may_clear or may_prove:
             testimony = (place := found[at].place).testimony()
             found[at] = Judgement(place, place.odds(testimony), others, testimony)
         may_clear &= found[at].is_cleared() or found[at].place.typed

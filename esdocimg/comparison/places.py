@@ -17,7 +17,7 @@ from esdocimg.arrays import Array
 from esdocimg.comparison.cells import box_of, groups, inland, near_mean, touching
 from esdocimg.comparison.detector import ADDED, CHANGED, COVERED, SAME, TYPED, level
 from esdocimg.comparison.examination import Examination
-from esdocimg.comparison.inking import InkFeatures, ink_features
+from esdocimg.comparison.inking import InkFeatures, has_strokes, ink_features
 from esdocimg.comparison.legibility import NEAR
 from esdocimg.comparison.measures import LEAST_CONTRAST
 from esdocimg.comparison.witness import Testimony, testify
@@ -84,13 +84,18 @@ class DoubtfulPlace:
     def ink(self) -> InkFeatures:
         return ink_features(self.seen.lit.page, self.seen.lit.picture, self.window, self.cells)
 
+    @cached_property
+    def lettered(self) -> bool:
+        """Whether the page has any glyph there, and not only bare paper, rules and the corners of boxes."""
+        return has_strokes(self.seen.lit.page, self.window, self.cells)
+
     def testimony(self) -> Testimony:
         pair = self.seen.lit
         return testify(pair.page, pair.picture, box_of(self.window, pair.page.shape))
 
     def row(self, testimony: Testimony = UNHEARD) -> Array:
         """The network's input."""
-        return np.array([*self.features, *self.ink, *testimony], np.float32)
+        return np.array([*self.features, *self.ink, *testimony.features], np.float32)
 
     def odds(self, testimony: Testimony = UNHEARD) -> Array:
         """The log odds of the detectors' classes against SAME. CHANGED takes in TYPED."""

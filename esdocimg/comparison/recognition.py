@@ -26,6 +26,14 @@ SURE = 0.5
 """The probability that a word's least certain character needs for the word to count as read."""
 
 
+class Character(NamedTuple):
+    text: str
+    start: int
+    stop: int
+    """The steps along the line at which it was read."""
+    confidence: float
+
+
 class Reading(NamedTuple):
     word: Word
     """Its box is in fractions of the line's image."""
@@ -56,23 +64,34 @@ def knows(text: str) -> bool:
 
 
 def read_line(line: Grey) -> list[Reading]:
-    """The words in the image of one level line of print, by best-path decoding. It may be light on dark."""
-    probabilities = probabilities_of(line)
-    best, steps = probabilities.max(axis=1).tolist(), len(probabilities)
+    """The words in the image of one level line of print. It may be light on dark."""
+    return words_of(probabilities_of(line))
+
+
+def best_path(probabilities: Array) -> list[Character]:
+    """CTC's best-path decoding: the likeliest class at each step, with repeats joined and blanks left out."""
     path = probabilities.argmax(axis=1)
     path[(path == 0) & (probabilities[:, -1] > SPACE)] = probabilities.shape[1] - 1
-    readings, open_ended = list[Reading](), False
-    for index, run in groupby(range(steps), path.__getitem__):
-        own, letter = list(run), _letters().get(index, "")
-        box, confidence = ((own[0] - 0.5) / steps, 0, (own[-1] + 1.5) / steps, 1), max(best[at] for at in own)
+    runs = ((index, list(run)) for index, run in groupby(range(len(path)), path.__getitem__) if index)
+    return [
+        Character(_letters()[index], steps[0], steps[-1] + 1, float(probabilities[steps, index].max()))
+        for index, steps in runs
+    ]
+
+
+def words_of(probabilities: Array) -> list[Reading]:
+    """The words of the best path."""
+    readings, open_ended, steps = list[Reading](), False, len(probabilities)
+    for letter, start, stop, confidence in best_path(probabilities):
+        box = (start - 0.5) / steps, 0, (stop + 0.5) / steps, 1
         if letter.isspace():
             readings[-1:] = [Reading(word._replace(spaced=True), sure) for word, sure in readings[-1:]]
-        elif letter and open_ended and not unspaced(letter):
+        elif open_ended and not unspaced(letter):
             word, sure = readings[-1]
             readings[-1] = Reading(Word(word.text + letter, union(word.box, box), False), min(sure, confidence))
-        elif letter:
+        else:
             readings.append(Reading(Word(letter, box, False), confidence))
-        open_ended = open_ended if not letter else not (letter.isspace() or unspaced(letter))
+        open_ended = not (letter.isspace() or unspaced(letter))
     return readings
 
 

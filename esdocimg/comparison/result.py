@@ -64,6 +64,8 @@ class Comparison:
     corners: Corners
     """The picture's corners on the page."""
     pair: Pair = field(repr=False)
+    lit: Pair = field(repr=False)
+    """The same as the detectors saw it, with dark print on dark grounds made plain."""
     maps: CellMaps = field(repr=False)
     colours: tuple[Rgb, Rgb] | None = field(default=None, repr=False)
     """The page and the picture in the pair's frame, where whole pages were compared."""

@@ -5,6 +5,7 @@ It is not asked what the picture says, but how likely the picture is to say what
 
 from __future__ import annotations
 
+import string
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ SAME_COST = 0.3
 """How much less likely the page's words may be than the picture's best reading, as a logarithm, to be the same."""
 WIDEST, MOST_LINES = 20, 3
 """In heights of a line, and in lines. The words of a larger place are left to the detectors."""
+HOMOGLYPHS = "Cc", "Kk", "Oo", "Pp", "Ss", "Uu", "Vv", "Ww", "Xx×", "Zz"
+"""Characters of one shape. The recogniser tells them apart by their context, and the detectors by their size."""
 
 
 class Testimony(NamedTuple):
@@ -35,6 +38,13 @@ class Testimony(NamedTuple):
     """That of the least certain character which the picture shows there, or 0 if it shows fewer than the page."""
     new: float = 0
     """Where the page has no words, the mean probability of what the picture shows. Type is surer than pen."""
+    substitution: float = 0
+    """Where a number's other characters are read in their places, the log likelihood ratio of another digit."""
+
+    @property
+    def features(self) -> tuple[float, ...]:
+        """What the network of doubtful places is told. A substitution is proof by itself."""
+        return self[:-1]
 
     @property
     def same(self) -> bool:
@@ -68,12 +78,12 @@ def _fits(line: Grey) -> bool:
 
 
 def _of_line(page: Grey, picture: Grey, box: Box, line: Box) -> Testimony:
-    ours = cut_out(page, line)
+    due = _probabilities(ours := cut_out(page, line))
     left, right = np.interp(box[::2], line[::2], (0, 1))
-    words = [each for each in recognition.read_line(ours) if each.word.box[0] < right and each.word.box[2] > left]
+    words = [each for each in recognition.words_of(due) if each.word.box[0] < right and each.word.box[2] > left]
     if not words:
         return Testimony()
-    chances, margin = recognition.probabilities_of(cut_out(picture, line)), 0.3 * len(ours) / ours.shape[1]
+    chances, margin = _probabilities(cut_out(picture, line)), 0.3 * len(ours) / ours.shape[1]
     start, end = (
         round(len(chances) * each) for each in (words[0].word.box[0] + margin, words[-1].word.box[2] - margin)
     )
@@ -86,7 +96,36 @@ def _of_line(page: Grey, picture: Grey, box: Box, line: Box) -> Testimony:
     ]
     seen = [run for run in seen if start - 3 <= run[-1] and run[0] < end + 3]
     clarity = min(best[run].max() for run in seen) if len(seen) >= len(letters) else 0
-    return Testimony(1, min(each.confidence for each in words), np.log1p(max(cost, 0)), weakest, float(clarity))
+    legible, other = min(each.confidence for each in words), _substitution(due, chances, start, end)
+    return Testimony(1, legible, np.log1p(max(cost, 0)), weakest, float(clarity), substitution=other)
+
+
+def _probabilities(line: Grey) -> Array:
+    """The recogniser's, with those of each set of homoglyphs given to the first."""
+    chances = recognition.probabilities_of(line)
+    for first, *others in ([recognition.classes()[each] for each in alike] for alike in HOMOGLYPHS):
+        chances[:, first] += chances[:, others].sum(axis=1)
+        chances[:, others] = 0
+    return chances
+
+
+def _substitution(due: Array, shown: Array, start: int, end: int) -> float:
+    """How sure both readings are that one digit between two steps is another, if the picture has all the rest.
+
+    Blur and folds make the recogniser take letters for each other, and misread whole words, but hardly ever this.
+    """
+    classes = recognition.classes()
+    read = [each for each in recognition.best_path(due) if each.text.isalnum() and start - 3 < each.start < end + 2]
+    near = {each: np.s_[max(each.start - 1, 0) : each.stop + 1] for each in read}
+    missing = [each for each in read if shown[near[each], classes[each.text]].max() < recognition.SURE]
+    if len(read) < 3 or len(missing) != 1 or missing[0].text not in string.digits:
+        return 0
+    digits, own = [classes[each] for each in string.digits], int(missing[0].text)
+    steps = np.s_[missing[0].start : missing[0].stop]
+    page, picture = (np.log(each.max(axis=0)[digits] + 1e-9) for each in (due[steps], shown[near[missing[0]]]))
+    if picture[other := picture.argmax()] < np.log(PLAIN):
+        return 0
+    return float(min(picture[other] - picture[own], page[own] - page[other]))
 
 
 def _forced_alignment(chances: Array, best: Array, start: int, end: int) -> tuple[float, float]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import ne
 
 import numpy as np
 
@@ -53,7 +55,7 @@ def in_frame(words: Sequence[Word], to_page: Array) -> list[Word]:
 
 def worded(found: Comparison, ours: Sequence[Word] = (), theirs: Sequence[Word] = ()) -> tuple[Difference, ...]:
     """A comparison's differences with their `was` and `now`. `ours` and `theirs` are the text layers, on the page."""
-    page, copy = _Side(found.pair.page, ours), _Side(found.pair.picture, theirs)
+    page, copy = _Side(found.lit.page, ours), _Side(found.lit.picture, theirs)
     told = {}
     for each in sorted(found.differences, key=lambda each: each.kind != "changed"):
         if each.kind == "changed" or each.box in found.typed:
@@ -81,7 +83,17 @@ def _read(difference: Difference, page: _Side, copy: _Side, ours: list[Word], th
             was, now = was[1:], now[1:]
         while was and now and was[-1].text == now[-1].text:
             was, now = was[:-1], now[:-1]
-    return replace(difference, was=None if was is None else joined(was), now=None if now is None else joined(now))
+    old, new = (None if each is None else joined(each) for each in (was, now))
+    return replace(difference, was=old, now=_punctuated(new, old) if old and new and not theirs else new)
+
+
+def _punctuated(read: str, printed: str) -> str:
+    """The recogniser drops a faint decimal point. A number with one other digit gets the printed one's back."""
+    ours, theirs = re.sub(r"[.,]", "", printed), read.replace(" ", "")
+    if not (ours.isdigit() and theirs.isdigit() and len(ours) == len(theirs) and sum(map(ne, ours, theirs)) == 1):
+        return read
+    digits = iter(theirs)
+    return "".join(next(digits) if each.isdigit() else each for each in printed)
 
 
 def _within(words: list[tuple[Word, bool]] | None, box: Box, inked: bool) -> list[Word] | None:
