@@ -49,7 +49,7 @@ class Testimony(NamedTuple):
     @property
     def same(self) -> bool:
         """Whether every character of the page's words was plainly seen, and no other among them."""
-        return min(self.legible, self.weakest) > PLAIN and self.cost < np.log1p(SAME_COST)
+        return self.legible > recognition.SURE and self.weakest > PLAIN and self.cost < np.log1p(SAME_COST)
 
     @property
     def objects(self) -> bool:

@@ -11,12 +11,16 @@ from esdocimg.arrays import Array, Grey
 from esdocimg.features.preview import decode_preview
 from esdocimg.features.sizes import at_area, resized
 from esdocimg.registration.correspondences import Fit
-from esdocimg.registration.pair import QUICK, align
+from esdocimg.registration.pair import Schedule, align
 
 PIXELS = 400_000
+FLOW: Schedule = ((2, 3, 0),)
+"""A miniature is at half size already. Any smaller, its rules merge and lead the optical flow astray."""
 TILE = 6
 LEAST_INK = 25.0
 """The power of detail, in squared grey levels, from which a tile counts as printed."""
+LEAST_GAIN = 0.01
+"""With a smaller share of another's power in most printed tiles, a page is bare there."""
 UNLIKE = 0.45
 MOST_UNLIKE = 14
 """Pages differ if more tiles than this, printed on both, share less than UNLIKE of the fainter one's print.
@@ -85,7 +89,7 @@ class Screen:
 
     @staticmethod
     def aligned(form: Miniature, page: Grey, fit: Fit) -> Screen | None:
-        pair = align(form.page, page, fit.smooth_anchors(), QUICK)
+        pair = align(form.page, page, fit.smooth_anchors(), FLOW)
         if pair is None:
             return None
         return Screen(form, *(resized(each, *form.page.shape[::-1]) for each in (pair.picture, pair.visible)))
@@ -98,9 +102,8 @@ class Screen:
         detail = _detail(other, 0.85)
         power = _tile_mean(detail * detail)
         printed = (power > LEAST_INK) & self._visible
-        if not printed.any():
+        if not printed.any() or (gain := float(np.median(self._power[printed] / power[printed]))) < LEAST_GAIN:
             return None
-        gain = float(np.median(self._power[printed] / power[printed])) + 1e-3
         ours = self._power / gain
         common, fainter = _tile_mean(detail * self._detail) / np.sqrt(gain), np.minimum(power, ours)
         correlation = common / np.sqrt((power + 1) * (ours + 1))
@@ -113,8 +116,12 @@ class Screen:
 
 
 def _detail(page: Grey, sigma: float) -> Array:
+    """The strokes of glyphs. Rules are taken out, since each program draws them at a weight and place of its own."""
     smooth = cv2.GaussianBlur(page, (5, 5), sigma)
-    return cv2.subtract(smooth, cv2.blur(smooth, (5, 5)), dtype=cv2.CV_32F)
+    detail: Array = cv2.subtract(smooth, cv2.blur(smooth, (5, 5)), dtype=cv2.CV_32F)
+    for along in (2 * TILE + 1, 1), (1, 2 * TILE + 1):
+        detail -= cv2.blur(detail, along)
+    return detail
 
 
 def _tile_mean(image: Array) -> Array:
