@@ -29,7 +29,7 @@ Axes = tuple[int, ...]
 
 UNSEEN = -14.0
 """The log odds of every class against SAME in a cell where neither image has any detail."""
-SCREENED = -5.0
+SCREENED = -4.0
 """The screener's log odds of anything but the same print, below which a cell needs no review."""
 MIRRORED, MOST_MIRRORED = -2.5, 500
 """The reviewer's log odds from which a cell is looked at in mirror images, and for how many cells at most."""

@@ -109,8 +109,9 @@ def judgements(places: Iterable[DoubtfulPlace]) -> list[Judgement]:
     found, plain = list[Judgement](), 0
     for place in ranked[:MOST_JUDGED]:
         if plain < ENOUGH:
-            found.append(Judgement(place, place.odds()))
-            plain += found[-1].is_changed(SWAY) and not place.typed  # New type may yet be allowed where it stands.
+            found.append(each := Judgement(place, place.odds()))
+            # New type may yet be allowed where it stands.
+            plain += each.is_changed(SWAY * (1 + each.bent**2) / 2) and not place.typed
     alarming = sum(float(level(each.odds, CHANGED)) > CHANGED_FROM + 1 for each in found)
     others = sum(not (each.is_cleared() or each.is_changed()) for each in found) / max(alarming, 1)
     found = sorted((each._replace(others=others) for each in found), key=lambda each: -level(each.odds, CHANGED))
