@@ -85,9 +85,8 @@ class Judgement(NamedTuple):
         """A change is unlikely under any fold or blur too, so the print must also have been seen."""
         doubt, place = float(level(self.odds, CHANGED, COVERED)), self.place
         if self.testimony and self.testimony.same:
-            may_be_struck = place.ink.longest_through > LEAST_STRIKE or (
-                place.cells.shape[1] > GLYPH and place.ink.most_gained > NOISE
-            )
+            other_ink = max(place.ink.most_gained, place.ink.most_lost) > NOISE  # A pen takes from light print.
+            may_be_struck = place.ink.longest_through > LEAST_STRIKE or (other_ink and place.cells.shape[1] > GLYPH)
             return doubt < (WRITTEN_BELOW if may_be_struck else READ_BELOW)
         if self.writing > 1:
             return doubt < max(WRITTEN_BELOW, self.writing / 2)

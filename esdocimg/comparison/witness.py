@@ -21,6 +21,8 @@ SAME_COST = 0.3
 """How much less likely the page's words may be than the picture's best reading, as a logarithm, to be the same."""
 WIDEST, MOST_LINES = 20, 3
 """In heights of a line, and in lines. The words of a larger place are left to the detectors."""
+GRAZED = 4
+"""In pixels. A place that holds only the tops or feet of letters is theirs."""
 HOMOGLYPHS = "Cc", "Kk", "Oo", "Pp", "Ss", "Uu", "Vv", "Ww", "Xx×", "Zz"
 """Characters of one shape. The recogniser tells them apart by their context, and the detectors by their size."""
 
@@ -59,7 +61,8 @@ class Testimony(NamedTuple):
 
 def testify(page: Grey, picture: Grey, box: Box) -> Testimony:
     """What the picture shows of the words in a box. Of several lines, that which differs most speaks."""
-    lines = lines_through(page, box, beyond=0)
+    taller = tuple(np.add(box, np.array([0, -GRAZED, 0, GRAZED]) / len(page)))
+    lines = lines_through(page, box, beyond=0) or lines_through(page, taller, beyond=0)
     if not lines:
         shown = [line for each in lines_through(picture, box, beyond=0)[:1] if _fits(line := cut_out(picture, each))]
         words = [each.confidence for line in shown for each in recognition.read_line(line)]

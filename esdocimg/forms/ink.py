@@ -21,12 +21,23 @@ DARKER, FAINT = 0.76, 0.88
 """Ink leaves less than this share of the light that the blank has there; and a stroke goes on through so much."""
 HALO, WIDEST, GAP = 0.3, 6.0, 0.9
 """In millimetres: how far a scan spreads print; the widest blot; and the gap that print makes in a stroke across it."""
-LEAST_INK, LEAST_SIGNATURE = 0.18, 3.0
+LEAST_INK, LEAST_WORD, LEAST_SIGNATURE = 0.18, 1.5, 3.0
 """In square millimetres."""
 OWN = 0.3
 """A mark is an entry's if this share of it lies within. A neighbour's tail and a coffee ring have less."""
 SEEN = -2.0
 """The detectors' log odds of new ink without which darker pixels are a crease or a shadow."""
+
+
+def _free_words(ink: Array, printed: Array, gap: Array, least: float) -> Array:
+    """Numbers the runs of strokes that touch no print. No rule has cut them from a larger mark, so each stands alone.
+
+    Otherwise the handwriting in close rows would be one mark, of which no row has its share.
+    """
+    strokes = cv2.connectedComponents(ink)[1]
+    free = ink * ~np.isin(strokes, strokes[grown(printed)])
+    runs = cv2.connectedComponents(cv2.dilate(free, gap[:1], iterations=2))[1] * free
+    return runs * (np.bincount(runs.ravel()) > least)[runs]
 
 
 class Dropout:
@@ -49,9 +60,11 @@ class Dropout:
         due = cv2.erode(page, self._square(2 * HALO))
         dark, faint = (pair.visible * (picture < share * due - 10) for share in (DARKER, FAINT))
         near, farther = (cv2.dilate(faint, self._square(reach)) for reach in (GAP, 2 * GAP))
-        count, labels = cv2.connectedComponents(np.where(due < 255 * FAINT, farther, near))
+        count, labels = cv2.connectedComponents(np.where(printed := due < 255 * FAINT, farther, near))
+        words = _free_words(faint, printed, self._square(GAP), LEAST_WORD * self._scale**2)
+        labels = np.where(words > 0, count + words, labels)
         seen = dark & pixels_of(grown(level(odds, ADDED, TYPED, CHANGED) > SEEN), page.shape)
-        return labels * seen, np.bincount(labels[dark > 0], minlength=count)
+        return labels * seen, np.bincount(labels[dark > 0], minlength=labels.max() + 1)
 
     @cached_property
     def mask(self) -> Array:

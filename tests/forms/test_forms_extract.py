@@ -3,13 +3,18 @@
 import csv
 import json
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
 from esdocimg import Library, UsageError
 from esdocimg.cli import main
+from esdocimg.comparison.comparing import compare
+from esdocimg.forms.ink import Dropout
 from esdocimg.reading import read_page
+from esdocimg.registration.pair import coinciding
+from esdocimg.structure import FormField
 from tests.forms.samples import at, blank, returned
 
 
@@ -90,3 +95,16 @@ def test_an_entry_on_a_missing_page_leaves_nothing_written(office, tmp_path, cap
     assert main(["extract", *map(str, (office[0] / "post", "--store", office[0] / "store", *options))]) == 2
     assert "is on page 2" in capsys.readouterr().err
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["entries.json", "out"]
+
+
+def test_writing_in_close_rows_fills_each_of_them():
+    page = np.full((1754, 1240), 255, np.uint8)
+    page[400:600:26, 300:600] = 0
+    written = page.copy()
+    for top in range(400, 582, 26):
+        cv2.putText(written, "Hauptweg", (310, top + 21), cv2.FONT_HERSHEY_SCRIPT_SIMPLEX, 0.8, 40, 1, cv2.LINE_AA)
+    rows = [
+        FormField("", "text", (0.24, top / 1754, 0.48, (top + 26) / 1754), True) for top in (*range(400, 582, 26), 700)
+    ]
+    entries = Dropout(compare(coinciding(page, written)), 297).entries(rows)
+    assert [entry.filled for entry in entries] == 7 * [True] + [False]
