@@ -126,7 +126,8 @@ def _with_tones(found: Findings, seen: Examination, context: Context) -> Finding
         return found
     page, picture = map(Measures, context.colours) if context.colours else (seen.page, seen.picture)
     same = seen.printed & ~grown(np.any(found, axis=0) | ~inland(seen.shown), 3, 3)
-    return found._replace(changed=found.changed | tones.recoloured(page, picture, same, seen.light))
+    recoloured = tones.recoloured(page, picture, same, seen.light, seen.picture.contrast)
+    return found._replace(changed=found.changed | recoloured)
 
 
 def _doubt(odds: Array, unclear: Array, added: Array, outdated: Array, strain: float) -> str | None:

@@ -77,7 +77,8 @@ class Judgement(NamedTuple):
         if level(self.odds, CHANGED) > least:
             return True
         alone = place.features.pen < SIGNATURE and len(place.cells) <= TALLEST_STRIKE
-        struck = min(2 * place.ink.through, 1) if alone and place.ink.longest_through > LEAST_STRIKE else 0
+        stroke = place.ink.longest_through > LEAST_STRIKE and place.ink.gained > place.ink.lost
+        struck = min(2 * place.ink.through, 1) if alone and stroke else 0
         on_flat_paper = (VANISHED * np.log1p(place.vanished) + STRUCK * struck) * (1 - self.bent) ** 2
         return bool(level(self.odds, CHANGED) + on_flat_paper > least)
 

@@ -31,8 +31,11 @@ def residual(page: Measures, picture: Measures, visible: Array) -> float:
     return 1 - float(ours @ theirs) ** 2 / (float(ours @ ours) * float(theirs @ theirs) + 1e-9)
 
 
-def recoloured(page: Measures, picture: Measures, same: Array, light: Array) -> Array:
-    """Of the cells whose glyphs are the `same`, those in another tone or, if both images have colour, another hue."""
+def recoloured(page: Measures, picture: Measures, same: Array, light: Array, depth: Array) -> Array:
+    """Of the cells whose glyphs are the `same`, those in another tone or, if both images have colour, another hue.
+
+    `depth` is the range of the picture's greys in each cell.
+    """
     ours, theirs = np.atleast_3d(page.letters, picture.letters)
     shape = ours.mean(axis=2, keepdims=True)
     power = np.sqrt(_cell_means(shape * shape).clip(1e-12))
@@ -45,7 +48,7 @@ def recoloured(page: Measures, picture: Measures, same: Array, light: Array) -> 
         return found
     same &= np.abs(ground - np.percentile(ground[same], 50, method="nearest")) < OTHER_GROUND
     found[same] = _other_hue(ink[same] / tone[same, None] - 1, seen[same] / shown[same, None] - 1)
-    return _words(found) | _other_tone(np.log(tone + 1e-6), np.log(np.abs(shown) + 1e-6), same, light)
+    return _words(found) | _other_tone(np.log(tone + 1e-6), np.log(np.abs(shown) + 1e-6), same, light, depth)
 
 
 def _other_hue(ours: Array, theirs: Array) -> Array:
@@ -57,8 +60,11 @@ def _other_hue(ours: Array, theirs: Array) -> Array:
     return np.abs(theirs - expected).max(axis=1) > OTHER_HUE + 0.5 * np.abs(expected).max(axis=1)
 
 
-def _other_tone(ours: Array, theirs: Array, same: Array, light: Array) -> Array:
-    """Printers and cameras bend the scale of tones, so print is only held against print of its own tone."""
+def _other_tone(ours: Array, theirs: Array, same: Array, light: Array, depth: Array) -> Array:
+    """Printers and cameras bend the scale of tones, so print is only held against print of its own tone.
+
+    Strokes that are as dark as those, and only thicker or thinner, are what a 1-bit scan makes of any grey.
+    """
     steps, gain = np.rint(ours / OTHER_TONE), theirs - ours
     for step in np.unique(steps[same]):
         gain[steps == step] -= np.median(gain[same & (steps == step)])
@@ -72,6 +78,7 @@ def _other_tone(ours: Array, theirs: Array, same: Array, light: Array) -> Array:
             np.count_nonzero(around) < 2 * LEAST_CELLS
             or np.percentile(np.abs(gain[around]), 75) > EVEN
             or abs(np.median(light[odd & (own > 0)]) - np.median(light[around])) > EVEN / 3
+            or abs(np.log((np.median(depth[odd & (own > 0)]) + 1) / (np.percentile(depth[around], 75) + 1))) < EVEN
         ):
             odd[own > 0] = False
     return odd

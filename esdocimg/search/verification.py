@@ -10,10 +10,12 @@ import numpy as np
 
 from esdocimg.arrays import Array, Grey
 from esdocimg.comparison import tones
+from esdocimg.comparison.cells import touching
 from esdocimg.comparison.comparing import Context, compare, compare_sibling
 from esdocimg.comparison.exact import differing_cells
 from esdocimg.comparison.measures import Measures
 from esdocimg.comparison.printing import printed_places
+from esdocimg.comparison.records import AGREEING
 from esdocimg.comparison.result import Comparison
 from esdocimg.features.preview import decode_preview, preview_structure
 from esdocimg.features.sizes import resized
@@ -69,6 +71,11 @@ class Verifier:
         """The pages that the picture is registered on so far."""
         return [each for each in self.verified.values() if each.comparison.registered]
 
+    @property
+    def _settled(self) -> bool:
+        """Whether some page was seen to have the picture's print. One that is only unsure may have a better sibling."""
+        return any(each.comparison.verdict in AGREEING for each in self.verified.values())
+
     def run(self, placements: list[Placement]) -> None:
         """Verify pages, the best fit first, for as long as one of them may be the answer or a copy of it."""
         queue = [each for each in placements[::-1] if not each.by_chance]
@@ -88,17 +95,13 @@ class Verifier:
                 misses = MOST_MISSES - MOST_AFTER_FIT
             else:
                 misses += 1
-            if (
-                verified
-                and verified.comparison.near_duplicate
-                and not (self._series or any(each.comparison.consistent for each in self.verified.values()))
-            ):
+            if verified and verified.comparison.near_duplicate and not (self._series or self._settled):
                 self._series = verified
                 self._sort_series(queue)
 
     def _sort_series(self, queue: list[Placement]) -> None:
         """Each page of a series is rated once, and later rounds try only the best of those that are left."""
-        if self._series and not any(each.comparison.consistent for each in self.verified.values()):
+        if self._series and not self._settled:
             self._ratings |= self._rate_series(self._series, [each for each in queue if each.id not in self._ratings])
             stronger = BETTER * self._series.placement.weight
             queue.sort(key=lambda each: np.inf if each.weight > stronger else self._ratings.get(each.id, -np.inf))
@@ -135,7 +138,9 @@ class Verifier:
             if page.shape == known.page.shape:
                 sibling = page if framed.shape == page.shape else resized(page, *framed.shape[::-1])
                 if (differing := differing_cells(framed, sibling)) is not None:
-                    return compare_sibling(known.comparison, sibling, differing, context)
+                    found = compare_sibling(known.comparison, sibling, differing, context)
+                    if not _bent_to_fit(known.comparison, found):
+                        return found
         hopeless = max(HOPELESS, PROMISING - placement.weight / max(placement.expected, 1))
         if placement.fit:
             pair = register(page, self._picture.full, placement.fit, hopeless)
@@ -162,7 +167,7 @@ class Verifier:
         centres = [
             np.reshape(each.box, (2, 2)).mean(axis=0) * pair.page.shape[::-1]
             for each in comparison.differences
-            if each.kind == "changed"
+            if each.kind == ("changed" if comparison.shows("changed") else "unclear")
         ]
         probes = [centre.tolist() for centre in centres[:: len(centres) // MOST_PROBES + 1]]
         ratings = {}
@@ -185,6 +190,12 @@ def undisputed(placements: list[Placement], keypoints: float) -> Placement | Non
     if best.weight < max(UNDISPUTED, PLAINLY * best.expected) or best.expected < ALONE * keypoints:
         return None
     return None if any(each.weight > RIVAL * best.weight or _may_be_copy(each, best) for each in others) else best
+
+
+def _bent_to_fit(known: Comparison, sibling: Comparison) -> bool:
+    """Whether a sibling differs only where the known page is unclear. The warp may have followed the wrong print."""
+    changed = sibling.maps.changed
+    return known.consistent and bool(changed.any()) and not (changed & ~touching(changed, known.maps.unclear)).any()
 
 
 def _may_be_copy(placement: Placement, best: Placement) -> bool:
