@@ -69,7 +69,8 @@ class Judgement(NamedTuple):
         return bool(self.testimony and self.testimony.substitution > SUBSTITUTED and self.place.ink.moved < STRAYED)
 
     def is_changed(self, margin: float = 0) -> bool:
-        place, least = self.place, CHANGED_FROM + np.log1p(self.others) + self.writing / 2 + margin
+        chances = max(self.others + self.bent, 1)  # It is one of them itself, and a crease is one more.
+        place, least = self.place, CHANGED_FROM + np.log(chances) + self.writing / 2 + margin
         if self.substituted:
             return True
         if place.features.peak <= SUSPECT or (place.typed and place.pasted):

@@ -129,3 +129,11 @@ def test_specks_and_noise_do_not_pass_for_a_page(shape):
 def test_an_unreadable_picture_is_named(invoice):
     with pytest.raises(UnreadableError, match=r"^the copy: "):
         only_page(pdf(invoice), b"not a picture")
+
+
+def test_a_word_struck_out_on_a_dark_band_is_never_cleared():
+    sheet = Image.fromarray(scenes.invoice(482913)).copy()
+    sheet.paste("#202020", (90, 780, 1010, 900))
+    scenes.write(sheet, (400, 820), "TOTAL DUE", 30, "white")
+    struck = cv2.line(np.array(sheet), (395, 838), (570, 837), (20, 20, 40), 2)
+    assert only_page(np.array(sheet), scenes.scan(struck)).verdict in ("changed", "unsure")

@@ -102,7 +102,8 @@ def test_writing_in_close_rows_fills_each_of_them():
     page[400:600:26, 300:600] = 0
     written = page.copy()
     for top in range(400, 582, 26):
-        cv2.putText(written, "Hauptweg", (310, top + 21), cv2.FONT_HERSHEY_SCRIPT_SIMPLEX, 0.8, 40, 1, cv2.LINE_AA)
+        cv2.putText(written, "Hauptweg", (310, top + 20), cv2.FONT_HERSHEY_SCRIPT_SIMPLEX, 0.8, 40, 1, cv2.LINE_AA)
+    written[400:582, 306:308] = 40  # A stroke down the side joins them.
     rows = [
         FormField("", "text", (0.24, top / 1754, 0.48, (top + 26) / 1754), True) for top in (*range(400, 582, 26), 700)
     ]
