@@ -21,8 +21,10 @@ STEEP = 0.35
 STRAIGHT, RULE = 0.8, 0.1
 """The coherence from which an edge is part of a rule or a frame, and what it then counts for: all frames are alike."""
 PATCH = 11
+SIZE = PATCH * PATCH
 POINTS = 600
-ABSENT = 0.1
+ABSENT, SEEN = 0.1, 0.5
+"""The chance below which print is plainly not there, and the correlation from which its edge is seen."""
 OFF_PAGE = 0.7
 """What print counts for that would lie beyond the page's edge."""
 LEAST_EDGES = 200
@@ -38,11 +40,13 @@ class Presence(NamedTuple):
     """How many pixels of edges that print has."""
     absent: float = 0
     """The share that is plainly not there, as against hidden or blurred. It counts against the page half again."""
+    unseen: float = 0
+    """The share whose edges the page does not show at all. A dark blot could hide any small picture."""
 
     @property
     def whole(self) -> bool:
-        lacking = 1 - self.share + self.absent / 2
-        return self.edges >= LEAST_EDGES and lacking <= min(TOLERANCE * self.edges, MOST_LACKING)
+        lacking, allowed = 1 - self.share + self.absent / 2, TOLERANCE * self.edges
+        return self.edges >= LEAST_EDGES and lacking <= min(allowed, MOST_LACKING) and self.unseen <= 2 * allowed
 
 
 class EdgeSample(NamedTuple):
@@ -62,7 +66,9 @@ def presence(picture: Grey, page: Grey, visible: Array | None = None) -> Presenc
     chances = 0.5 + 0.5 * np.tanh(network.run(network.layers("presence"), sample.patches)[:, 0] / 2)
     if visible is not None:
         chances[visible[sample.at] == 0] = OFF_PAGE
-    return Presence(float(chances.mean()), sample.edges, float((chances < ABSENT).mean()))
+    ours, theirs = (each - each.mean(axis=1, keepdims=True) for each in np.hsplit(sample.patches, [SIZE, 2 * SIZE])[:2])
+    unseen = (ours * theirs).sum(axis=1) < SEEN * np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs, axis=1)
+    return Presence(float(chances.mean()), sample.edges, float((chances < ABSENT).mean()), float(unseen.mean()))
 
 
 def edge_sample(picture: Grey, page: Grey, count: int) -> EdgeSample | None:
@@ -100,4 +106,4 @@ def _gradient(image: Array) -> tuple[Array, Array]:
 
 
 def _patches(image: Array, at: tuple[Array, Array]) -> Array:
-    return sliding_window_view(np.pad(image, PATCH // 2, "edge"), (PATCH, PATCH))[at].reshape(-1, PATCH * PATCH)
+    return sliding_window_view(np.pad(image, PATCH // 2, "edge"), (PATCH, PATCH))[at].reshape(-1, SIZE)

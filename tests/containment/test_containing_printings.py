@@ -10,7 +10,7 @@ from PIL import Image
 
 from esdocimg import Library
 from esdocimg.cli import main
-from esdocimg.comparison.containing import presence
+from esdocimg.comparison.containing import Presence, presence
 from esdocimg.containment import candidates, finding
 from esdocimg.features.blank import is_blank
 from esdocimg.features.keypoints import PAGE_KEYPOINTS, unpack
@@ -120,3 +120,9 @@ def test_print_that_is_crossed_is_present_and_other_letters_are_not():
     text = grey(dense(1))[300 : 300 + len(picture), 200 : 200 + picture.shape[1]] / 255
     pages = picture, picture * text, like, like * text, 255 * text
     assert [presence(picture, page.astype(np.uint8)).whole for page in pages] == [True, True, False, False, False]
+
+
+def test_a_small_picture_whose_edges_are_largely_unseen_is_not_present():
+    assert Presence(0.95, 335, unseen=0.05).whole
+    assert not Presence(0.95, 335, unseen=0.3).whole
+    assert Presence(0.85, 5000, unseen=0.3).whole
