@@ -101,6 +101,12 @@ def test_it_opens_whole_without_its_originals(opened, version, tmp_path):
     assert library.search(report, page=2, where="year>2000").match.document == "new"
 
 
+def test_the_kept_store_of_this_format_needs_no_upgrade(tmp_path):
+    with Library(unpacked(FORMAT_VERSION, tmp_path) / "store", index="esdocimg") as library:
+        assert_whole(library)
+        assert library.search(tmp_path / "originals/tax/report.pdf", page=2).match.comparison == "same"
+
+
 def read_in_every_way(library, folder):
     assert_whole(library)
     assert library.search(folder / "originals/tax/report.pdf", page=2, tags="tax").match.page == 2
