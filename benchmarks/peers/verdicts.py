@@ -69,7 +69,7 @@ def main() -> None:
         outcomes.append(Outcome("esdocimg", name, bent[name].marks | altered[name].marks))
         for title, rule in (("Tesseract, strict", unread), ("Tesseract, lenient", misread)):
             accused, found = rule(true, read), rule(forged, read)
-            marks: Marks = {"match": not accused, "accused": bool(accused), "cleared": not accused}
+            marks: Marks = {"match": not accused, "accused": bool(accused), "cleared": not found}
             outcomes.append(Outcome(title, name, marks | {"located": bool(found - true)}))
     print(scoring.sets_table("", scoring.by_set(outcomes), COLUMNS))
 

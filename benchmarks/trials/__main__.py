@@ -81,7 +81,7 @@ def summary(name: str, outcomes: Sequence[Outcome]) -> Iterator[str]:
     tuned, held = ([outcome for outcome in outcomes if outcome.tuned is side] for side in (True, False))
     parts = {name: outcomes} | ({"  tuned on": tuned, "  held back": held} if tuned and held else {})
     for title, part in parts.items():
-        yield f"{title:16}" + ", ".join(f"{key} {round(value, 1):g}" for key, value in scoring.figures(part).items())
+        yield f"{title:17}" + ", ".join(f"{key} {round(value, 1):g}" for key, value in scoring.figures(part).items())
 
 
 def main() -> None:
