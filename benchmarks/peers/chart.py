@@ -7,7 +7,7 @@ PANELS = (
     ("index_cpu_ms", "Indexing", "CPU time a page, less is better", "{:,.0f} ms"),
     ("search_ms", "Search", "median, less is better", "{:,.0f} ms"),
 )
-LEFT, TOP, PANEL, BAR, ROW = 190, 66, 250, 160, 30
+LEFT, TOP, PANEL, BAR, ROW = 220, 66, 250, 160, 30
 OURS, OTHERS = "#0072b2", "#a9b1ba"
 
 
