@@ -57,7 +57,7 @@ class InkFeatures(NamedTuple):
 def ink_features(page: Grey, picture: Grey, window: tuple[slice, slice], cells: Array) -> InkFeatures:
     """Of the given cells in a window of cells."""
     height, width = (CELL * (side + 2 * AROUND) for side in cells.shape)
-    centre = [CELL * (each.start + each.stop) / 2 - 0.5 for each in window[::-1]]
+    centre = _centre(window)
     ours: Array
     theirs: Array
     ours, theirs = (
@@ -108,7 +108,7 @@ def ink_features(page: Grey, picture: Grey, window: tuple[slice, slice], cells: 
 def has_strokes(page: Grey, window: tuple[slice, slice], cells: Array) -> bool:
     """Whether the given cells of a window hold any thin mark, dark or light, that is not part of a rule."""
     size = [CELL * (side + 2 * RULE) for side in cells.shape[::-1]]
-    around = cv2.getRectSubPix(page, size, [CELL * (each.start + each.stop) / 2 - 0.5 for each in window[::-1]])
+    around = cv2.getRectSubPix(page, size, _centre(window))
     own, along = pixels_of(grown(np.pad(cells, RULE)), around.shape), np.ones((1, RULE * CELL + 1), np.uint8)
     for image in (around, 255 - around):
         ruled = cv2.min(*(cv2.morphologyEx(image, cv2.MORPH_CLOSE, each) for each in (along, along.T)))
@@ -116,6 +116,11 @@ def has_strokes(page: Grey, window: tuple[slice, slice], cells: Array) -> bool:
         if (cv2.subtract(ground, image)[own] > LEAST_CONTRAST).any():
             return True
     return False
+
+
+def _centre(window: tuple[slice, slice]) -> list[float]:
+    """The x and y in pixels of the middle of a window of cells."""
+    return [CELL * (each.start + each.stop) / 2 - 0.5 for each in window[::-1]]
 
 
 def _darkness(image: Grey) -> tuple[Array, float]:

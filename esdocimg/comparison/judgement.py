@@ -69,10 +69,10 @@ class Judgement(NamedTuple):
         return bool(self.testimony and self.testimony.substitution > SUBSTITUTED and self.place.ink.moved < STRAYED)
 
     def is_changed(self, margin: float = 0) -> bool:
-        chances = max(self.others + self.bent, 1)  # It is one of them itself, and a crease is one more.
-        place, least = self.place, CHANGED_FROM + np.log(chances) + self.writing / 2 + margin
         if self.substituted:
             return True
+        chances = max(self.others + self.bent, 1)  # It is one of them itself, and a crease is one more.
+        place, least = self.place, CHANGED_FROM + np.log(chances) + self.writing / 2 + margin
         if place.features.peak <= SUSPECT or (place.typed and place.pasted):
             return False
         if level(self.odds, CHANGED) > least:

@@ -65,7 +65,8 @@ def knows(text: str) -> bool:
 
 def read_line(line: Grey) -> list[Reading]:
     """The words in the image of one level line of print. It may be light on dark."""
-    return words_of(probabilities_of(line))
+    probabilities = probabilities_of(line)
+    return as_words(best_path(probabilities), len(probabilities))
 
 
 def best_path(probabilities: Array) -> list[Character]:
@@ -79,10 +80,10 @@ def best_path(probabilities: Array) -> list[Character]:
     ]
 
 
-def words_of(probabilities: Array) -> list[Reading]:
-    """The words of the best path."""
-    readings, open_ended, steps = list[Reading](), False, len(probabilities)
-    for letter, start, stop, confidence in best_path(probabilities):
+def as_words(characters: list[Character], steps: int) -> list[Reading]:
+    """Join the characters of a line of so many steps into words."""
+    readings, open_ended = list[Reading](), False
+    for letter, start, stop, confidence in characters:
         box = (start - 0.5) / steps, 0, (stop + 0.5) / steps, 1
         if letter.isspace():
             readings[-1:] = [Reading(word._replace(spaced=True), sure) for word, sure in readings[-1:]]

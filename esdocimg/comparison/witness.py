@@ -83,7 +83,9 @@ def _fits(line: Grey) -> bool:
 def _of_line(page: Grey, picture: Grey, box: Box, line: Box) -> Testimony:
     due = _probabilities(ours := cut_out(page, line))
     left, right = np.interp(box[::2], line[::2], (0, 1))
-    words = [each for each in recognition.words_of(due) if each.word.box[0] < right and each.word.box[2] > left]
+    characters = recognition.best_path(due)
+    readings = recognition.as_words(characters, len(due))
+    words = [each for each in readings if each.word.box[0] < right and each.word.box[2] > left]
     if not words:
         return Testimony()
     chances, margin = _probabilities(cut_out(picture, line)), 0.3 * len(ours) / ours.shape[1]
@@ -99,7 +101,8 @@ def _of_line(page: Grey, picture: Grey, box: Box, line: Box) -> Testimony:
     ]
     seen = [run for run in seen if start - 3 <= run[-1] and run[0] < end + 3]
     clarity = min(best[run].max() for run in seen) if len(seen) >= len(letters) else 0
-    legible, other = min(each.confidence for each in words), _substitution(due, chances, start, end)
+    read = [each for each in characters if each.text.isalnum() and start - 3 < each.start < end + 2]
+    legible, other = min(each.confidence for each in words), _substitution(read, due, chances)
     return Testimony(1, legible, np.log1p(max(cost, 0)), weakest, float(clarity), substitution=other)
 
 
@@ -112,13 +115,12 @@ def _probabilities(line: Grey) -> Array:
     return chances
 
 
-def _substitution(due: Array, shown: Array, start: int, end: int) -> float:
-    """How sure both readings are that one digit between two steps is another, if the picture has all the rest.
+def _substitution(read: list[recognition.Character], due: Array, shown: Array) -> float:
+    """How sure both readings are that one digit `read` on the page is another, if the picture has all the rest.
 
     Blur and folds make the recogniser take letters for each other, and misread whole words, but hardly ever this.
     """
     classes = recognition.classes()
-    read = [each for each in recognition.best_path(due) if each.text.isalnum() and start - 3 < each.start < end + 2]
     near = {each: np.s_[max(each.start - 1, 0) : each.stop + 1] for each in read}
     missing = [each for each in read if shown[near[each], classes[each.text]].max() < recognition.SURE]
     if len(read) < 3 or len(missing) != 1 or missing[0].text not in string.digits:

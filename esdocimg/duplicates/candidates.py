@@ -98,7 +98,8 @@ class TwinCandidates:
         depth = min(top + len(self._copies), MAX_RANKED)
         (ranking,) = retrieve(self._store, [asks_for("words", words[:MAX_TERMS])], depth, self._scope)
         others, best = [name for name in ranking if name not in self._copies][:top], max(ranking.values(), default=0)
-        least *= len(ranking) == depth  # In a library of a few copies, the words that they share score nothing.
+        if len(ranking) != depth:  # In a library of a few copies, the words that they share score nothing.
+            least = 0
         return {name: ranking[name] for name in others if ranking[name] >= least * best}
 
     def _sift(self, listed: Iterable[tuple[str, float]]) -> None:
